@@ -1,0 +1,33 @@
+# Builds the wheel. The tests, examples and benchmarks use the installed one, from dev/.
+cmake_minimum_required(VERSION 3.22)
+if(NOT SKBUILD)
+  message(FATAL_ERROR "Install viewbridge with pip, then use find_package(viewbridge).")
+endif()
+project(viewbridge VERSION ${SKBUILD_PROJECT_VERSION} LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+nanobind_add_module(_core NB_DOMAIN viewbridge NB_SUPPRESS_WARNINGS NOMINSIZE LTO ${sources})
+target_include_directories(_core PRIVATE include src)
+target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
+target_compile_definitions(_core PRIVATE VIEWBRIDGE_VERSION="${PROJECT_VERSION}")
+target_compile_options(_core PRIVATE -Wall -Wextra)
+target_link_libraries(_core PRIVATE ${CMAKE_DL_LIBS})
+
+include(CMakePackageConfigHelpers)
+configure_file(cmake/viewbridgeConfig.cmake.in viewbridgeConfig.cmake @ONLY)
+write_basic_package_version_file(viewbridgeConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+
+install(TARGETS _core LIBRARY DESTINATION viewbridge)
+install(DIRECTORY include DESTINATION viewbridge)
+install(
+  FILES cmake/viewbridgePython.cmake
+        ${PROJECT_BINARY_DIR}/viewbridgeConfig.cmake
+        ${PROJECT_BINARY_DIR}/viewbridgeConfigVersion.cmake
+  DESTINATION viewbridge/cmake)

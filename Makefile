@@ -1,0 +1,61 @@
+# Each target does its own set-up. CONTRIBUTING.md describes the variables.
+PYTHON ?= python3
+KOKKOS ?= distribution
+JOBS ?= $(shell nproc)
+MAKEFLAGS += --no-print-directory
+export PYTHON Kokkos_ROOT
+
+venv_python := .venv/bin/python
+kokkos := $(if $(Kokkos_ROOT),custom-$(firstword $(shell echo '$(Kokkos_ROOT)' | cksum)),$(KOKKOS))
+build := build/$(kokkos)
+cpp_files = $(shell git ls-files -co --exclude-standard '*.cpp' '*.hpp' '*.h')
+
+# $(call prepare,GROUP): the environment with that group's packages, the wheel, and a build folder.
+define prepare
+	@dev/python_environment.sh $(1)
+	@dev/kokkos.sh $(kokkos) $(build)
+	@cmake -S dev -B $(build) -C $(build)/kokkos.cmake --log-level=WARNING -Wno-dev \
+	  -Dviewbridge_DIR="$$($(venv_python) -m viewbridge --cmake-dir)" -DGROUP=$(1)
+endef
+
+.NOTPARALLEL:
+.PHONY: demo test test-cpp bench lint format clean
+
+demo:
+	$(call prepare,demo)
+	@cmake --build $(build) -j $(JOBS) --target lorenz96
+	cd $(build) && lorenz96/lorenz96 $(ARGS)
+
+test-cpp:
+	@dev/googletest.sh
+	$(call prepare,test)
+	@cmake --build $(build) -j $(JOBS) --target cpp_tests
+	ctest --test-dir $(build) --output-on-failure --no-tests=error
+
+test: test-cpp
+	@cmake --build $(build) -j $(JOBS) --target python_tests
+	VIEWBRIDGE_TEST_BUILD=$(build) $(venv_python) -m pytest $(ARGS)
+
+bench:
+	$(call prepare,bench)
+	@cmake --build $(build) -j $(JOBS) --target call_overhead
+	$(build)/benchmarks/call_overhead
+	$(venv_python) benchmarks/compile_time.py $(build)
+
+lint:
+	@dev/googletest.sh
+	$(call prepare,lint)
+	.venv/bin/clang-format --dry-run --Werror $(cpp_files)
+	$(venv_python) -m ruff format --check
+	$(venv_python) -m ruff check
+	$(venv_python) -m mypy
+	$(venv_python) dev/clang_tidy.py --jobs $(JOBS) build/wheel $(build)
+
+format:
+	@dev/python_environment.sh lint
+	.venv/bin/clang-format -i $(cpp_files)
+	$(venv_python) -m ruff check --fix-only
+	$(venv_python) -m ruff format
+
+clean:
+	rm -rf build .venv

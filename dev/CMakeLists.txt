@@ -1,0 +1,54 @@
+# Builds the example, benchmarks and tests against the installed wheel, as a user's project would.
+cmake_minimum_required(VERSION 3.22)
+project(viewbridge_dev LANGUAGES CXX)
+
+set(GROUP test CACHE STRING "What to build: demo, bench, test or lint")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+get_filename_component(root "${PROJECT_SOURCE_DIR}" DIRECTORY)
+
+find_package(Kokkos QUIET)
+if(NOT Kokkos_FOUND)
+  message(FATAL_ERROR "No Kokkos was found. Install Kokkos 3.4 or later (libtrilinos-kokkos-dev, "
+                      "libkokkos-dev, kokkos-devel), or run make with Kokkos_ROOT=<its prefix>.")
+endif()
+find_package(viewbridge REQUIRED)
+
+# The headers of an imported target count as system ones, whose warnings are hidden.
+function(warn_about_viewbridge target)
+  target_include_directories(${target} PRIVATE ${root}/include)
+  target_compile_options(${target} PRIVATE -Wall -Wextra)
+  if(DEFINED ENV{CI})
+    target_compile_options(${target} PRIVATE -Werror)
+  endif()
+endfunction()
+
+function(find_python_package name option)
+  execute_process(COMMAND ${viewbridge_PYTHON_EXECUTABLE} -m ${name} ${option}
+    OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  set(${name}_DIR "${folder}" CACHE PATH "" FORCE)
+endfunction()
+
+add_subdirectory(${root}/examples/lorenz96 lorenz96)
+if(GROUP STREQUAL "demo")
+  return()
+endif()
+
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_python_package(pybind11 --cmakedir)
+find_package(pybind11 CONFIG REQUIRED)
+add_subdirectory(${root}/benchmarks benchmarks)
+if(GROUP STREQUAL "bench")
+  return()
+endif()
+
+find_python_package(nanobind --cmake_dir)
+find_package(nanobind CONFIG REQUIRED)
+find_package(GTest CONFIG REQUIRED PATHS ${root}/build/packages/googletest/usr)
+enable_testing()
+add_subdirectory(${root}/tests/cpp tests/cpp)
+add_subdirectory(${root}/tests/python/modules tests/python)

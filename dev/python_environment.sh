@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Usage: python_environment.sh GROUP
+# Makes .venv, with the packages of requirements/GROUP.txt and the current viewbridge. It also sees
+# the packages of $PYTHON, so it needs no network where those suffice, and never changes them.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source dev/functions.sh
+base=${PYTHON:-python3}
+requirements=dev/requirements/$1.txt
+
+for tool in "$base" cmake "${CXX:-c++}"; do
+  command -v "$tool" >/dev/null ||
+    fail "$tool is missing. On Debian: apt-get install g++ cmake python3-dev python3-venv"
+done
+"$base" -c 'import sys; sys.exit(sys.version_info < (3, 10))' ||
+  fail "$base is older than Python 3.10. Name a newer one: make PYTHON=python3.12"
+"$base" -c 'import os, sys, sysconfig
+sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' ||
+  fail "$base has no Python.h. On Debian: apt-get install python3-dev"
+
+if ! .venv/bin/python -m pip --version >/dev/null 2>&1; then
+  "$base" -m venv .venv >/dev/null 2>&1 || "$base" -m venv --without-pip .venv
+  packages=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+  "$base" -c 'import site; print(*site.getsitepackages(), sep="\n")' >"$packages/base.pth"
+  .venv/bin/python -m pip --version >/dev/null 2>&1 ||
+    fail "$base has no pip. On Debian: apt-get install python3-venv"
+fi
+
+pip=(.venv/bin/python -m pip install --quiet --disable-pip-version-check)
+if ! "${pip[@]}" --no-index --requirement "$requirements" 2>/dev/null; then
+  echo "Installing $requirements into .venv"
+  "${pip[@]}" --requirement "$requirements" ||
+    fail "pip failed. Without a network, first install $requirements for $base."
+fi
+
+stamp=.venv/viewbridge.cksum
+sources=$(find CMakeLists.txt pyproject.toml cmake include python src -type f ! -name '*.pyc' \
+  -exec cksum {} + | sort | cksum)
+if [[ $sources != "$(cat $stamp 2>/dev/null)" || ! -d build/wheel ]]; then
+  echo "Building viewbridge"
+  "${pip[@]}" --no-index --no-deps --no-build-isolation --config-settings build-dir=build/wheel .
+  echo "$sources" >$stamp
+fi

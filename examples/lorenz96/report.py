@@ -1,0 +1,56 @@
+"""Progress, tables and the plot."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+from matplotlib.figure import Figure
+from tqdm import tqdm
+
+import viewbridge as vb
+
+MODELS = ("emulator", "no parameterization")
+
+bars: dict[str, Any] = {}
+
+
+def progress(phase: str, done: int, total: int) -> None:
+    if phase not in bars:
+        bars[phase] = tqdm(desc=f"{phase:<17}", total=total, unit="step", ncols=90)
+    bars[phase].update(done - bars[phase].n)
+    if done == total:
+        bars.pop(phase).close()
+
+
+@vb.takes("numpy")
+def print_errors(errors: npt.NDArray[np.float64], dt: float) -> None:
+    print("\nForecast error (root mean square of the slow variables)")
+    print(f"{'lead time':>10}{MODELS[0]:>12}{MODELS[1]:>22}")
+    for steps in (len(errors) // divisor for divisor in (10, 4, 2, 1)):
+        emulated, bare = errors[steps - 1]
+        print(f"{steps * dt:>10.2f}{emulated:>12.3f}{bare:>22.3f}")
+
+
+def print_times(full: float, emulated: float, bridge: float) -> None:
+    print("\nTime per step")
+    print(f"  full model     {full * 1e6:9.1f} us")
+    print(f"  with emulator  {emulated * 1e6:9.1f} us")
+    print(f"  in the bridge  {bridge * 1e6:9.1f} us ({bridge / emulated:.1%} of that step)")
+
+
+@vb.takes("numpy")
+def plot_errors(errors: npt.NDArray[np.float64], dt: float, path: str) -> None:
+    figure = Figure(figsize=(6.4, 4), layout="constrained")
+    axes = figure.subplots()
+    axes.plot(dt * np.arange(1, len(errors) + 1), errors, label=MODELS)
+    axes.set(
+        title="Two-scale Lorenz-96: forecasts without the fast variables",
+        xlabel="lead time (model time units)",
+        ylabel="root-mean-square error",
+        xlim=(0, dt * len(errors)),
+        ylim=(0, None),
+    )
+    axes.legend()
+    figure.savefig(path, dpi=150)
+    print(f"\nSaved {Path(path).resolve()}")

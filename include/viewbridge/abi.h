@@ -1,0 +1,152 @@
+/* The C ABI between the headers, which a host compiles against its own Kokkos, and the wheel.
+ *
+ * Structs begin with their size and only grow at the end, and enumerators keep their values, so
+ * old headers work with a newer wheel. No exception crosses any of these function pointers.
+ */
+#ifndef VIEWBRIDGE_ABI_H
+#define VIEWBRIDGE_ABI_H
+
+#include <Python.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define VB_ABI_VERSION 1
+#define VB_API_CAPSULE "viewbridge._core._C_API"
+#define VB_MAX_RANK 8
+#define VB_ANY (-1)
+
+enum vb_space {
+  VB_HOST_SPACE = 0,
+  VB_CUDA_SPACE = 1,
+  VB_CUDA_UVM_SPACE = 2,
+  VB_CUDA_HOST_PINNED_SPACE = 3,
+  VB_HIP_SPACE = 4,
+  VB_HIP_MANAGED_SPACE = 5,
+  VB_HIP_HOST_PINNED_SPACE = 6,
+  VB_SYCL_DEVICE_USM_SPACE = 7,
+  VB_SYCL_SHARED_USM_SPACE = 8,
+  VB_SYCL_HOST_USM_SPACE = 9
+};
+
+enum vb_layout { VB_LAYOUT_RIGHT = 0, VB_LAYOUT_LEFT = 1, VB_LAYOUT_STRIDE = 2 };
+
+/* The values are DLPack's type codes. */
+enum vb_kind { VB_INT = 0, VB_UINT = 1, VB_FLOAT = 2, VB_BFLOAT = 4, VB_COMPLEX = 5, VB_BOOL = 6 };
+
+/* Every status but VB_OK leaves a Python exception set. */
+enum vb_status { VB_OK = 0, VB_PYTHON_ERROR = 1, VB_CONVERSION_ERROR = 2 };
+
+enum vb_argument_kind { VB_OBJECT_ARGUMENT = 0, VB_ARRAY_ARGUMENT = 1, VB_OUT_ARGUMENT = 2 };
+
+struct vb_dtype {
+  uint16_t kind;
+  uint16_t itemsize;
+};
+
+struct vb_runtime;
+struct vb_call;
+
+/* A type-erased View. Entries of `extents` and `strides` past `rank` are not read. */
+struct vb_array {
+  uint32_t size;
+  struct vb_dtype dtype;
+  int32_t space;
+  int32_t device; /* VB_ANY from the headers: the core finds it */
+  int32_t layout;
+  int32_t rank;
+  int32_t readonly;
+  void* data;
+  const struct vb_runtime* runtime; /* the Kokkos that works on the memory, or null */
+  void* allocation;                 /* counted by `runtime`, or null */
+  PyObject* owner;                  /* keeps the memory alive, or null */
+  int64_t extents[VB_MAX_RANK];
+  int64_t strides[VB_MAX_RANK]; /* in elements */
+};
+
+/* One copy of Kokkos. Functions that return `const char*` give null, or the text of an error. */
+struct vb_runtime {
+  uint32_t size;
+  int32_t default_space; /* the memory space of the default execution space */
+  int32_t asynchronous;  /* whether any kernel can outlast its launch */
+  int32_t (*is_initialized)(void);
+  int32_t (*device)(void);
+  void (*retain)(void* allocation);
+  void (*release)(void* allocation);
+  PyObject* (*label)(void* allocation);
+  const char* (*fence)(void);
+
+  /* These work on `default_space`, and are null where that is the host's. */
+  const char* (*allocate)(size_t bytes, void** data);
+  const char* (*deallocate)(void* data);
+  const char* (*copy_to_host)(void* host, const void* data, size_t bytes);
+  const char* (*queue_copy)(const struct vb_array* destination, const struct vb_array* source);
+};
+
+/* An execution space instance, valid during one call. */
+struct vb_instance {
+  uint32_t size;
+  int32_t device;    /* VB_ANY for an instance that runs on the host */
+  void* cuda_stream; /* null on other back ends */
+  const void* handle;
+  const char* (*fence)(const void* handle); /* null where kernels end before their launch does */
+};
+
+/* What a View type asks of an array. */
+struct vb_requirement {
+  uint32_t size;
+  struct vb_dtype dtype;
+  int32_t space;
+  int32_t layout;
+  int32_t min_rank;
+  int32_t max_rank;
+  int32_t writable;
+  uint32_t alignment;
+  const struct vb_runtime* runtime;
+  const struct vb_call* call;   /* the call that returned the array, or null */
+  int64_t extents[VB_MAX_RANK]; /* VB_ANY where the extent is dynamic */
+};
+
+/* Passed in arrays, so this struct alone never grows. */
+struct vb_argument {
+  int32_t kind;
+  void* value; /* a borrowed PyObject or a vb_array */
+};
+
+struct vb_call {
+  uint32_t size;
+  uint32_t argument_count;
+  const struct vb_argument* arguments;
+  const char* name; /* for messages */
+  PyObject* callable;
+  const struct vb_runtime* runtime;
+  const struct vb_instance* instance; /* null: every instance */
+};
+
+/* The core's table, found in the capsule VB_API_CAPSULE. The caller holds the GIL. */
+struct vb_api {
+  uint32_t size;
+  uint32_t version;
+  /* Makes a viewbridge.View, which takes its own references to the allocation and the owner. */
+  int32_t (*to_python)(struct vb_array* array, PyObject** view);
+  /* On success `array->owner` is a new reference, whose release waits for queued kernels. Where
+   * the memory is the runtime's own, `array->allocation` is set, and may be held in its place. */
+  int32_t (*from_python)(const char* context, PyObject* object,
+                         const struct vb_requirement* requirement, struct vb_array* array);
+  int32_t (*is_array)(PyObject* object);
+  /* With a null `result`, what the function returns fills the VB_OUT_ARGUMENT arrays. */
+  int32_t (*call)(const struct vb_call* call, PyObject** result);
+  int32_t (*wait)(const struct vb_runtime* runtime, const struct vb_instance* instance,
+                  PyObject* object);
+  /* Orders whatever can read `space` after the work that Kokkos has queued. */
+  int32_t (*publish)(const struct vb_runtime* runtime, int32_t space);
+};
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* VIEWBRIDGE_ABI_H */

@@ -1,0 +1,51 @@
+// Views to Python objects and back, without a copy.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+#include <viewbridge/detail/api.hpp>
+#include <viewbridge/detail/export_view.hpp>
+#include <viewbridge/detail/import_view.hpp>
+#include <viewbridge/detail/instance.hpp>
+#include <viewbridge/detail/owner.hpp>
+#include <viewbridge/gil.hpp>
+#include <viewbridge/intent.hpp>
+#include <viewbridge/object.hpp>
+
+namespace viewbridge {
+
+/// A `viewbridge.View` over the same memory, which it keeps alive. `in(view)` makes it read-only.
+/// An unmanaged View is only borrowed.
+template <class View>
+Object to_python(const View& view) {
+  const Gil gil;
+  return detail::export_view(view, nullptr);
+}
+
+/// The same, and keeps `owner` alive too: a Python object, or a C++ value such as a shared_ptr.
+template <class View, class Owner>
+Object to_python(const View& view, Owner&& owner) {
+  const Gil gil;
+  const Object held = detail::hold(std::forward<Owner>(owner));
+  return detail::export_view(view, held.get());
+}
+
+/// A View over any array's memory, which it keeps alive. Throws ConversionError, and never copies.
+template <class View>
+View from_python(PyObject* object) {
+  static_assert(detail::is_view<View>, "viewbridge::from_python makes a View or DynRankView");
+  const Gil gil;
+  return detail::import_view<View>("from_python", object, nullptr);
+}
+
+/// Orders `execution_space` after the work that is pending on an array.
+template <class ExecutionSpace>
+void wait(const ExecutionSpace& execution_space, PyObject* array) {
+  static_assert(Kokkos::is_execution_space<ExecutionSpace>::value,
+                "viewbridge::wait takes an execution space instance first");
+  const Gil gil;
+  const vb_instance instance = detail::describe_instance(execution_space);
+  detail::check(detail::api().wait(detail::runtime<ExecutionSpace>(), &instance, array), "wait");
+}
+
+}  // namespace viewbridge

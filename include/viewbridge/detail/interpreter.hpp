@@ -1,0 +1,109 @@
+// Starts an embedded interpreter, and ends it when the process exits.
+#pragma once
+
+#include <Python.h>
+#include <dlfcn.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <mutex>
+#include <stdexcept>
+#include <string>
+#include <viewbridge/detail/api.hpp>
+#include <viewbridge/detail/python_error.hpp>
+
+namespace viewbridge::detail {
+
+inline void require_started(const PyStatus& status) {
+  if (PyStatus_Exception(status) == 0) return;
+  throw std::runtime_error(std::string("viewbridge::Session: Python did not start: ") +
+                           (status.err_msg != nullptr ? status.err_msg : "it asked to exit") +
+                           ". Check PYTHONHOME, and the environment that viewbridge_DIR is in.");
+}
+
+/// Leaves the host's locale, signal handlers and C streams as they are.
+inline void initialize_interpreter() {
+  PyPreConfig early;
+  PyPreConfig_InitPythonConfig(&early);
+  early.configure_locale = 0;
+  early.utf8_mode = 1;
+  require_started(Py_PreInitialize(&early));
+
+  PyConfig config;
+  PyConfig_InitPythonConfig(&config);
+  config.parse_argv = 0;
+  config.install_signal_handlers = 0;
+  config.configure_c_stdio = 0;
+  PyStatus status = PyStatus_Ok();
+#ifdef VIEWBRIDGE_PYTHON_EXECUTABLE
+  // Python derives its environment from this path.
+  status = PyConfig_SetBytesString(&config, &config.program_name, VIEWBRIDGE_PYTHON_EXECUTABLE);
+#endif
+  if (PyStatus_Exception(status) == 0) status = Py_InitializeFromConfig(&config);
+  PyConfig_Clear(&config);
+  require_started(status);
+}
+
+inline void prepare_interpreter() {
+  // `threading` takes the thread that imports it for the main one. The two folders come last, so
+  // that a stray file in them cannot shadow an installed package.
+  const char* const code =
+      "import contextlib, os, sys, threading\n"
+      "with contextlib.suppress(OSError):\n"
+      "    sys.path.append(os.getcwd())\n"
+      "with contextlib.suppress(OSError):\n"
+      "    sys.path.append(os.path.dirname(os.readlink('/proc/self/exe')))\n";
+  const Object scope = checked(PyDict_New(), "viewbridge::Session");
+  checked(PyRun_String(code, Py_file_input, scope.get(), scope.get()), "viewbridge::Session");
+}
+
+/// Finalizes Python from a `thread_local` of the main thread. `exit` destroys those before any
+/// static object, whereas `atexit` would run after the statics of PyTorch and CUDA are gone.
+class FinalizeAtExit {
+ public:
+  FinalizeAtExit() = default;
+  FinalizeAtExit(const FinalizeAtExit&) = delete;
+  FinalizeAtExit& operator=(const FinalizeAtExit&) = delete;
+  ~FinalizeAtExit() {
+    // In a forked child, the GIL may belong to a thread that no longer exists.
+    if (getpid() != process_ || Py_IsInitialized() == 0) return;
+    PyGILState_Ensure();
+    Py_FinalizeEx();
+  }
+
+ private:
+  pid_t process_ = getpid();
+};
+
+/// Only the thread that started Python can finalize it. When that thread is gone by the time the
+/// process exits, do the part of finalizing that users can see.
+inline void run_python_exit_handlers() {
+  if (Py_IsInitialized() == 0) return;
+  const PyGILState_STATE state = PyGILState_Ensure();
+  PyRun_SimpleString("import atexit; atexit._run_exitfuncs()");
+  flush_python_output();
+  PyGILState_Release(state);
+}
+
+inline void start_python() {
+  static std::mutex starting;
+  const std::lock_guard<std::mutex> lock(starting);
+  if (Py_IsInitialized() != 0) return;
+
+  // Extension modules look for libpython's symbols globally, and a plugin that was loaded with
+  // RTLD_LOCAL hides them.
+  reopen_library_of(Py_GetCopyright(), RTLD_GLOBAL);
+  initialize_interpreter();
+  PyEval_SaveThread();
+
+  if (syscall(SYS_gettid) == getpid()) {
+    static thread_local const FinalizeAtExit finalize;
+  } else {
+    std::atexit(run_python_exit_handlers);
+  }
+  const Gil gil;
+  prepare_interpreter();
+}
+
+}  // namespace viewbridge::detail

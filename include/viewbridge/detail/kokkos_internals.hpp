@@ -1,0 +1,133 @@
+// Every use of Kokkos's private interface: reference counts, and a raw copy.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <cstddef>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <viewbridge/detail/view_traits.hpp>
+#include <viewbridge/detail/visibility.hpp>
+#include <viewbridge/object.hpp>
+
+namespace viewbridge::detail {
+
+using Record = Kokkos::Impl::SharedAllocationRecord<void, void>;
+using Tracker = Kokkos::Impl::SharedAllocationTracker;
+
+inline constexpr std::size_t aligned_trait_bytes = Kokkos::Impl::MEMORY_ALIGNMENT;
+
+/// Null for a View that is not counted: an unmanaged one, or a copy made inside a kernel.
+template <class View>
+Record* record_of(const View& view) {
+  if constexpr (is_dyn_rank_view<View>) {
+    return record_of(view.ConstDownCast());
+  } else {
+    return view.impl_track().template get_record<void>();
+  }
+}
+
+inline Tracker track(Record* record) {
+  Tracker tracker;
+  tracker.assign_allocated_record_to_uninitialized(record);
+  return tracker;
+}
+
+inline void retain_record(void* record) { Record::increment(static_cast<Record*>(record)); }
+
+inline void release_record(void* record) {
+  // Kokkos aborts when memory is freed after finalize. Left unfreed, it stays readable.
+  if (Kokkos::is_initialized()) Record::decrement(static_cast<Record*>(record));
+}
+
+inline std::string label_of_record(void* record) {
+  return static_cast<Record*>(record)->get_label();
+}
+
+/// A Kokkos allocation whose memory a Python object owns.
+class VIEWBRIDGE_LOCAL PythonRecord final : public Record {
+ public:
+  static Tracker create(Object owner, std::string label) {
+    return track(new PythonRecord(std::move(owner), std::move(label)));
+  }
+
+  std::string get_label() const override { return label_; }
+
+ private:
+  struct Shared {
+    std::mutex mutex;
+    PythonRecord* newest = nullptr;
+    bool hooked = false;
+    Record root;                                    // Kokkos's debug builds keep a list here
+    Kokkos::Impl::SharedAllocationHeader header{};  // never read, but it may not be null
+  };
+
+  static Shared& shared() {
+    static auto* const state = new Shared;  // never destroyed, since a View may be a static
+    return *state;
+  }
+
+  PythonRecord(Object owner, std::string label)
+      : Record(
+#ifdef KOKKOS_ENABLE_DEBUG
+            &shared().root,
+#endif
+            &shared().header, sizeof(Kokkos::Impl::SharedAllocationHeader), &destroy
+#if KOKKOS_VERSION >= 30600
+            ,
+            label
+#endif
+            ),
+        owner_(std::move(owner)),
+        label_(std::move(label)) {
+    const std::lock_guard<std::mutex> lock(shared().mutex);
+    if (!std::exchange(shared().hooked, true)) Kokkos::push_finalize_hook(&leak_all);
+    older_ = std::exchange(shared().newest, this);
+    if (older_ != nullptr) older_->newer_ = this;
+  }
+
+  static void destroy(Record* record) {
+    auto* self = static_cast<PythonRecord*>(record);
+    {
+      const std::lock_guard<std::mutex> lock(shared().mutex);
+      (self->newer_ != nullptr ? self->newer_->older_ : shared().newest) = self->older_;
+      if (self->older_ != nullptr) self->older_->newer_ = self->newer_;
+    }
+    delete self;  // takes the GIL, so it must not hold the mutex
+  }
+
+  /// Kokkos aborts when a count reaches zero after finalize, so make sure that none does.
+  static void leak_all() {
+    const std::lock_guard<std::mutex> lock(shared().mutex);
+    shared().hooked = false;
+    for (auto* record = shared().newest; record != nullptr; record = record->older_) {
+      increment(record);
+    }
+  }
+
+  Object owner_;
+  std::string label_;
+  PythonRecord* older_ = nullptr;
+  PythonRecord* newer_ = nullptr;
+};
+
+/// `plain`, which was built from a pointer, with a reference count.
+template <class View>
+View with_tracker(const View& plain, const Tracker& tracker) {
+#if KOKKOS_VERSION >= 40700 && !defined(KOKKOS_ENABLE_IMPL_VIEW_LEGACY)
+  return View(typename View::data_handle_type(tracker, plain.data()), plain.mapping());
+#else
+  return View(tracker, plain.impl_map());
+#endif
+}
+
+/// `Kokkos::deep_copy` would do, but it compiles dozens of kernels into every file.
+template <class ExecutionSpace>
+void copy_bytes_to_host(const ExecutionSpace& space, void* host, const void* data,
+                        std::size_t bytes) {
+  Kokkos::Impl::DeepCopy<Kokkos::HostSpace, typename ExecutionSpace::memory_space, ExecutionSpace>(
+      space, host, data, bytes);
+  space.fence();
+}
+
+}  // namespace viewbridge::detail

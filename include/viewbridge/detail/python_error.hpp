@@ -1,0 +1,90 @@
+// Turns the pending Python exception into a C++ one. The caller holds the GIL.
+#pragma once
+
+#include <viewbridge/abi.h>
+
+#include <string>
+#include <viewbridge/errors.hpp>
+#include <viewbridge/object.hpp>
+
+namespace viewbridge::detail {
+
+/// `str(object)`, or nothing when `object` is empty or that fails.
+inline std::string text_of(const Object& object) {
+  const Object text = Object::steal(object ? PyObject_Str(object.get()) : nullptr);
+  const Object bytes = Object::steal(
+      text ? PyUnicode_AsEncodedString(text.get(), "utf-8", "backslashreplace") : nullptr);
+  if (!bytes) {
+    PyErr_Clear();
+    return {};
+  }
+  return {PyBytes_AS_STRING(bytes.get()), static_cast<size_t>(PyBytes_GET_SIZE(bytes.get()))};
+}
+
+inline void flush_python_output() noexcept {
+  if (Py_IsInitialized() == 0) return;
+  const PyGILState_STATE state = PyGILState_Ensure();
+  for (const char* name : {"stdout", "stderr"}) {
+    PyObject* stream = PySys_GetObject(name);
+    if (stream != nullptr) Py_XDECREF(PyObject_CallMethod(stream, "flush", nullptr));
+    PyErr_Clear();
+  }
+  PyGILState_Release(state);
+}
+
+inline Object take_exception() {
+#if PY_VERSION_HEX >= 0x030C0000
+  return Object::steal(PyErr_GetRaisedException());
+#else
+  PyObject* type = nullptr;
+  PyObject* value = nullptr;
+  PyObject* traceback = nullptr;
+  PyErr_Fetch(&type, &value, &traceback);
+  PyErr_NormalizeException(&type, &value, &traceback);
+  if (traceback != nullptr) PyException_SetTraceback(value, traceback);
+  Py_XDECREF(type);
+  Py_XDECREF(traceback);
+  return Object::steal(value);
+#endif
+}
+
+inline std::string traceback_of(const Object& exception) {
+  if (!Object::steal(PyException_GetTraceback(exception.get()))) return {};
+  const Object module = Object::steal(PyImport_ImportModule("traceback"));
+  const Object lines = Object::steal(
+      module ? PyObject_CallMethod(module.get(), "format_exception", "O", exception.get())
+             : nullptr);
+  const Object nothing = Object::steal(lines ? PyUnicode_FromString("") : nullptr);
+  return text_of(Object::steal(nothing ? PyUnicode_Join(nothing.get(), lines.get()) : nullptr));
+}
+
+inline std::string module_search_path() {
+  return ". " + text_of(Object::borrow(PySys_GetObject("executable"))) + " looked in " +
+         text_of(Object::borrow(PySys_GetObject("path"))) +
+         ". Install the module there, or add its folder to PYTHONPATH.";
+}
+
+[[noreturn]] inline void throw_python_error(const std::string& context) {
+  const Object exception = take_exception();
+  std::string message = text_of(exception);
+  if (PyErr_GivenExceptionMatches(exception.get(), PyExc_ModuleNotFoundError) != 0) {
+    message += module_search_path();
+  }
+  // Many hosts abort on an error, which would lose what the model printed before it.
+  flush_python_output();
+  throw PythonError(context, Py_TYPE(exception.get())->tp_name, message, traceback_of(exception));
+}
+
+/// Owns the result of a C API function that returns a new reference.
+inline Object checked(PyObject* result, const char* context) {
+  if (result == nullptr) throw_python_error(context);
+  return Object::steal(result);
+}
+
+inline void check(int32_t status, const char* context) {
+  if (status == VB_OK) return;
+  if (status == VB_CONVERSION_ERROR) throw ConversionError(text_of(take_exception()));
+  throw_python_error(context);
+}
+
+}  // namespace viewbridge::detail

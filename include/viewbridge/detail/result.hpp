@@ -1,0 +1,99 @@
+// Converts what a function returned. The caller holds the GIL.
+#pragma once
+
+#include <Python.h>
+
+#include <limits>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <viewbridge/detail/import_view.hpp>
+#include <viewbridge/detail/python_error.hpp>
+
+namespace viewbridge::detail {
+
+[[noreturn]] inline void refuse_result(const std::string& context, const std::string& expected,
+                                       const Object& result) {
+  PyErr_Clear();
+  constexpr size_t longest = 80;
+  throw ConversionError(context + ": expected " + expected + ", got " +
+                        Py_TYPE(result.get())->tp_name + " " + text_of(result).substr(0, longest) +
+                        ". Return that type, or change the type that call asks for.");
+}
+
+/// The Python number inside a NumPy scalar or a one-element array or tensor. This detaches it, and
+/// keeps a complex value from passing as a real one.
+inline Object plain_number(const Object& result) {
+  if (PyFloat_CheckExact(result.get()) || PyLong_Check(result.get())) return result;
+  Object item = Object::steal(PyObject_CallMethod(result.get(), "item", nullptr));
+  PyErr_Clear();
+  return item ? item : result;
+}
+
+template <class Integer>
+Integer integer_result(const std::string& context, const Object& result) {
+  using Limits = std::numeric_limits<Integer>;
+  if (const Object index = Object::steal(PyNumber_Index(plain_number(result).get()))) {
+    const auto value = [&] {
+      if constexpr (std::is_signed_v<Integer>) {
+        return PyLong_AsLongLong(index.get());
+      } else {
+        return PyLong_AsUnsignedLongLong(index.get());
+      }
+    }();
+    const auto narrowed = static_cast<Integer>(value);
+    if (PyErr_Occurred() == nullptr && static_cast<decltype(+value)>(narrowed) == value) {
+      return narrowed;
+    }
+  }
+  refuse_result(context,
+                std::is_same_v<Integer, bool> ? "a bool"
+                                              : "an integer from " + std::to_string(Limits::min()) +
+                                                    " to " + std::to_string(Limits::max()),
+                result);
+}
+
+inline double real_result(const std::string& context, const Object& result) {
+  const double value = PyFloat_AsDouble(plain_number(result).get());
+  if (PyErr_Occurred() != nullptr) refuse_result(context, "a real number", result);
+  return value;
+}
+
+inline Py_complex complex_result(const std::string& context, const Object& result) {
+  const Py_complex value = PyComplex_AsCComplex(plain_number(result).get());
+  if (PyErr_Occurred() != nullptr) refuse_result(context, "a complex number", result);
+  return value;
+}
+
+inline std::string string_result(const std::string& context, const Object& result) {
+  const Object bytes =
+      Object::steal(PyUnicode_AsEncodedString(result.get(), "utf-8", "surrogateescape"));
+  if (!bytes) refuse_result(context, "a str", result);
+  return {PyBytes_AS_STRING(bytes.get()), static_cast<size_t>(PyBytes_GET_SIZE(bytes.get()))};
+}
+
+template <class Result>
+Result convert_result(const vb_call& call, Object result) {
+  [[maybe_unused]] const std::string context = std::string(call.name) + ", result";
+  if constexpr (std::is_same_v<Result, Object>) {
+    return result;
+  } else if constexpr (is_view<Result>) {
+    static_assert(!Result::memory_traits::is_unmanaged,
+                  "viewbridge: an unmanaged View cannot keep a returned array alive");
+    return import_view<Result>(context.c_str(), result.get(), &call);
+  } else if constexpr (std::is_integral_v<Result>) {
+    return integer_result<Result>(context, result);
+  } else if constexpr (std::is_floating_point_v<Result>) {
+    return static_cast<Result>(real_result(context, result));
+  } else if constexpr (is_complex<Result>) {
+    using Part = typename Result::value_type;
+    const Py_complex value = complex_result(context, result);
+    return Result(static_cast<Part>(value.real), static_cast<Part>(value.imag));
+  } else {
+    static_assert(std::is_same_v<Result, std::string>,
+                  "viewbridge: a result must be a number, a std::string, a View or an Object");
+    return string_result(context, result);
+  }
+}
+
+}  // namespace viewbridge::detail

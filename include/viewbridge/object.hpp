@@ -1,0 +1,53 @@
+#pragma once
+
+#include <Python.h>
+
+#include <utility>
+#include <viewbridge/gil.hpp>
+
+namespace viewbridge {
+
+/// An owning handle to a Python object. It takes the GIL itself, and may outlive Python.
+class Object {
+ public:
+  Object() = default;
+  Object(const Object& other) : Object(borrow(other.object_)) {}
+  Object(Object&& other) noexcept : object_(other.release()) {}
+  Object& operator=(Object other) noexcept {
+    std::swap(object_, other.object_);
+    return *this;
+  }
+  ~Object() {
+    if (object_ != nullptr && Py_IsInitialized() != 0) {
+      const PyGILState_STATE state = PyGILState_Ensure();
+      Py_DECREF(object_);
+      PyGILState_Release(state);
+    }
+  }
+
+  /// Takes over the caller's reference.
+  static Object steal(PyObject* object) noexcept {
+    Object result;
+    result.object_ = object;
+    return result;
+  }
+
+  /// Adds a reference of its own.
+  static Object borrow(PyObject* object) {
+    if (object != nullptr && Py_IsInitialized() != 0) {
+      const Gil gil;
+      Py_INCREF(object);
+    }
+    return steal(object);
+  }
+
+  PyObject* get() const noexcept { return object_; }
+  /// Gives the reference to the caller.
+  [[nodiscard]] PyObject* release() noexcept { return std::exchange(object_, nullptr); }
+  explicit operator bool() const noexcept { return object_ != nullptr; }
+
+ private:
+  PyObject* object_ = nullptr;
+};
+
+}  // namespace viewbridge

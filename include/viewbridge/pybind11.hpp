@@ -1,0 +1,69 @@
+// Lets pybind11 pass and return Views, `viewbridge::in` and `viewbridge::Object`.
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+#include <type_traits>
+#include <viewbridge/detail/bound_argument.hpp>
+#include <viewbridge/viewbridge.hpp>
+
+namespace PYBIND11_NAMESPACE {
+namespace detail {
+
+template <class View>
+struct type_caster<View, std::enable_if_t<viewbridge::detail::is_view<View>>> {
+ private:
+  viewbridge::detail::BoundArgument<View> argument_;  // first, so that it outlives `value`
+
+  PYBIND11_TYPE_CASTER(View, const_name("viewbridge.View"));
+
+  bool load(handle source, bool last_pass) {
+    if (!viewbridge::detail::is_array(source.ptr())) return false;
+    try {
+      value = argument_.load(source.ptr());
+      return true;
+    } catch (const viewbridge::ConversionError& error) {
+      // Every overload has had its chance of an exact match, so give the reason.
+      if (last_pass) throw type_error(error.what());
+      return false;
+    }
+  }
+
+  static handle cast(const View& view, return_value_policy /*policy*/, handle /*parent*/) {
+    return viewbridge::to_python(view).release();
+  }
+};
+
+template <class View>
+struct type_caster<viewbridge::detail::In<View>> {
+  static constexpr auto name = const_name("viewbridge.View");
+
+  static handle cast(const viewbridge::detail::In<View>& view, return_value_policy /*policy*/,
+                     handle /*parent*/) {
+    return viewbridge::to_python(view).release();
+  }
+};
+
+template <class View>
+struct type_caster<viewbridge::detail::Out<View>> {
+  static_assert(viewbridge::detail::always_false<View>,
+                "viewbridge::out needs viewbridge::Function; give pybind11 the View itself");
+};
+
+template <>
+struct type_caster<viewbridge::Object> {
+  PYBIND11_TYPE_CASTER(viewbridge::Object, const_name("object"));
+
+  bool load(handle source, bool /*last_pass*/) {
+    value = viewbridge::Object::borrow(source.ptr());
+    return true;
+  }
+
+  static handle cast(const viewbridge::Object& object, return_value_policy /*policy*/,
+                     handle /*parent*/) {
+    return handle(object ? object.get() : Py_None).inc_ref();
+  }
+};
+
+}  // namespace detail
+}  // namespace PYBIND11_NAMESPACE

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <viewbridge/detail/api.hpp>
+#include <viewbridge/detail/interpreter.hpp>
+#include <viewbridge/gil.hpp>
+
+namespace viewbridge {
+
+/// Connects this program or extension module to the viewbridge package, or throws PythonError.
+/// `Session` and every conversion imply it. In a module's initializer it makes a broken
+/// installation fail at import.
+inline void attach() {
+  const Gil gil;
+  detail::api();
+}
+
+/// Starts Python and leaves the GIL free, or joins the running interpreter.
+///
+/// Python finalizes only when the process exits, because NumPy cannot be imported twice.
+class Session {
+ public:
+  Session() {
+    detail::start_python();
+    attach();
+  }
+  ~Session() { detail::flush_python_output(); }
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+};
+
+}  // namespace viewbridge

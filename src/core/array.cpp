@@ -1,0 +1,149 @@
+#include "core/array.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+
+#include "core/errors.hpp"
+
+namespace viewbridge::core {
+namespace {
+
+/// The axis that is `step` places from the fastest one.
+int axis_at(const vb_array& array, std::int32_t layout, int step) {
+  return layout == VB_LAYOUT_LEFT ? step : array.rank - 1 - step;
+}
+
+void set_dense_strides(vb_array& array, std::int32_t layout) {
+  array.layout = layout;
+  std::int64_t stride = 1;
+  for (int step = 0; step < array.rank; ++step) {
+    const int axis = axis_at(array, layout, step);
+    array.strides[axis] = stride;
+    stride *= std::max<std::int64_t>(array.extents[axis], 1);
+  }
+}
+
+void require_countable(const vb_array& array) {
+  std::int64_t bytes = array.dtype.itemsize;
+  for (int axis = 0; axis < array.rank; ++axis) {
+    const std::int64_t extent = array.extents[axis];
+    if (extent < 0 || __builtin_mul_overflow(bytes, std::max<std::int64_t>(extent, 1), &bytes)) {
+      throw Refusal("expected extents from 0 whose size fits in 63 bits, got shape " +
+                    tuple_text(array.extents, array.rank) + ".");
+    }
+  }
+}
+
+/// Keeps the row-major stride where the given one is never used: producers put anything there.
+void adopt_strides(vb_array& array, const std::int64_t* strides) {
+  constexpr std::int64_t largest = std::numeric_limits<std::int64_t>::max() / VB_MAX_RANK;
+  const std::int64_t itemsize = array.dtype.itemsize;
+  const bool empty = element_count(array) == 0;
+  for (int axis = 0; axis < array.rank; ++axis) {
+    const std::int64_t stride = strides[axis];
+    const std::int64_t limit = largest / std::max<std::int64_t>(array.extents[axis], 1);
+    const bool valid = stride % itemsize == 0 && stride >= -limit && stride <= limit;
+    if (empty || array.extents[axis] == 1) {
+      if (valid && stride >= 0) array.strides[axis] = stride / itemsize;
+    } else if (valid) {
+      array.strides[axis] = stride / itemsize;
+    } else {
+      throw Refusal("expected strides that are whole elements of " + std::to_string(itemsize) +
+                    " bytes and stay inside the address space, got " +
+                    tuple_text(strides, array.rank) + ". Copy the array.");
+    }
+  }
+}
+
+}  // namespace
+
+bool is_dense(const vb_array& array, std::int32_t layout) {
+  if (element_count(array) == 0) return true;
+  std::int64_t expected = 1;
+  for (int step = 0; step < array.rank; ++step) {
+    const int axis = axis_at(array, layout, step);
+    if (array.extents[axis] != 1 && array.strides[axis] != expected) return false;
+    expected *= array.extents[axis];
+  }
+  return true;
+}
+
+bool has_negative_stride(const vb_array& array) {
+  return std::any_of(array.strides, array.strides + array.rank,
+                     [](std::int64_t stride) { return stride < 0; });
+}
+
+vb_array packed_like(const vb_array& array, void* data, std::int32_t layout) {
+  vb_array packed = array;
+  packed.data = data;
+  set_dense_strides(packed, layout);
+  return packed;
+}
+
+ByteRange byte_range(const vb_array& array) {
+  ByteRange range{static_cast<char*>(array.data), 0};
+  if (element_count(array) == 0) return range;
+  range.size = array.dtype.itemsize;
+  const Axes strides = byte_strides(array);
+  for (int axis = 0; axis < array.rank; ++axis) {
+    const std::int64_t reach = strides[axis] * (array.extents[axis] - 1);
+    range.begin += std::min<std::int64_t>(reach, 0);
+    range.size += std::abs(reach);
+  }
+  return range;
+}
+
+bool may_overlap(const vb_array& a, const vb_array& b) {
+  const ByteRange first = byte_range(a);
+  const ByteRange second = byte_range(b);
+  return std::max(first.begin, second.begin) <
+         std::min(first.begin + first.size, second.begin + second.size);
+}
+
+bool contains(const vb_array& outer, const vb_array& inner) {
+  const ByteRange whole = byte_range(outer);
+  const ByteRange part = byte_range(inner);
+  return part.size != 0 && part.begin >= whole.begin &&
+         part.begin + part.size <= whole.begin + whole.size;
+}
+
+void require_supported_rank(std::int64_t rank) {
+  if (rank < 0 || rank > VB_MAX_RANK) {
+    throw Refusal("expected a rank from 0 to " + std::to_string(VB_MAX_RANK) + ", got " +
+                  std::to_string(rank) + ". Reshape the array.");
+  }
+}
+
+vb_array describe_foreign(void* data, vb_dtype dtype, std::int64_t rank,
+                          const std::int64_t* extents, const std::int64_t* strides) {
+  require_supported_rank(rank);
+  vb_array array{};
+  array.size = sizeof(vb_array);
+  array.dtype = dtype;
+  array.rank = static_cast<std::int32_t>(rank);
+  array.data = data;
+  std::copy_n(extents, rank, array.extents);
+  require_countable(array);
+  if (data == nullptr && element_count(array) != 0) {
+    throw Refusal("expected memory for shape " + tuple_text(array.extents, array.rank) +
+                  ", got a null pointer.");
+  }
+  set_dense_strides(array, VB_LAYOUT_RIGHT);
+  if (strides != nullptr) adopt_strides(array, strides);
+  if (!is_dense(array, VB_LAYOUT_RIGHT)) {
+    array.layout = is_dense(array, VB_LAYOUT_LEFT) ? VB_LAYOUT_LEFT : VB_LAYOUT_STRIDE;
+  }
+  return array;
+}
+
+std::string tuple_text(const std::int64_t* values, int count, bool wildcards) {
+  std::string text = "(";
+  for (int index = 0; index < count; ++index) {
+    if (index > 0) text += ", ";
+    text += wildcards && values[index] == VB_ANY ? "*" : std::to_string(values[index]);
+  }
+  return text + (count == 1 ? ",)" : ")");
+}
+
+}  // namespace viewbridge::core

@@ -1,0 +1,36 @@
+// The few calls into NVIDIA's driver that sharing needs. The driver is looked up at run time, so
+// they need no toolkit, and they never start CUDA: whoever allocated the memory already has.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+namespace viewbridge::core::cuda {
+
+struct Location {
+  std::int32_t space;
+  std::int32_t device;
+};
+
+/// Whether this process has loaded the driver.
+bool is_loaded();
+
+/// Whether the driver is new enough for `order`, which came with CUDA 12.5.
+bool can_order();
+
+/// Nothing for memory that CUDA does not know.
+std::optional<Location> locate(const void* data);
+
+inline constexpr void* every_stream = nullptr;
+
+/// Work queued on `later` from now on runs after the work now on `earlier`. The host does not wait.
+/// `every_stream` includes streams that are not yet created, and those already destroyed.
+void order(std::int32_t device, void* later, void* earlier);
+
+/// Waits on the host for all work on the device.
+void synchronize(std::int32_t device);
+
+void copy_to_host(std::int32_t device, void* host, const void* data, std::size_t bytes);
+
+}  // namespace viewbridge::core::cuda

@@ -1,0 +1,140 @@
+#include "core/ordering.hpp"
+
+#include <atomic>
+#include <exception>
+
+#include "core/cuda_driver.hpp"
+#include "core/errors.hpp"
+#include "core/space.hpp"
+
+namespace viewbridge::core {
+namespace {
+
+std::atomic<OrderingMode> ordering_mode = OrderingMode::events;
+std::atomic<int> host_readers = 0;
+Blocker current_blocker = [](void (*wait)(const void*), const void* context) { wait(context); };
+
+template <class Wait>
+void block_on(const Wait& wait) {
+  if (ordering_mode == OrderingMode::none) return;
+  current_blocker([](const void* context) { (*static_cast<const Wait*>(context))(); }, &wait);
+}
+
+bool is_live(const vb_runtime* runtime) {
+  return runtime != nullptr && runtime->is_initialized() != 0;
+}
+
+bool is_cuda(const Place& place) { return space_info(place.space).vendor == Vendor::cuda; }
+
+bool has_events() { return ordering_mode == OrderingMode::events && cuda::can_order(); }
+
+void wait_on_host(const Place& place) {
+  if (is_cuda(place) && cuda::is_loaded()) {
+    block_on([&] { cuda::synchronize(place.device); });
+  } else if (is_live(place.runtime) && place.runtime->asynchronous != 0) {
+    block_on([&] { check_kokkos(place.runtime->fence()); });
+  }
+}
+
+}  // namespace
+
+Place place_in(const vb_runtime& runtime, std::int32_t space) {
+  const std::int32_t device = device_can_read(space) && is_live(&runtime) ? runtime.device() : 0;
+  return {&runtime, space, device == VB_ANY ? 0 : device};
+}
+
+void resolve_device(vb_array& array) {
+  if (array.device != VB_ANY) return;
+  if (array.space == VB_HOST_SPACE) {
+    array.device = 0;
+    return;
+  }
+  // One Kokkos can allocate on several devices, and a View does not say on which.
+  const auto location = array.space == VB_CUDA_SPACE ? cuda::locate(array.data) : std::nullopt;
+  array.device = location ? location->device : place_in(*array.runtime, array.space).device;
+}
+
+void order_after_queued(const Place& place, Side side) {
+  if (!needs_order(place)) return;
+  if (side == Side::device && is_cuda(place) && has_events()) {
+    cuda::order(place.device, cuda::every_stream, cuda::every_stream);
+  } else {
+    wait_on_host(place);
+  }
+}
+
+void order_before_release(const Place& place, Side side) noexcept {
+  try {
+    order_after_queued(place, side);
+  } catch (const std::exception&) {
+    return;
+  }
+}
+
+void count_host_reader(int change) { host_readers += change; }
+
+CallOrder::CallOrder(const vb_runtime* runtime, const vb_instance* instance)
+    : runtime_(runtime), instance_(instance) {
+  // Python may work on arrays that it kept, so a call without arrays is ordered too.
+  if (runtime == nullptr || runtime->asynchronous == 0 || !is_live(runtime)) return;
+  if (instance == nullptr || (instance->device != VB_ANY && host_readers > 0)) {
+    add_place(place_in(*runtime, runtime->default_space), Side::device);
+  }
+}
+
+void CallOrder::add_place(const Place& place, Side side) {
+  if (device_can_read(place.space) && host_readers > 0) side = Side::host;
+  if (instance_ != nullptr && place.runtime == runtime_) {
+    if (place.space == VB_HOST_SPACE) {
+      host_waits_for_instance_ = true;
+      return;
+    }
+    if (side == Side::device && place.device == instance_->device) return;
+  }
+  for (Use& use : uses_) {
+    const bool same_work = is_cuda(place) ? is_cuda(use.place) && use.place.device == place.device
+                                          : use.place.runtime == place.runtime;
+    if (same_work) {
+      if (use.place.space == VB_HOST_SPACE) use.place = place;
+      if (side == Side::host) use.side = Side::host;
+      return;
+    }
+  }
+  uses_.push_back({place, side});
+}
+
+bool CallOrder::instance_has_events() const {
+  return instance_->cuda_stream != nullptr && has_events();
+}
+
+void CallOrder::before_call() const {
+  for (const Use& use : uses_) order_after_queued(use.place, use.side);
+  if (instance_ == nullptr || instance_->fence == nullptr) return;
+  if (instance_has_events() && !host_waits_for_instance_) {
+    cuda::order(instance_->device, cuda::every_stream, instance_->cuda_stream);
+  } else {
+    block_on([&] { check_kokkos(instance_->fence(instance_->handle)); });
+  }
+}
+
+void CallOrder::after_call() const {
+  const bool resumes_on_host = instance_ != nullptr && instance_->device == VB_ANY;
+  for (const Use& use : uses_) {
+    // What Python did on the host is complete.
+    if (device_can_read(use.place.space)) {
+      order_after_queued(use.place, resumes_on_host ? Side::host : Side::device);
+    }
+  }
+  if (instance_ == nullptr || resumes_on_host) return;
+  if (instance_has_events()) {
+    cuda::order(instance_->device, instance_->cuda_stream, cuda::every_stream);
+  } else {
+    wait_on_host({runtime_, runtime_->default_space, instance_->device});
+  }
+}
+
+void set_blocker(Blocker blocker) { current_blocker = blocker; }
+
+void set_ordering_mode(OrderingMode mode) { ordering_mode = mode; }
+
+}  // namespace viewbridge::core

@@ -1,0 +1,16 @@
+// Whether an array can be a given View type, or fill a given View.
+#pragma once
+
+#include <viewbridge/abi.h>
+
+#include <cstdint>
+
+namespace viewbridge::core {
+
+/// Refuses with the first difference: what was expected, what came, and the remedy.
+void require(const vb_requirement& requirement, std::int32_t device, const vb_array& array);
+
+/// The same, for an array that is to be copied into `destination`.
+void require_copyable(const vb_array& destination, const vb_array& source);
+
+}  // namespace viewbridge::core

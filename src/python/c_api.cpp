@@ -1,0 +1,75 @@
+#include "python/c_api.hpp"
+
+#include <viewbridge/abi.h>
+
+#include <cstdint>
+
+#include "core/errors.hpp"
+#include "core/ordering.hpp"
+#include "core/space.hpp"
+#include "python/function_call.hpp"
+#include "python/import_array.hpp"
+#include "python/kokkos_import.hpp"
+#include "python/view.hpp"
+
+namespace viewbridge::python {
+namespace {
+
+template <class Action>
+std::int32_t status_in(const char* operation, const Action& action) {
+  return status_of([&] { core::in_operation(operation, action); });
+}
+
+std::int32_t to_python(vb_array* array, PyObject** view) {
+  return status_in("to_python", [&] {
+    admit(*array);
+    // Python may hold an array over this memory from an earlier call, and use that.
+    if (core::device_can_read(array->space)) {
+      core::order_after_queued(core::place_of(*array), core::Side::device);
+    }
+    *view = make_view(*array, Role::shared).release().ptr();
+  });
+}
+
+std::int32_t from_python(const char* context, PyObject* object, const vb_requirement* requirement,
+                         vb_array* array) {
+  return status_in(context, [&] { *array = import_for_kokkos(object, *requirement); });
+}
+
+std::int32_t is_array_object(PyObject* object) { return is_array(object) ? 1 : 0; }
+
+std::int32_t call(const vb_call* description, PyObject** result) {
+  return status_of([&] {
+    nb::object returned = call_function(*description, result != nullptr);
+    if (result != nullptr) *result = returned.release().ptr();
+  });
+}
+
+std::int32_t wait(const vb_runtime* runtime, const vb_instance* instance, PyObject* object) {
+  return status_in("wait", [&] {
+    const Imported imported = import_array(object);
+    core::Place place = core::place_of(imported.array);
+    if (place.space == VB_HOST_SPACE) return;  // Python's work on the host is complete
+    if (place.runtime == nullptr) place.runtime = runtime;
+    core::order_after_queued(place,
+                             place.device == instance->device ? core::Side::device : core::Side::host);
+  });
+}
+
+std::int32_t publish(const vb_runtime* runtime, std::int32_t space) {
+  return status_of([&] {
+    core::order_after_queued(core::place_in(*runtime, space),
+                             core::host_can_read(space) ? core::Side::host : core::Side::device);
+  });
+}
+
+vb_api table{sizeof(vb_api), VB_ABI_VERSION, &to_python, &from_python, &is_array_object,
+             &call,          &wait,          &publish};
+
+}  // namespace
+
+void add_c_api(nb::module_& module) {
+  module.attr("_C_API") = checked(PyCapsule_New(&table, VB_API_CAPSULE, nullptr));
+}
+
+}  // namespace viewbridge::python

@@ -1,0 +1,54 @@
+#include "python/errors.hpp"
+
+#include <new>
+
+#include "core/errors.hpp"
+
+namespace viewbridge::python {
+namespace {
+
+PyObject* conversion_error = nullptr;
+
+void set_error(PyObject* type, const char* text) { PyErr_Format(type, "%s", text); }
+
+}  // namespace
+
+void add_errors(nb::module_& module) {
+  // NumPy raises ValueError for a copy that it may not make, and CuPy raises TypeError.
+  const nb::tuple bases = nb::make_tuple(nb::handle(PyExc_TypeError), nb::handle(PyExc_ValueError));
+  const nb::object type = checked(
+      PyErr_NewExceptionWithDoc("viewbridge.ConversionError",
+                                "An array that cannot be shared as asked.", bases.ptr(), nullptr));
+  module.attr("ConversionError") = type;
+  conversion_error = type.inc_ref().ptr();
+  nb::register_exception_translator([](const std::exception_ptr& error, void* /*payload*/) {
+    try {
+      std::rethrow_exception(error);
+    } catch (core::Refusal& refusal) {
+      raise(refusal);
+    }
+  });
+}
+
+vb_status raise(std::exception& error, PyObject* refusal_type) {
+  if (dynamic_cast<core::Refusal*>(&error) != nullptr) {
+    set_error(refusal_type != nullptr ? refusal_type : conversion_error, error.what());
+    return VB_CONVERSION_ERROR;
+  }
+  if (auto* python_error = dynamic_cast<nb::python_error*>(&error)) {
+    python_error->restore();
+  } else if (dynamic_cast<std::bad_alloc*>(&error) != nullptr) {
+    PyErr_NoMemory();
+  } else {
+    set_error(PyExc_RuntimeError, error.what());
+  }
+  return VB_PYTHON_ERROR;
+}
+
+std::string text_of(nb::handle object) {
+  const nb::object bytes =
+      checked(PyUnicode_AsEncodedString(nb::str(object).ptr(), "utf-8", "backslashreplace"));
+  return PyBytes_AS_STRING(bytes.ptr());
+}
+
+}  // namespace viewbridge::python

@@ -1,0 +1,70 @@
+#include <memory>
+#include <vector>
+
+#include "core/errors.hpp"
+#include "core/space.hpp"
+#include "python/frameworks/framework.hpp"
+#include "python/frameworks/probe_snapshot.hpp"
+#include "python/protocols/dlpack_export.hpp"
+#include "python/view.hpp"
+
+namespace viewbridge::python {
+namespace {
+
+/// Apart from `CuPy`, so that a refusal does not depend on whether CuPy is installed.
+struct CuPyModule {
+  CuPyModule() {
+    const nb::object type = module.attr("ndarray");
+    for (const char* name : {"shape", "strides", "dtype", "data"}) readers.push_back(type.attr(name));
+  }
+
+  nb::module_ module = nb::module_::import_("cupy");
+  nb::object from_dlpack = module.attr("from_dlpack");
+  std::vector<nb::object> readers;
+};
+
+class CuPy final : public Framework {
+ public:
+  core::Side side_for(const vb_array& array) const override {
+    const core::SpaceInfo& space = core::space_info(array.space);
+    if (space.vendor == core::Vendor::cuda || space.vendor == core::Vendor::hip) {
+      return core::Side::device;
+    }
+    throw core::Refusal(mention(array) + " is in " + space.name + ", which CuPy cannot read. " +
+                        (space.vendor == core::Vendor::sycl
+                             ? "Use dpnp.from_dlpack."
+                             : "Use to_numpy, or copy it with to_cupy(copy=True)."));
+  }
+
+  nb::object wrap(nb::handle view) override {
+    const vb_array& array = array_of(view);
+    const bool is_hip = core::space_info(array.space).vendor == core::Vendor::hip;
+    // CuPy refuses the pinned device code, although the GPU can read that memory.
+    const dlpack::Device device{is_hip ? dlpack::rocm : dlpack::cuda, array.device};
+    const nb::handle from_dlpack = only_instance<CuPyModule>().from_dlpack;
+    return from_dlpack(dlpack::make_legacy_capsule(view, device));
+  }
+
+  nb::object copy(nb::handle view) override {
+    Framework& reader = framework_for(Library::xp, array_of(view));
+    return only_instance<CuPyModule>().module.attr("array")(reader.share(view));
+  }
+
+  std::unique_ptr<Snapshot> snapshot(nb::handle array) override {
+    auto snapshot = std::make_unique<ProbeSnapshot>(array);
+    for (const nb::object& reader : only_instance<CuPyModule>().readers) {
+      snapshot->probe(reader, array);
+    }
+    // A derived array holds the pointer or the memory, and not always the array itself.
+    snapshot->hold_and_watch(array.attr("data"));
+    snapshot->hold_and_watch(array.attr("data").attr("mem"));
+    snapshot->seal();
+    return snapshot;
+  }
+};
+
+}  // namespace
+
+Framework& cupy_framework() { return only_instance<CuPy>(); }
+
+}  // namespace viewbridge::python

@@ -1,0 +1,65 @@
+// An array library that Views are handed to.
+#pragma once
+
+#include <viewbridge/abi.h>
+
+#include <cstdint>
+#include <memory>
+
+#include "core/ordering.hpp"
+#include "python/errors.hpp"
+
+namespace viewbridge::python {
+
+/// The state of a new array, to tell later whether it can pass for a new one.
+class Snapshot {
+ public:
+  Snapshot() = default;
+  Snapshot(const Snapshot&) = delete;
+  Snapshot& operator=(const Snapshot&) = delete;
+  virtual ~Snapshot() = default;
+
+  /// Whether nobody else holds the array or its memory, and nothing but its values has changed.
+  virtual bool still_holds() const = 0;
+};
+
+class Framework {
+ public:
+  Framework() = default;
+  Framework(const Framework&) = delete;
+  Framework& operator=(const Framework&) = delete;
+  virtual ~Framework() = default;
+
+  /// Where this library works on the memory. Refuses what it cannot share.
+  virtual core::Side side_for(const vb_array& array) const = 0;
+  /// An array that holds `view` and shares its memory. Orders nothing.
+  virtual nb::object wrap(nb::handle view) = 0;
+  virtual nb::object copy(nb::handle view) = 0;
+  /// Null where this version of the library does not reveal enough. It must not outlive `array`.
+  virtual std::unique_ptr<Snapshot> snapshot(nb::handle array) = 0;
+
+  nb::object share(nb::handle view);
+};
+
+/// Each imports its library on first use.
+Framework& numpy_framework();
+Framework& torch_framework();
+Framework& cupy_framework();
+
+enum class Library : std::uint8_t { numpy, torch, cupy, xp };
+
+Framework& framework_for(Library library, const vb_array& array);
+
+/// The one `T`, which is never destroyed. A static initializer would deadlock, since an import can
+/// release the GIL.
+template <class T>
+T& only_instance() {
+  static T* instance = nullptr;
+  if (instance == nullptr) {
+    auto made = std::make_unique<T>();
+    if (instance == nullptr) instance = made.release();
+  }
+  return *instance;
+}
+
+}  // namespace viewbridge::python

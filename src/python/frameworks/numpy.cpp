@@ -1,0 +1,77 @@
+#include <algorithm>
+#include <memory>
+
+#include "core/array.hpp"
+#include "python/frameworks/framework.hpp"
+#include "python/host_copy.hpp"
+#include "python/numpy_api.hpp"
+#include "python/view.hpp"
+
+namespace viewbridge::python {
+namespace {
+
+/// Arrays derived from this one hold it as their base, so its count covers them.
+class NumPySnapshot final : public Snapshot {
+ public:
+  explicit NumPySnapshot(nb::handle array)
+      : object_(array.ptr()), made_(fields()) {
+    std::copy_n(made_.dimensions, made_.nd, extents_.begin());
+    std::copy_n(made_.strides, made_.nd, strides_.begin());
+  }
+
+  bool still_holds() const override {
+    const PyArrayObject_fields& now = fields();
+    if (Py_REFCNT(object_) != 1 || now.weakreflist != nullptr || now.data != made_.data ||
+        now.base != made_.base || now.descr != made_.descr || now.flags != made_.flags ||
+        now.nd != made_.nd) {
+      return false;
+    }
+    for (int axis = 0; axis < now.nd; ++axis) {
+      if (now.dimensions[axis] != extents_[axis] || now.strides[axis] != strides_[axis]) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+ private:
+  const PyArrayObject_fields& fields() const { return *reinterpret_cast<const PyArrayObject_fields*>(object_); }
+
+  PyObject* object_;
+  PyArrayObject_fields made_;
+  core::Axes extents_{};
+  core::Axes strides_{};
+};
+
+class NumPy final : public Framework {
+ public:
+  core::Side side_for(const vb_array& array) const override {
+    require_host_readable(array, "Use to_cupy, or copy it with to_numpy(copy=True)");
+    return core::Side::host;
+  }
+
+  nb::object wrap(nb::handle view) override {
+    const vb_array& array = array_of(view);
+    PyArray_Descr* dtype = numpy_dtype(array.dtype);
+    Py_INCREF(dtype);
+    nb::object result = checked(PyArray_NewFromDescr(
+        &PyArray_Type, dtype, array.rank, array.extents, core::byte_strides(array).data(),
+        readable_address(array), array.readonly != 0 ? 0 : NPY_ARRAY_WRITEABLE, nullptr));
+    if (PyArray_SetBaseObject(as_ndarray(result), view.inc_ref().ptr()) != 0) {
+      throw nb::python_error();
+    }
+    return result;
+  }
+
+  nb::object copy(nb::handle view) override { return wrap(copy_to_host(view)); }
+
+  std::unique_ptr<Snapshot> snapshot(nb::handle array) override {
+    return std::make_unique<NumPySnapshot>(array);
+  }
+};
+
+}  // namespace
+
+Framework& numpy_framework() { return only_instance<NumPy>(); }
+
+}  // namespace viewbridge::python

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <viewbridge/abi.h>
+
+#include "python/errors.hpp"
+#include "python/protocols/dlpack_abi.hpp"
+
+namespace viewbridge::python::dlpack {
+
+/// The device that a View claims. PyTorch, CuPy and JAX each refuse the pinned or the managed
+/// code, so pinned memory is presented as the host's, and managed memory as the GPU's.
+Device device_of(const vb_array& array);
+
+/// These hold `view`, and order nothing.
+Versioned* make_versioned(nb::handle view, Device device);
+nb::object make_legacy_capsule(nb::handle view, Device device);
+
+/// `View.__dlpack__`.
+nb::object export_capsule(nb::handle view, nb::handle stream, nb::handle max_version,
+                          nb::handle dl_device, nb::handle copy);
+
+}  // namespace viewbridge::python::dlpack

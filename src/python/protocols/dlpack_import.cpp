@@ -1,0 +1,137 @@
+#include "python/protocols/dlpack_import.hpp"
+
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include "core/array.hpp"
+#include "core/cuda_driver.hpp"
+#include "core/dtype.hpp"
+#include "core/errors.hpp"
+#include "python/protocols/dlpack_abi.hpp"
+
+namespace viewbridge::python::dlpack {
+namespace {
+
+std::int32_t space_of(std::int32_t device_type) {
+  switch (device_type) {
+    case cpu:
+      return VB_HOST_SPACE;
+    case cuda:
+      return VB_CUDA_SPACE;
+    case cuda_host:
+      return VB_CUDA_HOST_PINNED_SPACE;
+    case cuda_managed:
+      return VB_CUDA_UVM_SPACE;
+    case rocm:
+      return VB_HIP_SPACE;
+    case rocm_host:
+      return VB_HIP_HOST_PINNED_SPACE;
+    case one_api:
+      return VB_SYCL_DEVICE_USM_SPACE;
+    default:
+      throw core::Refusal("expected host, CUDA, ROCm or oneAPI memory, got DLPack device type " +
+                          std::to_string(device_type) + ". Move the array.");
+  }
+}
+
+vb_dtype dtype_of(const Tensor& tensor) {
+  const vb_dtype dtype{tensor.kind, static_cast<std::uint16_t>(tensor.bits / 8)};
+  if (tensor.lanes == 1 && tensor.bits % 8 == 0 && core::is_supported(dtype)) return dtype;
+  throw core::Refusal(core::unsupported_dtype_text(
+      "DLPack type " + std::to_string(tensor.kind) + " of " + std::to_string(tensor.lanes) + " x " +
+      std::to_string(tensor.bits) + " bits"));
+}
+
+/// PyTorch calls managed memory plain CUDA, and CuPy gives it device 0, so ask the driver.
+void refine_cuda_space(vb_array& array) {
+  const auto location = core::cuda::locate(array.data);
+  if (!location || location->space == VB_CUDA_SPACE) return;
+  array.space = location->space;
+  array.device = location->device;
+}
+
+vb_array describe(const Tensor& tensor) {
+  const vb_dtype dtype = dtype_of(tensor);
+  core::require_supported_rank(tensor.rank);
+  if (tensor.rank > 0 && tensor.extents == nullptr) {
+    throw core::Refusal("expected a shape in the DLPack tensor, got a null pointer.");
+  }
+  core::Axes strides{};
+  for (int axis = 0; tensor.strides != nullptr && axis < tensor.rank; ++axis) {
+    // CuPy divides a negative stride as an unsigned number, which wrapping around undoes.
+    strides[axis] =
+        static_cast<std::int64_t>(static_cast<std::uint64_t>(tensor.strides[axis]) * dtype.itemsize);
+  }
+  char* data = tensor.data != nullptr ? static_cast<char*>(tensor.data) + tensor.byte_offset : nullptr;
+  vb_array array = core::describe_foreign(data, dtype, tensor.rank, tensor.extents,
+                                          tensor.strides != nullptr ? strides.data() : nullptr);
+  array.space = space_of(tensor.device.type);
+  array.device = tensor.device.id;
+  if (tensor.device.type == cuda || tensor.device.type == cuda_managed) refine_cuda_space(array);
+  return array;
+}
+
+template <class Managed>
+Managed* peek(nb::handle capsule) {
+  if (PyCapsule_IsValid(capsule.ptr(), Managed::capsule_name) == 0) return nullptr;
+  return static_cast<Managed*>(PyCapsule_GetPointer(capsule.ptr(), Managed::capsule_name));
+}
+
+template <class Managed>
+nb::object take_over(nb::handle capsule, Managed* managed) {
+  nb::object owner = checked(PyCapsule_New(managed, nullptr, [](PyObject* self) {
+    auto* held = static_cast<Managed*>(PyCapsule_GetPointer(self, nullptr));
+    const nb::error_scope pending;  // the deleter may run Python code
+    if (held->deleter != nullptr) held->deleter(held);
+  }));
+  PyCapsule_SetName(capsule.ptr(), Managed::used_capsule_name);
+  return owner;
+}
+
+nb::object request_capsule(nb::handle object, std::int32_t device_type) {
+  // The producer orders CUDA's default stream, and a later hand-over orders everything after that.
+  const nb::object stream =
+      device_type == cuda || device_type == cuda_managed ? nb::object(nb::int_(1)) : nb::none();
+  const nb::object method = object.attr("__dlpack__");
+  try {
+    return method(nb::arg("stream") = stream, nb::arg("copy") = false,
+                  nb::arg("max_version") = nb::make_tuple(major_version, minor_version));
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_TypeError)) throw;
+  }
+  return stream.is_none() ? method() : method(nb::arg("stream") = stream);
+}
+
+}  // namespace
+
+Imported import_capsule(nb::handle capsule) {
+  if (auto* legacy = peek<Legacy>(capsule)) {
+    const vb_array array = describe(legacy->tensor);
+    return {array, take_over(capsule, legacy)};
+  }
+  auto* managed = peek<Versioned>(capsule);
+  if (managed == nullptr) {
+    throw core::Refusal("expected an unused DLPack capsule, got " + text_of(capsule) +
+                        ". Export the array again.");
+  }
+  if (managed->major != major_version) {
+    throw core::Refusal("expected DLPack 1, got version " + std::to_string(managed->major) +
+                        ". Upgrade viewbridge.");
+  }
+  vb_array array = describe(managed->tensor);
+  array.readonly = static_cast<std::int32_t>((managed->flags & read_only_flag) != 0);
+  return {array, take_over(capsule, managed)};
+}
+
+Imported import_object(nb::handle object) {
+  const nb::object claimed = object.attr("__dlpack_device__")();
+  const auto device_type = nb::cast<std::int32_t>(nb::int_(claimed[0]));
+  const std::int32_t space = space_of(device_type);
+  Imported imported = import_capsule(request_capsule(object, device_type));
+  // PyTorch says that a tensor is pinned only here, and not in the capsule.
+  if (space == VB_CUDA_HOST_PINNED_SPACE) refine_cuda_space(imported.array);
+  return imported;
+}
+
+}  // namespace viewbridge::python::dlpack

@@ -1,0 +1,100 @@
+#include "python/view.hpp"
+
+#include <cstddef>
+
+#include "core/array.hpp"
+#include "core/errors.hpp"
+#include "core/space.hpp"
+
+namespace viewbridge::python {
+namespace {
+
+bool counts_as_host_reader(const View& view) {
+  return view.role == Role::read_on_host && core::device_can_read(view.array.space);
+}
+
+void order_before_death(const View& view) {
+  const core::Place place = core::place_of(view.array);
+  if (view.role == Role::lent || !core::needs_order(place)) return;
+  if (view.role == Role::used_by_kokkos && core::host_can_read(place.space)) {
+    core::order_before_release(place, core::Side::host);
+  } else if (core::device_can_read(place.space)) {
+    core::order_before_release(place, core::Side::device);
+  }
+}
+
+nb::object tuple_of(const std::int64_t* values, int count) {
+  nb::object tuple = checked(PyTuple_New(count));
+  for (int index = 0; index < count; ++index) {
+    PyTuple_SET_ITEM(tuple.ptr(), index, nb::int_(values[index]).release().ptr());
+  }
+  return tuple;
+}
+
+}  // namespace
+
+PyTypeObject* view_type = nullptr;
+
+nb::object make_view(const vb_array& array, Role role) {
+  nb::object object = checked(reinterpret_cast<PyObject*>(PyObject_New(View, view_type)));
+  View& view = view_of(object);
+  view.array = array;
+  view.weak_references = nullptr;
+  view.role = Role::lent;
+  set_role(view, role);
+  hold_memory(view, array);
+  return object;
+}
+
+void destroy_view(PyObject* object) {
+  View& view = view_of(object);
+  if (view.weak_references != nullptr) PyObject_ClearWeakRefs(object);
+  order_before_death(view);
+  set_role(view, Role::lent);
+  drop_memory(view);
+  PyObject_Free(object);
+  Py_DECREF(view_type);
+}
+
+void set_role(View& view, Role role) {
+  if (counts_as_host_reader(view)) core::count_host_reader(-1);
+  view.role = role;
+  if (counts_as_host_reader(view)) core::count_host_reader(1);
+}
+
+nb::object hand_over(nb::handle view, core::Side reader) {
+  const vb_array& array = array_of(view);
+  core::order_after_queued(core::place_of(array), reader);
+  // With a second object, the death of either one orders Kokkos, whichever of them Python keeps.
+  return core::device_can_read(array.space) ? make_view(array, role_for(reader)) : nb::borrow(view);
+}
+
+void* readable_address(const vb_array& array) {
+  static std::max_align_t nothing;
+  return array.data != nullptr ? array.data : &nothing;
+}
+
+nb::object shape_of(const vb_array& array) { return tuple_of(array.extents, array.rank); }
+
+nb::object strides_of(const vb_array& array) {
+  return tuple_of(core::byte_strides(array).data(), array.rank);
+}
+
+nb::object label_of(const vb_array& array) {
+  if (array.allocation != nullptr) return checked(array.runtime->label(array.allocation));
+  if (array.owner != nullptr && is_view(array.owner)) return label_of(array_of(array.owner));
+  return nb::str("");
+}
+
+std::string mention(const vb_array& array) {
+  const std::string label = text_of(label_of(array));
+  return label.empty() ? "the array" : '"' + label + '"';
+}
+
+void require_host_readable(const vb_array& array, const char* remedy) {
+  if (core::host_can_read(array.space)) return;
+  throw core::Refusal(mention(array) + " is in " + core::space_info(array.space).name +
+                      ", device memory that the host cannot read. " + remedy + ".");
+}
+
+}  // namespace viewbridge::python
