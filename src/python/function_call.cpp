@@ -65,7 +65,11 @@ void admit(vb_array& array) {
     throw core::Refusal("the View has shape " + core::tuple_text(array.extents, array.rank) +
                         " but no memory. Allocate it first.");
   }
-  core::resolve_device(array);
+  if (array.space == VB_HOST_SPACE) {
+    array.device = 0;
+  } else {
+    core::resolve_device(array);
+  }
 }
 
 nb::object call_function(const vb_call& call, bool wants_result) {

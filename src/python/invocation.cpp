@@ -15,7 +15,7 @@ Invocation::Invocation(const Convention* convention, const vb_runtime* runtime,
 }
 
 Invocation::~Invocation() {
-  for (const Loan& loan : loans_) take_back(loan);
+  for (Loan* loan : loans_) take_back(loan);
   for (PyObject* view : views_) Py_DECREF(view);
 }
 
@@ -29,10 +29,13 @@ void Invocation::add_object(PyObject* object) {
 
 void Invocation::add_array(const vb_array& array) {
   if (convention_ != nullptr) {
-    const Loan loan = lend(framework_for(convention_->library, array), array, stack_.size());
+    if (framework_ == nullptr || convention_->library == Library::xp) {
+      framework_ = &framework_for(convention_->library, array);
+    }
+    Loan* loan = lend(*framework_, array, stack_.size());
     loans_.push_back(loan);
-    stack_.push_back(loan.wrapper);
-    order_.add(array, loan.side);
+    stack_.push_back(loan->wrapper.ptr());
+    order_.add(array, loan->side);
     return;
   }
   PyObject* view = make_view(array, Role::shared).release().ptr();

@@ -39,10 +39,11 @@ class Invocation {
   PyObject* call_in_grad_mode(PyObject* function, PyObject* keywords);
 
   const Convention* convention_;
+  Framework* framework_ = nullptr;
   core::CallOrder order_;
   core::SmallVector<PyObject*, usual_count> stack_;
   core::SmallVector<PyObject*, usual_count> views_;
-  core::SmallVector<Loan, usual_count> loans_;
+  core::SmallVector<Loan*, usual_count> loans_;
 };
 
 /// `function, argument 2 ("humidity")`, for messages. `index` counts from 0.

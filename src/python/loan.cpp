@@ -1,5 +1,6 @@
 #include "python/loan.hpp"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -8,14 +9,17 @@
 #include "python/view.hpp"
 
 namespace viewbridge::python {
+
 namespace {
 
-/// A set-associative cache under the GIL. An array gets a wrapper here only the second time that
-/// it is seen, so that Views which never repeat pay for no snapshot.
+/// Part of a set-associative cache, which the GIL guards. A wrapper is stored only from the second
+/// time that its key is seen, so that Views which never repeat pay for no snapshot.
 struct Slot {
   std::uint64_t key;
-  std::uint64_t last_use;
-  Loan idle;  // has no wrapper while that is lent, or before the second time
+  std::uint64_t first_seen;
+  Loan* loan;
+
+  std::uint64_t last_use() const { return loan != nullptr ? loan->last_use : first_seen; }
 };
 
 constexpr int set_bits = 8;
@@ -23,22 +27,46 @@ using Set = std::array<Slot, 4>;
 std::array<Set, std::size_t{1} << set_bits> sets{};
 std::uint64_t use_clock = 0;
 
+/// The stored loan that each argument position had last. It is tried before any key is computed.
+Loan*& latest_at(std::size_t position) {
+  static std::array<Loan*, 64> latest{};
+  return latest[position % latest.size()];
+}
+
+/// A sum of independent products, which is much faster than a chain of mixing steps.
 std::uint64_t key_of(const Framework& framework, const vb_array& array, std::size_t position) {
-  auto key = reinterpret_cast<std::uintptr_t>(array.data);
-  const auto mix = [&key](std::uint64_t value) {
-    constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
-    key = ((key ^ (key >> 32U)) * golden_ratio) + value;
-  };
-  mix(reinterpret_cast<std::uintptr_t>(&framework) + (position << 48U));
-  mix((array.dtype.kind << 16U) + (array.dtype.itemsize << 8U) + array.readonly);
-  for (int axis = 0; axis < array.rank; ++axis) {
-    mix((static_cast<std::uint64_t>(array.extents[axis]) << 32U) + array.strides[axis]);
+  constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
+  constexpr std::uint64_t large_odd = 0xC2B2AE3D27D4EB4F;
+  const std::uint64_t type = (array.dtype.kind << 10U) + (array.dtype.itemsize << 5U) +
+                             (array.rank << 1U) + array.readonly;
+  std::uint64_t key = reinterpret_cast<std::uintptr_t>(&framework) + (type << 32U) + position +
+                      (static_cast<std::uint64_t>(array.space) << 56U);
+  if (!framework.retargets()) {
+    key += reinterpret_cast<std::uintptr_t>(array.data) * large_odd;
+    for (int axis = 0; axis < array.rank; ++axis) {
+      key += (static_cast<std::uint64_t>(array.extents[axis]) << (20U + axis)) +
+             (static_cast<std::uint64_t>(array.strides[axis]) << (8U + axis));
+    }
   }
-  mix(0);
-  return key;
+  return key * golden_ratio;
 }
 
 Set& set_of(std::uint64_t key) { return sets[key >> (64 - set_bits)]; }
+
+void remove_from_cache(Loan& loan) {
+  if (loan.home != nullptr) *std::exchange(loan.home, nullptr) = nullptr;
+  if (latest_at(loan.position) == &loan) latest_at(loan.position) = nullptr;
+}
+
+/// Freeing an array can let another thread in, so the cache is put in order first.
+[[gnu::noinline]] void discard(Loan* loan) {
+  const std::unique_ptr<Loan> owned(loan);
+  remove_from_cache(*loan);
+  loan->snapshot.reset();
+  loan->wrapper.reset();
+  // Whatever still holds the View now shares the memory outside of any call.
+  if (Py_REFCNT(loan->view.ptr()) > 1) set_role(view_of(loan->view), role_for(loan->side));
+}
 
 Slot* find(std::uint64_t key) {
   for (Slot& slot : set_of(key)) {
@@ -47,77 +75,91 @@ Slot* find(std::uint64_t key) {
   return nullptr;
 }
 
-void discard(const Loan& loan) {
-  delete loan.snapshot;
-  Py_DECREF(loan.wrapper);
-  // Whatever still holds the View now shares the memory outside of any call.
-  if (Py_REFCNT(loan.view) > 1) set_role(view_of(loan.view), role_for(loan.side));
-  Py_DECREF(loan.view);
-}
-
-void remember(std::uint64_t key) {
-  Slot* oldest = set_of(key).data();
-  for (Slot& slot : set_of(key)) {
-    if (slot.last_use < oldest->last_use) oldest = &slot;
+/// Gives `slot` to `key` and `loan`, which may be null.
+void replace(Slot& slot, std::uint64_t key, Loan* loan) {
+  Loan* evicted = slot.loan;
+  if (evicted != nullptr) remove_from_cache(*evicted);
+  slot = {key, ++use_clock, loan};
+  if (loan != nullptr) {
+    loan->home = &slot.loan;
+    latest_at(loan->position) = loan;
   }
-  oldest->key = key;
-  oldest->last_use = ++use_clock;
-  // Last, because freeing an array can let another thread in.
-  if (oldest->idle.wrapper != nullptr) discard(std::exchange(oldest->idle, Loan{}));
+  if (evicted != nullptr && !evicted->is_lent) discard(evicted);
 }
 
-bool can_stand_for(const Loan& loan, const Framework& framework, const vb_array& array) {
-  const vb_array& made_for = array_of(loan.view);
-  return loan.framework == &framework && core::same_elements(made_for, array) &&
-         core::same_dtype(made_for.dtype, array.dtype) && made_for.space == array.space &&
-         made_for.device == array.device && made_for.readonly == array.readonly;
+Slot& oldest_in(Set& set) {
+  return *std::min_element(set.begin(), set.end(), [](const Slot& a, const Slot& b) {
+    return a.last_use() < b.last_use();
+  });
 }
 
-bool is_as_made(const Loan& loan) {
-  return loan.snapshot != nullptr && Py_REFCNT(loan.view) == loan.view_references &&
-         view_of(loan.view).weak_references == nullptr && loan.snapshot->still_holds();
+bool has_same_type(const Loan& loan, const Framework& framework, const vb_array& array) {
+  const vb_array& last = array_of(loan.view);
+  return loan.framework == &framework && core::same_dtype(last.dtype, array.dtype) &&
+         last.rank == array.rank && last.readonly == array.readonly && last.space == array.space &&
+         last.device == array.device;
 }
 
-Loan make_loan(Framework& framework, const vb_array& array, std::uint64_t key, bool reusable) {
-  const core::Side side = framework.side_for(array);
-  nb::object view = make_view(array, Role::lent);
-  nb::object wrapper = framework.wrap(view);
-  Snapshot* snapshot = reusable ? framework.snapshot(wrapper).release() : nullptr;
-  const Py_ssize_t references = Py_REFCNT(view.ptr());
-  return {wrapper.release().ptr(), view.release().ptr(), snapshot, &framework, references, key, side};
+/// Lends a stored wrapper again, if it can be made to stand for `array`.
+[[gnu::always_inline]] inline bool renew(Loan* loan, const Framework& framework, const vb_array& array) {
+  if (loan == nullptr || loan->is_lent || !has_same_type(*loan, framework, array)) return false;
+  View& view = view_of(loan->view);
+  if (!core::same_elements(view.array, array)) {
+    if (!framework.retargets() || !loan->snapshot->retarget(array)) return false;
+    view.array = array;
+  }
+  view.array.layout = array.layout;
+  loan->is_lent = true;
+  loan->last_use = ++use_clock;
+  hold_memory(view, array);
+  return true;
+}
+
+Loan* make_loan(Framework& framework, const vb_array& array, std::size_t position, bool reusable) {
+  auto loan = std::make_unique<Loan>();
+  loan->side = framework.side_for(array);
+  loan->view = make_view(array, Role::lent);
+  loan->wrapper = framework.wrap(loan->view);
+  if (reusable) loan->snapshot = framework.snapshot(loan->wrapper);
+  loan->framework = &framework;
+  loan->view_references = Py_REFCNT(loan->view.ptr());
+  loan->last_use = use_clock;
+  loan->position = position;
+  loan->is_lent = true;
+  return loan.release();
+}
+
+[[gnu::noinline]] Loan* look_up(Framework& framework, const vb_array& array, std::size_t position) {
+  const std::uint64_t key = key_of(framework, array, position);
+  Slot* slot = find(key);
+  if (slot == nullptr) {
+    replace(oldest_in(set_of(key)), key, nullptr);
+    return make_loan(framework, array, position, false);
+  }
+  if (Loan* stored = slot->loan; renew(stored, framework, array)) {
+    return latest_at(stored->position) = stored;
+  }
+  // A nested call, or one on another thread, leaves the stored wrapper to the call that has it.
+  const bool is_taken = slot->loan != nullptr && slot->loan->is_lent;
+  Loan* loan = make_loan(framework, array, position, !is_taken);
+  if (loan->snapshot != nullptr) replace(*slot, key, loan);
+  return loan;
 }
 
 }  // namespace
 
-Loan lend(Framework& framework, const vb_array& array, std::size_t position) {
-  const std::uint64_t key = key_of(framework, array, position);
-  Slot* slot = find(key);
-  if (slot == nullptr) {
-    remember(key);
-    return make_loan(framework, array, key, false);
-  }
-  slot->last_use = ++use_clock;
-  if (slot->idle.wrapper != nullptr) {
-    const Loan loan = slot->idle;
-    slot->idle.wrapper = nullptr;
-    if (can_stand_for(loan, framework, array)) {
-      view_of(loan.view).array.layout = array.layout;
-      hold_memory(view_of(loan.view), array);
-      return loan;
-    }
-    discard(loan);
-  }
-  return make_loan(framework, array, key, true);
+Loan* lend(Framework& framework, const vb_array& array, std::size_t position) {
+  Loan* latest = latest_at(position);
+  return renew(latest, framework, array) ? latest : look_up(framework, array, position);
 }
 
-void take_back(const Loan& loan) {
-  if (is_as_made(loan)) {
-    drop_memory(view_of(loan.view));
-    Slot* slot = find(loan.key);
-    if (slot != nullptr && slot->idle.wrapper == nullptr) {
-      slot->idle = loan;
-      return;
-    }
+void take_back(Loan* loan) {
+  View& view = view_of(loan->view);
+  if (loan->home != nullptr && Py_REFCNT(&view.base) == loan->view_references &&
+      view.weak_references == nullptr && loan->snapshot->still_holds()) {
+    drop_memory(view);
+    loan->is_lent = false;
+    if (loan->home != nullptr) return;  // both steps can run Python, which may have evicted it
   }
   discard(loan);
 }

@@ -5,27 +5,31 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 
 #include "core/ordering.hpp"
 #include "python/frameworks/framework.hpp"
 
 namespace viewbridge::python {
 
-/// Owns what it points to, and must go to `take_back`.
 struct Loan {
-  PyObject* wrapper;  // the framework's array
-  PyObject* view;     // which the wrapper holds, and which holds the memory during a call
-  Snapshot* snapshot;  // null for a wrapper that will not be reused
+  nb::object view;                     // the wrapper holds it, and it holds the memory during a call
+  nb::object wrapper;                  // the framework's array
+  std::unique_ptr<Snapshot> snapshot;  // null for a wrapper that will not be reused
   const Framework* framework;
   Py_ssize_t view_references;
-  std::uint64_t key;
+  std::uint64_t last_use;
+  Loan** home;  // its place in the cache, or null
+  std::size_t position;
   core::Side side;
+  bool is_lent;
 };
 
-/// `position` is the argument's, so that one View passed twice gets two wrappers.
-Loan lend(Framework& framework, const vb_array& array, std::size_t position);
+/// The result must go to `take_back`. `position` is the argument's, so that one View passed twice
+/// gets two wrappers.
+Loan* lend(Framework& framework, const vb_array& array, std::size_t position);
 
 /// Stores the wrapper without its memory, unless Python changed or kept it.
-void take_back(const Loan& loan);
+void take_back(Loan* loan);
 
 }  // namespace viewbridge::python

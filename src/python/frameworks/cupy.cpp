@@ -1,5 +1,4 @@
 #include <memory>
-#include <vector>
 
 #include "core/errors.hpp"
 #include "core/space.hpp"
@@ -13,14 +12,8 @@ namespace {
 
 /// Apart from `CuPy`, so that a refusal does not depend on whether CuPy is installed.
 struct CuPyModule {
-  CuPyModule() {
-    const nb::object type = module.attr("ndarray");
-    for (const char* name : {"shape", "strides", "dtype", "data"}) readers.push_back(type.attr(name));
-  }
-
   nb::module_ module = nb::module_::import_("cupy");
   nb::object from_dlpack = module.attr("from_dlpack");
-  std::vector<nb::object> readers;
 };
 
 class CuPy final : public Framework {
@@ -52,9 +45,7 @@ class CuPy final : public Framework {
 
   std::unique_ptr<Snapshot> snapshot(nb::handle array) override {
     auto snapshot = std::make_unique<ProbeSnapshot>(array);
-    for (const nb::object& reader : only_instance<CuPyModule>().readers) {
-      snapshot->probe(reader, array);
-    }
+    for (const char* name : {"shape", "strides", "dtype", "data"}) snapshot->probe(name);
     // A derived array holds the pointer or the memory, and not always the array itself.
     snapshot->hold_and_watch(array.attr("data"));
     snapshot->hold_and_watch(array.attr("data").attr("mem"));

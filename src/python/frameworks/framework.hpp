@@ -21,11 +21,13 @@ class Snapshot {
 
   /// Whether nobody else holds the array or its memory, and nothing but its values has changed.
   virtual bool still_holds() const = 0;
+  /// Points the array at other memory of the same rank and type, if its library allows that.
+  virtual bool retarget(const vb_array& /*array*/) { return false; }
 };
 
 class Framework {
  public:
-  Framework() = default;
+  explicit Framework(bool retargets = false) : retargets_(retargets) {}
   Framework(const Framework&) = delete;
   Framework& operator=(const Framework&) = delete;
   virtual ~Framework() = default;
@@ -39,6 +41,11 @@ class Framework {
   virtual std::unique_ptr<Snapshot> snapshot(nb::handle array) = 0;
 
   nb::object share(nb::handle view);
+  /// Whether its snapshots can usually `retarget`.
+  bool retargets() const { return retargets_; }
+
+ private:
+  bool retargets_;
 };
 
 /// Each imports its library on first use.

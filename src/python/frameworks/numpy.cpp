@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstdint>
 #include <memory>
 
 #include "core/array.hpp"
@@ -13,15 +14,14 @@ namespace {
 /// Arrays derived from this one hold it as their base, so its count covers them.
 class NumPySnapshot final : public Snapshot {
  public:
-  explicit NumPySnapshot(nb::handle array)
-      : object_(array.ptr()), made_(fields()) {
+  explicit NumPySnapshot(nb::handle array) : array_(array), made_(fields()) {
     std::copy_n(made_.dimensions, made_.nd, extents_.begin());
     std::copy_n(made_.strides, made_.nd, strides_.begin());
   }
 
   bool still_holds() const override {
     const PyArrayObject_fields& now = fields();
-    if (Py_REFCNT(object_) != 1 || now.weakreflist != nullptr || now.data != made_.data ||
+    if (Py_REFCNT(array_.ptr()) != 1 || now.weakreflist != nullptr || now.data != made_.data ||
         now.base != made_.base || now.descr != made_.descr || now.flags != made_.flags ||
         now.nd != made_.nd) {
       return false;
@@ -34,10 +34,34 @@ class NumPySnapshot final : public Snapshot {
     return true;
   }
 
- private:
-  const PyArrayObject_fields& fields() const { return *reinterpret_cast<const PyArrayObject_fields*>(object_); }
+  bool retarget(const vb_array& array) override {
+    PyArrayObject_fields& now = fields();
+    // NumPy remembers each shape that it has shown as a buffer, for as long as the array lives.
+    if (now._buffer_info != nullptr) return false;
+    auto* data = static_cast<char*>(readable_address(array));
+    const std::uintptr_t moved_bits =
+        reinterpret_cast<std::uintptr_t>(data) ^ reinterpret_cast<std::uintptr_t>(now.data);
+    bool same_flags = (moved_bits & (array.dtype.itemsize - 1U)) == 0;
+    now.data = made_.data = data;
+    for (int axis = 0; axis < array.rank; ++axis) {
+      const std::int64_t stride = array.strides[axis] * array.dtype.itemsize;
+      same_flags = same_flags && extents_[axis] == array.extents[axis] && strides_[axis] == stride;
+      now.dimensions[axis] = extents_[axis] = array.extents[axis];
+      now.strides[axis] = strides_[axis] = stride;
+    }
+    if (!same_flags) {
+      PyArray_UpdateFlags(as_ndarray(array_), NPY_ARRAY_UPDATE_ALL);
+      made_.flags = now.flags;
+    }
+    return true;
+  }
 
-  PyObject* object_;
+ private:
+  PyArrayObject_fields& fields() const {
+    return *reinterpret_cast<PyArrayObject_fields*>(array_.ptr());
+  }
+
+  nb::handle array_;
   PyArrayObject_fields made_;
   core::Axes extents_{};
   core::Axes strides_{};
@@ -45,6 +69,8 @@ class NumPySnapshot final : public Snapshot {
 
 class NumPy final : public Framework {
  public:
+  NumPy() : Framework(true) {}
+
   core::Side side_for(const vb_array& array) const override {
     require_host_readable(array, "Use to_cupy, or copy it with to_numpy(copy=True)");
     return core::Side::host;

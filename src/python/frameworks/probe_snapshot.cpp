@@ -38,11 +38,10 @@ ProbeSnapshot::~ProbeSnapshot() {
   }
 }
 
-void ProbeSnapshot::probe(nb::handle reader, nb::handle subject) {
-  nb::object answer = ask(reader, subject);
-  if (!answer.is_valid()) throw nb::python_error();
-  const bool is_array = subject.ptr() == watched_.front().object;
-  probes_.push_back({reader, is_array ? nb::object() : nb::borrow(subject), subject, std::move(answer)});
+void ProbeSnapshot::probe(const char* name) {
+  nb::object reader = array_.type().attr(name);
+  nb::object answer = checked(ask(reader, array_).release().ptr());
+  probes_.push_back({std::move(reader), std::move(answer)});
 }
 
 void ProbeSnapshot::hold_and_watch(nb::object part) {
@@ -67,9 +66,9 @@ bool ProbeSnapshot::still_holds() const {
            Py_TYPE(watched.object) == watched.type && !has_weak_references(watched.object) &&
            !has_attributes(watched.object);
   };
-  const auto answers_the_same = [](const Probe& probe) {
-    const nb::object answer = ask(probe.reader, probe.subject);
-    return answer.is_valid() && Py_TYPE(answer.ptr()) == Py_TYPE(probe.answer.ptr()) &&
+  const auto answers_the_same = [this](const Probe& probe) {
+    const nb::object answer = ask(probe.reader, array_);
+    return answer.is_valid() &&
            PyObject_RichCompareBool(answer.ptr(), probe.answer.ptr(), Py_EQ) == 1;
   };
   if (std::all_of(watched_.begin(), watched_.end(), is_untouched) &&

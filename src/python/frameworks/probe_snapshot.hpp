@@ -9,11 +9,11 @@ namespace viewbridge::python {
 
 class ProbeSnapshot : public Snapshot {
  public:
-  explicit ProbeSnapshot(nb::handle array) { watch(array); }
+  explicit ProbeSnapshot(nb::handle array) : array_(array) { watch(array); }
   ~ProbeSnapshot() override;
 
-  /// `reader`, a function, method or attribute of a type, must keep its answer for `subject`.
-  void probe(nb::handle reader, nb::handle subject);
+  /// A method without arguments, or an attribute, of the array's type must keep its answer.
+  void probe(const char* name);
   /// `part` of the array must gain no reference and no attribute.
   void hold_and_watch(nb::object part);
   /// Records the reference counts, once the caller holds nothing but the array.
@@ -23,9 +23,7 @@ class ProbeSnapshot : public Snapshot {
 
  private:
   struct Probe {
-    nb::handle reader;
-    nb::object subject_reference;  // empty for the array, which is only borrowed
-    nb::handle subject;
+    nb::object reader;
     nb::object answer;
   };
 
@@ -38,6 +36,7 @@ class ProbeSnapshot : public Snapshot {
 
   void watch(nb::handle object);
 
+  nb::handle array_;
   std::vector<Probe> probes_;
   std::vector<Watched> watched_;
   std::vector<nb::object> parts_;

@@ -1,15 +1,12 @@
 #include "python/frameworks/torch.hpp"
 
-#include <algorithm>
 #include <memory>
-#include <utility>
-#include <vector>
 
 #include "core/array.hpp"
 #include "core/errors.hpp"
 #include "core/space.hpp"
 #include "python/frameworks/framework.hpp"
-#include "python/frameworks/probe_snapshot.hpp"
+#include "python/frameworks/tensor_snapshot.hpp"
 #include "python/host_copy.hpp"
 #include "python/protocols/dlpack_export.hpp"
 #include "python/view.hpp"
@@ -28,47 +25,8 @@ const dlpack::ExchangeApi* find_exchange_api(nb::handle tensor_type) {
 
 bool answers_true(nb::handle function) { return checked(PyObject_CallNoArgs(function.ptr())).is(Py_True); }
 
-/// Reads the address, shape, strides and type in one C call, in place of four probes.
-class ExchangeSnapshot final : public ProbeSnapshot {
- public:
-  ExchangeSnapshot(nb::handle tensor, const dlpack::ExchangeApi& api)
-      : ProbeSnapshot(tensor), tensor_(tensor.ptr()), api_(api) {
-    if (api.describe_object(tensor_, &made_) != 0) throw nb::python_error();
-    std::copy_n(made_.extents, made_.rank, extents_.begin());
-    std::copy_n(made_.strides, made_.rank, strides_.begin());
-  }
-
-  bool still_holds() const override {
-    if (!ProbeSnapshot::still_holds()) return false;
-    dlpack::Tensor now{};
-    if (api_.describe_object(tensor_, &now) != 0) {
-      PyErr_Clear();
-      return false;
-    }
-    return now.data == made_.data && now.byte_offset == made_.byte_offset &&
-           now.device.type == made_.device.type && now.kind == made_.kind &&
-           now.bits == made_.bits && now.rank == made_.rank &&
-           std::equal(now.extents, now.extents + now.rank, extents_.begin()) &&
-           std::equal(now.strides, now.strides + now.rank, strides_.begin());
-  }
-
- private:
-  PyObject* tensor_;
-  const dlpack::ExchangeApi& api_;
-  dlpack::Tensor made_{};
-  core::Axes extents_{};
-  core::Axes strides_{};
-};
-
 class Torch final : public Framework {
  public:
-  Torch() {
-    // `requires_grad` is first, because reading `grad` warns once a tensor is part of a graph.
-    add_readers({"requires_grad", "_use_count", "grad", "_backward_hooks",
-                 "_post_accumulate_grad_hooks", "grad_dtype", "has_names", "is_conj", "is_neg"});
-    if (exchange_ == nullptr) add_readers({"data_ptr", "shape", "stride", "dtype", "device"});
-  }
-
   core::Side side_for(const vb_array& array) const override {
     if (core::has_negative_stride(array)) {
       throw core::Refusal("PyTorch has no negative strides, got " + text_of(strides_of(array)) +
@@ -96,16 +54,7 @@ class Torch final : public Framework {
   }
 
   std::unique_ptr<Snapshot> snapshot(nb::handle tensor) override {
-    if (storage_use_count_.is_none() || !nb::hasattr(tensor, "_use_count")) return nullptr;
-    auto snapshot = exchange_ != nullptr ? std::make_unique<ExchangeSnapshot>(tensor, *exchange_)
-                                         : std::make_unique<ProbeSnapshot>(tensor);
-    // `detach()` and `numpy()` hold only the storage.
-    nb::object storage = tensor.attr("untyped_storage")();
-    for (const nb::object& reader : readers_) snapshot->probe(reader, tensor);
-    snapshot->probe(storage_use_count_, nb::getattr(storage, "_cdata"));
-    snapshot->hold_and_watch(std::move(storage));
-    snapshot->seal();
-    return snapshot;
+    return snapshots_.take(tensor);
   }
 
   bool exchange_grad_mode(bool enabled) const {
@@ -117,13 +66,6 @@ class Torch final : public Framework {
   }
 
  private:
-  /// Skips those that this version lacks.
-  void add_readers(std::initializer_list<const char*> names) {
-    for (const char* name : names) {
-      if (nb::hasattr(tensor_type_, name)) readers_.push_back(tensor_type_.attr(name));
-    }
-  }
-
   nb::object make_tensor(nb::handle view) {
     const dlpack::Device device = dlpack::device_of(array_of(view));
     if (exchange_ == nullptr) {
@@ -142,14 +84,12 @@ class Torch final : public Framework {
   }
 
   nb::module_ module_ = nb::module_::import_("torch");
-  nb::object tensor_type_ = module_.attr("Tensor");
   nb::object is_inference_mode_enabled_ = module_.attr("is_inference_mode_enabled");
   nb::object is_grad_enabled_ = module_.attr("is_grad_enabled");
   nb::object set_grad_enabled_ =
       nb::getattr(module_.attr("_C"), "_set_grad_enabled", module_.attr("set_grad_enabled"));
-  nb::object storage_use_count_ = nb::getattr(module_.attr("_C"), "_storage_Use_Count", nb::none());
-  const dlpack::ExchangeApi* exchange_ = find_exchange_api(tensor_type_);
-  std::vector<nb::object> readers_;
+  const dlpack::ExchangeApi* exchange_ = find_exchange_api(module_.attr("Tensor"));
+  TensorSnapshots snapshots_{module_, exchange_};
   bool gpu_started_ = false;
 };
 
