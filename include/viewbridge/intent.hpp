@@ -2,19 +2,20 @@
 #pragma once
 
 #include <type_traits>
+#include <viewbridge/detail/held_view.hpp>
 #include <viewbridge/detail/view_traits.hpp>
 
 namespace viewbridge {
 namespace detail {
 
 template <class View>
-struct In {
-  View view;
+struct In : HeldView<View> {
+  using HeldView<View>::HeldView;
 };
 
 template <class View>
-struct Out {
-  View view;
+struct Out : HeldView<View> {
+  using HeldView<View>::HeldView;
 };
 
 template <class T>
@@ -33,7 +34,7 @@ inline constexpr bool is_out<Out<View>> = true;
 template <class View>
 detail::In<View> in(const View& view) {
   static_assert(detail::is_view<View>, "viewbridge::in takes a Kokkos::View or DynRankView");
-  return {view};
+  return detail::In<View>(view);
 }
 
 /// Passes a View that the function writes in place, or fills by returning an array.
@@ -42,7 +43,7 @@ detail::Out<View> out(const View& view) {
   static_assert(detail::is_view<View>, "viewbridge::out takes a Kokkos::View or DynRankView");
   static_assert(!std::is_const_v<typename View::value_type>,
                 "viewbridge::out cannot write to a View of const elements");
-  return {view};
+  return detail::Out<View>(view);
 }
 
 }  // namespace viewbridge

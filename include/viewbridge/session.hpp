@@ -23,7 +23,10 @@ class Session {
     detail::start_python();
     attach();
   }
-  ~Session() { detail::flush_python_output(); }
+  ~Session() {
+    detail::flush_python_output();
+    detail::end_python_at_exit<true>();
+  }
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 };

@@ -70,6 +70,7 @@ Imported import_foreign(nb::handle object) {
 }  // namespace
 
 bool is_array(nb::handle object) {
+  if (PyArray_IsScalar(object.ptr(), Generic)) return false;
   return PyObject_CheckBuffer(object.ptr()) != 0 || PyCapsule_CheckExact(object.ptr()) ||
          nb::hasattr(object, "__dlpack__") || nb::hasattr(object, "__cuda_array_interface__") ||
          nb::hasattr(object, "__array_interface__");

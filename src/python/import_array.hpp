@@ -5,6 +5,7 @@
 
 namespace viewbridge::python {
 
+/// Whether an overload that takes a View should claim `object`. A NumPy scalar is a number.
 bool is_array(nb::handle object);
 
 /// Never copies. A tensor is detached.

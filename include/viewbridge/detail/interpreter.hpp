@@ -86,6 +86,24 @@ inline void run_python_exit_handlers() {
   PyGILState_Release(state);
 }
 
+/// The thread that started Python, if this library did.
+inline long& starting_thread() {
+  static long thread = 0;
+  return thread;
+}
+
+/// What is registered last runs first, so a `Session` asks when it starts and again when it ends,
+/// by which time the frameworks have registered their own destructors.
+template <bool AtSessionEnd>
+void end_python_at_exit() {
+  if (starting_thread() == 0 || Py_IsInitialized() == 0) return;
+  if (starting_thread() != getpid()) {
+    std::atexit(run_python_exit_handlers);
+  } else if (syscall(SYS_gettid) == getpid()) {
+    static thread_local const FinalizeAtExit finalize;
+  }
+}
+
 inline void start_python() {
   static std::mutex starting;
   const std::lock_guard<std::mutex> lock(starting);
@@ -96,12 +114,8 @@ inline void start_python() {
   reopen_library_of(Py_GetCopyright(), RTLD_GLOBAL);
   initialize_interpreter();
   PyEval_SaveThread();
-
-  if (syscall(SYS_gettid) == getpid()) {
-    static thread_local const FinalizeAtExit finalize;
-  } else {
-    std::atexit(run_python_exit_handlers);
-  }
+  starting_thread() = syscall(SYS_gettid);
+  end_python_at_exit<false>();
   const Gil gil;
   prepare_interpreter();
 }

@@ -8,6 +8,11 @@
 #include <string_view>
 #include <type_traits>
 
+// GCC before 13 defines the first macro on Arm, where its C++ has no such type.
+#if defined(__FLT16_MANT_DIG__) && !defined(__NVCC__) && (defined(__clang__) || __GNUC__ >= 13 || defined(__x86_64__))
+#define VIEWBRIDGE_HAS_FLOAT16
+#endif
+
 namespace Kokkos {
 // Declared here so that only its users pay for its header.
 template <typename DataType, class... Properties>
@@ -52,7 +57,7 @@ constexpr int kind_of() {
 #if KOKKOS_VERSION >= 30600
   if (is_or_backs<T, Kokkos::Experimental::bhalf_t>) return sizeof(T) == 2 ? VB_BFLOAT : VB_FLOAT;
 #endif
-#if defined(__FLT16_MANT_DIG__) && !defined(__NVCC__) && (defined(__clang__) || __GNUC__ >= 13 || defined(__x86_64__))
+#ifdef VIEWBRIDGE_HAS_FLOAT16
   if (std::is_same_v<T, _Float16>) return VB_FLOAT;
 #endif
   return is_complex<T> ? VB_COMPLEX : VB_ANY;

@@ -1,0 +1,39 @@
+add_custom_target(cpp_tests)
+
+function(add_cpp_test name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE viewbridge::embed GTest::gtest)
+  warn_about_viewbridge(${name})
+  add_dependencies(cpp_tests ${name})
+  add_test(NAME ${name} COMMAND ${name})
+  # What a Kokkos lacks is left out when compiling, so any skip is unexpected.
+  set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "SKIPPED" TIMEOUT 600
+                                          ENVIRONMENT OMP_PROC_BIND=false)
+endfunction()
+
+add_cpp_test(embedded_test main.cpp export_test.cpp element_test.cpp import_test.cpp
+             function_test.cpp out_test.cpp takes_test.cpp)
+add_cpp_test(process_test process_test.cpp)
+
+# A program that knows nothing of Python loads a plugin that starts it.
+add_library(plugin MODULE plugin.cpp)
+target_link_libraries(plugin PRIVATE viewbridge::embed)
+add_executable(plugin_loader plugin_loader.cpp)
+target_link_libraries(plugin_loader PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(cpp_tests plugin plugin_loader)
+add_test(NAME plugin_starts_python COMMAND plugin_loader $<TARGET_FILE:plugin>)
+
+function(add_compile_error_test name message)
+  add_library(unsupported_${name} OBJECT EXCLUDE_FROM_ALL unsupported.cpp)
+  target_link_libraries(unsupported_${name} PRIVATE viewbridge::viewbridge)
+  target_compile_definitions(unsupported_${name} PRIVATE UNSUPPORTED_${name})
+  set_property(TARGET unsupported_${name} PROPERTY EXPORT_COMPILE_COMMANDS OFF)
+  add_test(NAME unsupported_${name}
+           COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target unsupported_${name})
+  set_tests_properties(unsupported_${name} PROPERTIES
+    PASS_REGULAR_EXPRESSION "viewbridge: ${message}" FAIL_REGULAR_EXPRESSION "error:.*error:")
+endfunction()
+
+add_compile_error_test(ELEMENT "elements must be")
+add_compile_error_test(ARGUMENT "an argument must be")
+add_compile_error_test(RESULT "an unmanaged View cannot")

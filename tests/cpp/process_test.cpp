@@ -1,0 +1,150 @@
+// Starting and ending. Each scenario runs in a child process, and this one starts nothing.
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <optional>
+#include <sstream>
+#include <thread>
+
+#include "python_code.hpp"
+#include "spaces.hpp"
+
+namespace {
+
+using Vector = Kokkos::View<double*>;
+
+/// Ends the child: with status 0 and nothing on stderr, unless a check has failed.
+[[noreturn]] void finish() { std::exit(testing::Test::HasFailure() ? 1 : 0); }
+
+#define EXPECT_CLEAN_EXIT(scenario) \
+  EXPECT_EXIT((scenario(), finish()), testing::ExitedWithCode(0), "^$")
+
+std::string temporary_path(const std::string& name) {
+  return testing::TempDir() + "viewbridge_" + std::to_string(getpid()) + "_" + name;
+}
+
+std::string take_file(const std::string& path) {
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  std::remove(path.c_str());
+  return text.str();
+}
+
+TEST(Process, ASecondSessionWorks) {
+  const auto scenario = [] {
+    for (int round = 0; round < 2; ++round) {
+      const vb::Session python;
+      const vb::Session joined;
+      EXPECT_EQ(vb::Function("numpy", "sqrt").call<double>(4), 2);
+      EXPECT_EQ(PyGILState_Check(), 0);
+    }
+  };
+  EXPECT_CLEAN_EXIT(scenario);
+}
+
+TEST(Process, ACallWithoutPythonOrKokkosIsAnError) {
+  const auto scenario = [] {
+    EXPECT_TRUE(throws<std::runtime_error>([] { vb::Function("math", "sqrt"); }, {"Session"}));
+    const vb::Session python;
+    const auto convert = [] { vb::from_python<HostView<double*>>(evaluate("np.ones(1)").get()); };
+    EXPECT_TRUE(throws<vb::ConversionError>(convert, {"Kokkos is not initialized"}));
+    Kokkos::initialize();
+    Kokkos::finalize();
+    EXPECT_TRUE(throws<vb::ConversionError>(convert, {"Kokkos is not initialized"}));
+  };
+  EXPECT_CLEAN_EXIT(scenario);
+}
+
+TEST(Process, ArraysOutliveKokkos) {
+  const auto scenario = [] {
+    const vb::Session python;
+    Kokkos::initialize();
+    execute("def keep(v):\n  global view, array, tensor\n  view, array, tensor = v, v.to_xp(), v.to_torch()");
+    function("keep")(numbered(Vector("kept", 3)));
+    Kokkos::finalize();
+    EXPECT_EQ(show("view.label, view.to_numpy(copy=True).tolist(), tensor.tolist()"),
+              "('kept', [0.0, 1.0, 2.0], [0.0, 1.0, 2.0])");
+    execute("del view, tensor");  // and `array` dies with the interpreter
+  };
+  EXPECT_CLEAN_EXIT(scenario);
+}
+
+TEST(Process, ImportedViewsAndHandlesOutliveKokkosAndPython) {
+  const auto scenario = [] {
+    Kokkos::initialize();
+    const vb::Session python;
+    static const vb::Function ones = function("np.ones");
+    static const vb::Object object = vb::to_python(Vector("held", 1));
+    static const auto forever = ones.call<HostView<double*>>(2);
+    const auto local = ones.call<HostView<double*>>(2);
+    Kokkos::finalize();
+    EXPECT_EQ(local(1) + forever(1), 2);
+  };
+  EXPECT_CLEAN_EXIT(scenario);
+}
+
+TEST(Process, PythonEndsProperlyAtExit) {
+  const std::string path = temporary_path("exit");
+  const auto use_python = [&] {
+    const vb::Session python;
+    execute("import atexit, torch\n"
+            "log = open('" + path + "', 'w', buffering=1)\n"
+            "atexit.register(lambda: print(torch.ones(2).sum().item(), file=log))");
+  };
+  EXPECT_CLEAN_EXIT(use_python);
+  EXPECT_EQ(take_file(path), "2.0\n");
+  const auto on_another_thread = [&] { std::thread(use_python).join(); };
+  EXPECT_CLEAN_EXIT(on_another_thread);
+  EXPECT_EQ(take_file(path), "2.0\n");
+}
+
+TEST(Process, OutputIsFlushedByAnErrorAndByTheEndOfASession) {
+  const std::string path = temporary_path("output");
+  const auto print_and_abort = [&](bool raises) {
+    std::optional<vb::Session> python(std::in_place);
+    execute("import sys; sys.stdout = open('" + path + "', 'w'); print('last words')");
+    try {
+      execute(raises ? "1 / 0" : "");
+      python.reset();
+    } catch (const vb::PythonError&) {
+      std::abort();
+    }
+    std::abort();
+  };
+  for (const bool raises : {true, false}) {
+    EXPECT_EXIT(print_and_abort(raises), testing::KilledBySignal(SIGABRT), "");
+    EXPECT_EQ(take_file(path), "last words\n");
+  }
+}
+
+TEST(Process, TheWorkingDirectoryIsSearchedLast) {
+  const std::filesystem::path folder = temporary_path("folder");
+  std::filesystem::create_directory(folder);
+  std::ofstream(folder / "numpy.py") << "raise SystemExit('the stray NumPy was imported')";
+  std::ofstream(folder / "local_model.py") << "def answer(): return 42";
+  const auto scenario = [&] {
+    std::filesystem::current_path(folder);
+    const vb::Session python;
+    EXPECT_EQ(vb::Function("local_model", "answer").call<int>(), 42);
+    EXPECT_EQ(show("__import__('sys').executable"), VIEWBRIDGE_PYTHON_EXECUTABLE);
+  };
+  EXPECT_CLEAN_EXIT(scenario);
+  std::filesystem::remove_all(folder);
+}
+
+TEST(Process, ABrokenEnvironmentIsAnError) {
+  const auto scenario = [] {
+    setenv("PYTHONHOME", "/nonexistent", 1);
+    EXPECT_TRUE(throws<std::runtime_error>([] { const vb::Session python; }, {"did not start"}));
+  };
+  EXPECT_EXIT((scenario(), finish()), testing::ExitedWithCode(0), "");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  return RUN_ALL_TESTS();
+}

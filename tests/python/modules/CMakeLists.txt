@@ -1,0 +1,16 @@
+add_custom_target(python_tests)
+add_dependencies(python_tests lorenz96)
+
+pybind11_add_module(with_pybind11 NO_EXTRAS with_pybind11.cpp)
+nanobind_add_module(with_nanobind NB_SUPPRESS_WARNINGS with_nanobind.cpp)
+set(modules with_pybind11 with_nanobind)
+if(Kokkos_ENABLE_CUDA)
+  pybind11_add_module(slow_kernels NO_EXTRAS slow_kernels.cpp)
+  list(APPEND modules slow_kernels)
+endif()
+
+foreach(module IN LISTS modules)
+  target_link_libraries(${module} PRIVATE viewbridge::viewbridge)
+  warn_about_viewbridge(${module})
+  add_dependencies(python_tests ${module})
+endforeach()

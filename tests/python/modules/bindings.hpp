@@ -1,0 +1,73 @@
+// The functions of a user's extension module, which pybind11 and nanobind both bind.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <string>
+#include <viewbridge/viewbridge.hpp>
+
+namespace vb = viewbridge;
+
+template <class Space>
+using Matrix = Kokkos::View<double**, Kokkos::LayoutRight, Space>;
+using HostMatrix = Matrix<Kokkos::HostSpace>;
+
+/// Each element is its own position in memory.
+template <class Space>
+Matrix<Space> generate(int rows, int columns) {
+  const Matrix<Space> view("field", rows, columns);
+  double* data = view.data();
+  Kokkos::parallel_for(
+      Kokkos::RangePolicy<typename Space::execution_space>(0, view.size()),
+      KOKKOS_LAMBDA(int index) { data[index] = index; });
+  return view;
+}
+
+/// A View that C++ goes on holding, with ways to look at it from that side.
+template <class Space, class Callable, class Module>
+void bind_space(Module& module) {
+  using View = Matrix<Space>;
+  static View held;
+  Kokkos::push_finalize_hook([] { held = View(); });
+  auto space = module.def_submodule(Space::name());
+  space.def("generate", &generate<Space>);
+  space.def("hold", [](const View& view) { held = view; });
+  space.def("held", [] { return held; });
+  space.def("held_readonly", [] { return vb::in(held); });
+  space.def("use_count", [] { return held.use_count(); });
+  space.def("read", [](int row, int column) {
+    double value = 0;
+    Kokkos::deep_copy(value, Kokkos::subview(held, row, column));
+    return value;
+  });
+  space.def("call_bare", [](const Callable& function) { return function(held); });
+  space.def("call_function", [](const vb::Object& function) {
+    return vb::Function(function.get()).call<vb::Object>(held);
+  });
+}
+
+template <class Callable, class Module>
+void bind_all(Module& module) {
+  vb::attach();
+  module.def("finalize", [] {
+    if (Kokkos::is_initialized()) Kokkos::finalize();
+  });
+  if (!Kokkos::is_initialized()) Kokkos::initialize();
+
+  bind_space<Kokkos::HostSpace, Callable>(module);
+#ifdef KOKKOS_ENABLE_CUDA
+  bind_space<Kokkos::CudaSpace, Callable>(module);
+  bind_space<Kokkos::CudaUVMSpace, Callable>(module);
+  bind_space<Kokkos::CudaHostPinnedSpace, Callable>(module);
+#endif
+
+  module.def("call_with_each_kind", [](const Callable& module_object, const HostMatrix& view) {
+    return module_object.attr("f")(view, vb::in(view), vb::to_python(view));
+  });
+  using Unmanaged = Kokkos::View<double*, Kokkos::HostSpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+  module.def("double_in_place", [](const Unmanaged& view) {
+    for (std::size_t index = 0; index < view.size(); ++index) view(index) *= 2;
+  });
+  module.def("overloaded", [](const Kokkos::View<double*, Kokkos::HostSpace>&) { return 64; });
+  module.def("overloaded", [](const Kokkos::View<float*, Kokkos::HostSpace>&) { return 32; });
+  module.def("overloaded", [](double) { return 0; });
+}

@@ -1,0 +1,5 @@
+#include <viewbridge/pybind11.hpp>
+
+#include "bindings.hpp"
+
+PYBIND11_MODULE(with_pybind11, module) { bind_all<pybind11::object>(module); }

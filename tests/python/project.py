@@ -1,0 +1,53 @@
+"""Where `make test` built things, and what that Kokkos can do."""
+
+import atexit
+import gc
+import importlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / os.environ.get("VIEWBRIDGE_TEST_BUILD", "build/distribution")
+MODULES = BUILD / "tests" / "python"
+HAS_CUDA = any(MODULES.glob("slow_kernels.*.so"))
+
+# The only reason for which a test may be skipped.
+NO_CUDA = "needs a Kokkos with CUDA, and a GPU"
+needs_cuda = pytest.mark.skipif(not HAS_CUDA, reason=NO_CUDA)
+
+
+def on_gpu(*values):
+    return pytest.param(*values, marks=needs_cuda)
+
+
+def load(name):
+    """One of the extension modules in modules/."""
+    if name not in sys.modules:
+        if str(MODULES) not in sys.path:
+            sys.path.append(str(MODULES))
+        atexit.register(importlib.import_module(name).finalize)
+        atexit.register(gc.collect)
+    return sys.modules[name]
+
+
+def run(*command, **options):
+    result = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+    assert result.returncode == 0, f"{command} gave {result.returncode}:\n{result.stdout}{result.stderr}"
+    return result
+
+
+def run_python(code):
+    """Runs a script that can import the extension modules, and must end quietly."""
+    result = run(sys.executable, "-c", code, cwd=MODULES)
+    assert result.stderr == ""
+    return result.stdout
+
+
+def address(array):
+    if hasattr(array, "data_ptr"):
+        return array.data_ptr()
+    return array.ctypes.data if hasattr(array, "ctypes") else array.data.ptr

@@ -1,0 +1,37 @@
+"""What the wheel installs."""
+
+import sys
+import sysconfig
+from pathlib import Path
+
+import viewbridge as vb
+from project import ROOT, run, run_python
+
+
+def query(option):
+    return run(sys.executable, "-m", "viewbridge", option).stdout.strip()
+
+
+def files_under(folder):
+    return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}
+
+
+def test_it_carries_the_headers_and_the_cmake_package():
+    assert files_under(Path(query("--include-dir"))) == files_under(ROOT / "include")
+    assert (Path(query("--cmake-dir")) / "viewbridgeConfig.cmake").is_file()
+    assert query("--version") == vb.__version__
+
+
+def test_importing_loads_no_framework_and_no_driver():
+    output = run_python("""
+import sys, viewbridge
+viewbridge.takes("torch")(print)
+print({"torch", "cupy", "jax"} & set(sys.modules), "libcuda" in open("/proc/self/maps").read())
+""")
+    assert output == "set() False\n"
+
+
+def test_the_abi_header_is_c():
+    includes = [f"-I{query('--include-dir')}", f"-I{sysconfig.get_path('include')}"]
+    command = ["cc", "-std=c11", "-Wall", "-Werror", "-fsyntax-only", *includes, "-xc", "-"]
+    assert run(*command, input="#include <viewbridge/abi.h>\n").stderr == ""

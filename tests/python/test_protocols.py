@@ -1,0 +1,212 @@
+"""DLPack, the buffer protocol and the array interfaces, in both directions."""
+
+import ctypes
+import io
+import types
+import weakref
+
+import jax.numpy as jnp
+import numpy as np
+import pytest
+import torch
+
+import viewbridge as vb
+from project import HAS_CUDA, address, load, needs_cuda
+
+if HAS_CUDA:
+    import cupy as cp
+
+DTYPES = "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split()  # noqa: SIM905
+SLICES = [np.s_[...], np.s_[1:, ::2], np.s_[::-1], np.s_[:0], np.s_[1, 2, ...]]
+
+
+class Producer:
+    """Offers one array through DLPack alone."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+
+class OldProducer(Producer):
+    def __dlpack__(self, stream=None):
+        return self.array.__dlpack__()
+
+
+class LegacyAnswer(Producer):
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__()
+
+
+def with_interface(array):
+    return types.SimpleNamespace(__array_interface__=array.__array_interface__, array=array)
+
+
+PRODUCERS = [np.asarray, Producer, OldProducer, LegacyAnswer, memoryview, with_interface]
+
+
+@pytest.mark.parametrize("producer", PRODUCERS)
+@pytest.mark.parametrize("consumer", [vb.to_numpy, np.asarray, np.from_dlpack])
+def test_round_trips_share_memory(producer, consumer):
+    for dtype in DTYPES:
+        for index in SLICES:
+            source = np.arange(12).reshape(3, 4).astype(dtype)[index]
+            result = consumer(vb.asview(producer(source)))
+            np.testing.assert_array_equal(result, source, strict=True)
+            assert source.size == 0 or address(result) == address(source)
+
+
+@pytest.mark.parametrize("producer", [np.asarray, Producer, memoryview, with_interface])
+def test_read_only_survives(producer):
+    view = vb.asview(producer(np.frombuffer(bytes(8))))
+    assert view.readonly
+    assert not any(read(view).flags.writeable for read in (vb.to_numpy, np.asarray, np.from_dlpack))
+    with pytest.raises(BufferError, match="read-only"):
+        view.__dlpack__()
+
+
+def test_a_jax_array_is_read_only():
+    view = vb.asview(jnp.arange(3.0))
+    assert view.readonly
+    assert vb.to_numpy(view, copy=True).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("max_version", [None, (1, 0)])
+@pytest.mark.parametrize("consumed", [False, True])
+def test_a_capsule_releases_its_view_once(max_version, consumed):
+    space = load("with_pybind11").Host
+    space.hold(space.generate(1, 1))
+    capsule = space.held().__dlpack__(max_version=max_version)
+    assert ("versioned" in repr(capsule)) == (max_version is not None)
+    if consumed:
+        view = vb.asview(capsule)
+        with pytest.raises(vb.ConversionError, match="unused DLPack capsule"):
+            vb.asview(capsule)
+        assert space.use_count() == 2
+        del view
+    del capsule
+    assert space.use_count() == 1
+
+
+def test_an_imported_producer_is_released():
+    array = np.ones(1)
+    watch = weakref.ref(array)
+    view = vb.asview(Producer(array))
+    del array
+    assert watch() is not None
+    del view
+    assert watch() is None
+
+
+def test_dlpack_copies_to_the_host_on_request(space):
+    copy = np.from_dlpack(space.held(), device="cpu", copy=True)
+    copy[0, 0] = 9
+    assert (copy[1, 2], space.read(0, 0)) == (5, 0)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"dl_device": (2, 7)}, "cannot move"),
+        ({"dl_device": "cpu"}, "two integers"),
+        ({"max_version": 1}, "two integers"),
+        ({"stream": "default"}, "stream must be"),
+    ],
+)
+def test_dlpack_refuses_bad_requests(space, options, message):
+    with pytest.raises(BufferError, match=message):
+        space.held().__dlpack__(**options)
+
+
+def edited_capsule(offset, ctype, value, xp=np):
+    """A legacy capsule of two doubles, with one field of its tensor overwritten."""
+    capsule = xp.ones((1, 2)).__dlpack__()
+    pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
+    ctype.from_address(pointer_in(capsule, b"dltensor") + offset).value = value
+    return capsule
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: None, "expected an array, got NoneType"),
+        (lambda: np.ones(2, ">f8"), "native byte order"),
+        (lambda: np.ones(2, np.longdouble), "float128"),
+        (lambda: np.array(["a"]), "<U1"),
+        (lambda: np.zeros(2, "f8,u1")["f0"], r"whole elements of 8 bytes.*\(9,\)"),
+        (lambda: np.ones([1] * 9), "rank from 0 to 8, got 9"),
+        (lambda: np.ma.ones(2), "mask"),
+        (lambda: torch.ones(2, dtype=torch.complex64).conj(), "resolve_conj"),
+        (lambda: torch.ones(2, dtype=torch.complex64).conj().imag, "resolve_neg"),
+        (lambda: torch.ones(2).to_sparse(), "did not share.*strided"),
+        (lambda: torch.ones(2).to(torch.float8_e5m2), "DLPack type"),
+        (lambda: edited_capsule(0, ctypes.c_void_p, None), "null pointer"),
+        (lambda: edited_capsule(8, ctypes.c_int32, 8), "device type 8"),
+        (lambda: edited_capsule(16, ctypes.c_int32, -1), "got -1"),
+        (lambda: edited_capsule(24, ctypes.c_void_p, None), "shape.*null pointer"),
+    ],
+)
+def test_what_no_view_can_be_is_refused_by_name(make, message):
+    with pytest.raises(vb.ConversionError, match=f"^asview: .*{message}"):
+        vb.asview(make())
+
+
+def test_a_buffer_reader_that_ignores_the_type_is_refused():
+    view = vb.asview(np.ones(1))
+    with pytest.raises(BufferError, match="memoryview"):
+        io.BytesIO().write(view)
+    assert io.BytesIO().write(memoryview(view)) == 8
+
+
+def test_a_cast_is_never_silent():
+    view = vb.asview(torch.ones(2, dtype=torch.bfloat16))
+    assert np.asarray(view, np.float32).tolist() == [1, 1]
+    with pytest.raises(ValueError, match="copies"):
+        view.__array__(np.float32, copy=False)
+
+
+@needs_cuda
+def test_an_array_on_another_device_is_refused():
+    capsule = edited_capsule(12, ctypes.c_int32, 5, cp)
+    with pytest.raises(TypeError, match="expected device 0, got device 5"):
+        load("with_pybind11").Cuda.hold(capsule)
+
+
+@needs_cuda
+def test_the_default_stream_is_1_and_never_0():
+    class Recorder(Producer):
+        def __dlpack__(self, **options):
+            self.stream = options["stream"]
+            return super().__dlpack__(**options)
+
+    recorder = Recorder(cp.ones(1))
+    view = vb.asview(recorder)
+    assert recorder.stream == 1
+    with pytest.raises(BufferError, match="default stream is 1"):
+        view.__dlpack__(stream=0)
+
+
+@needs_cuda
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"mask": 1}, "mask"),
+        ({"shape": (-1,)}, "extents from 0"),
+        ({"shape": (2**40, 2**40)}, "63 bits"),
+        ({"strides": (8, 8)}, "2 strides for 1"),
+        ({"data": (8, False)}, "not CUDA memory"),
+        ({"data": None}, "invalid 'data'"),
+    ],
+)
+def test_a_bad_cuda_array_interface_is_refused(change, message):
+    array = cp.ones(2)
+    producer = types.SimpleNamespace(__cuda_array_interface__=array.__cuda_array_interface__ | change)
+    with pytest.raises(vb.ConversionError, match=message):
+        vb.asview(producer)

@@ -1,0 +1,325 @@
+"""Ordering between Kokkos and the frameworks, proved with slow kernels.
+
+Each scenario returns what was read, which should be 1. It runs with events, with the fences that
+other back ends use, and with the ordering taken out, where it has to read something else.
+"""
+
+import contextlib
+import types
+
+import pytest
+import torch
+
+import viewbridge as vb
+from project import HAS_CUDA, load, needs_cuda
+from viewbridge._core import OrderingMode, set_ordering_mode
+
+if HAS_CUDA:
+    import cupy as cp
+
+pytestmark = needs_cuda
+
+SLOW = 60_000_000  # cycles, about 30 ms
+SPIN = """
+extern "C" __global__ void spin(long long cycles) {
+  const long long start = clock64();
+  while (clock64() - start < cycles) {}
+}"""
+
+
+class CuPy:
+    name = "cupy"
+
+    def __init__(self):
+        self.kernel = cp.RawKernel(SPIN, "spin")
+        self.side = cp.cuda.Stream(non_blocking=True)
+        self.readers = {"to": vb.to_cupy, "from_dlpack": cp.from_dlpack, "asarray": cp.asarray}
+
+    def on_side_stream(self):
+        return self.side
+
+    def spin(self, cycles):
+        self.kernel((1,), (1,), (cycles,))
+
+    def empty(self):
+        return cp.empty(1)
+
+
+class Torch:
+    name = "torch"
+
+    def __init__(self):
+        self.side = torch.cuda.Stream()
+        self.readers = {"to": vb.to_torch, "from_dlpack": torch.from_dlpack, "asarray": torch.as_tensor}
+
+    def on_side_stream(self):
+        return torch.cuda.stream(self.side)
+
+    def spin(self, cycles):
+        torch.cuda._sleep(cycles)
+
+    def empty(self):
+        return torch.empty(1, dtype=torch.float64, device="cuda")
+
+
+class Scene:
+    """A simulation and a framework, each on its default stream or on a non-blocking one."""
+
+    def __init__(self, framework, kokkos_stream, python_stream, space="Cuda"):
+        self.framework = framework
+        self.simulation = getattr(load("slow_kernels"), space)(kokkos_stream == "own")
+        self.stream = framework.on_side_stream if python_stream == "own" else contextlib.nullcontext
+        self.takes = vb.takes(framework.name)
+        self.result = framework.empty()
+        # CUDA itself orders the two default streams, so that pair cannot lose a race.
+        self.can_race = "own" in (kokkos_stream, python_stream)
+
+    def reset(self):
+        torch.cuda.synchronize()
+        self.result[...] = 0
+        self.simulation.write(0, 0)
+        torch.cuda.synchronize()
+
+    def callee(self, reader, body):
+        """Runs `body` on the scene's stream. With `takes`, that stream is entered after the call."""
+        convert = (lambda x: x) if reader == "takes" else self.framework.readers[reader]
+
+        def function(x):
+            with self.stream():
+                return body(convert(x))
+
+        return self.takes(function) if reader == "takes" else function
+
+    def copy_to_result(self, x):
+        self.result[...] = x
+
+    def write_slowly(self, x):
+        self.framework.spin(SLOW)
+        x += 1
+
+    def slow_array(self):
+        with self.stream():
+            self.write_slowly(self.result)
+        return self.result
+
+    def python_saw(self):
+        torch.cuda.synchronize()
+        return self.result.item()
+
+    def kokkos_sees(self):
+        self.simulation.read()
+        return self.simulation.seen()
+
+
+@pytest.fixture(scope="module", params=[CuPy, Torch])
+def framework(request):
+    return request.param()
+
+
+@pytest.fixture(params=["default-default", "default-own", "own-default", "own-own"])
+def scene(request, framework):
+    yield Scene(framework, *request.param.split("-"))
+    torch.cuda.synchronize()
+
+
+def prove(scene, scenario):
+    def outcome(mode):
+        scene.reset()
+        set_ordering_mode(mode)
+        try:
+            return scenario()
+        finally:
+            set_ordering_mode(OrderingMode.events)
+
+    outcome(OrderingMode.events)  # loading a kernel or allocating may itself wait for the GPU
+    assert (outcome(OrderingMode.events), outcome(OrderingMode.fences)) == (1, 1)
+    if scene.can_race:
+        assert outcome(OrderingMode.none) != 1, "this test would pass without any ordering"
+
+
+CALLS = [
+    ("function", "takes"),
+    ("instance", "takes"),
+    ("pybind11", "takes"),
+    ("function", "to"),
+    ("instance", "from_dlpack"),
+    ("pybind11", "to"),
+    ("pybind11", "from_dlpack"),
+    ("pybind11", "asarray"),
+    ("c_api", "to"),
+]
+
+
+@pytest.mark.parametrize(("how", "reader"), CALLS)
+def test_python_sees_earlier_kernels(scene, how, reader):
+    function = scene.callee(reader, scene.copy_to_result)
+
+    def scenario():
+        scene.simulation.write(1, SLOW)
+        scene.simulation.call(how, function)
+        return scene.python_saw()
+
+    prove(scene, scenario)
+
+
+@pytest.mark.parametrize(("how", "reader"), CALLS)
+def test_the_next_kernel_sees_pythons_work(scene, how, reader):
+    function = scene.callee(reader, scene.write_slowly)
+
+    def scenario():
+        scene.simulation.call(how, function)
+        return scene.kokkos_sees()
+
+    prove(scene, scenario)
+
+
+@pytest.mark.parametrize(("how", "reader"), [*CALLS, ("out", "takes")])
+def test_the_host_does_not_wait(scene, how, reader):
+    function = scene.callee(reader, lambda x: x + 1 if how == "out" else scene.copy_to_result(x))
+    for cycles in (0, 0, 10 * SLOW):
+        scene.simulation.write(1, cycles)
+        scene.simulation.call(how, function)
+    assert scene.simulation.is_busy()
+
+
+@pytest.mark.parametrize("how", ["function", "instance"])
+def test_a_thousand_rounds_lose_no_update(scene, how):
+    def add_slowly(x):
+        scene.framework.spin(20_000)
+        x += 1
+
+    function = scene.callee("takes", add_slowly)
+    for turn in range(1000):
+        scene.simulation.write(turn, 20_000)
+        scene.simulation.call(how, function)
+        assert scene.kokkos_sees() == turn + 1
+
+
+def test_work_queued_before_an_exception_is_ordered(scene):
+    function = scene.callee("takes", lambda x: (scene.write_slowly(x), 1 / 0))
+
+    def scenario():
+        with pytest.raises(RuntimeError, match="ZeroDivisionError"):
+            scene.simulation.call("instance", function)
+        return scene.kokkos_sees()
+
+    prove(scene, scenario)
+
+
+def test_an_array_kept_from_an_earlier_call_is_ordered(scene):
+    kept = scene.framework.readers["to"](scene.simulation.view())
+
+    def decrease_slowly():
+        with scene.stream():
+            scene.copy_to_result(kept)
+            scene.framework.spin(2 * SLOW)
+            kept[...] = scene.result - 1
+
+    def scenario():
+        scene.simulation.write(2, SLOW)
+        scene.simulation.call("no_arguments", decrease_slowly)
+        return scene.kokkos_sees()
+
+    prove(scene, scenario)
+
+
+def test_a_bare_call_that_keeps_its_array_is_ordered(scene):
+    kept = []
+    function = scene.callee("to", lambda x: (kept.append(x), scene.write_slowly(x)))
+
+    def scenario():
+        scene.simulation.call("pybind11", function)
+        return scene.kokkos_sees()
+
+    prove(scene, scenario)
+
+
+def test_wait_orders_work_outside_of_any_call(scene):
+    view = scene.simulation.view()
+    kept = scene.framework.readers["to"](view)
+
+    def scenario():
+        with scene.stream():
+            scene.write_slowly(kept)
+        scene.simulation.wait(view)
+        return scene.kokkos_sees()
+
+    prove(scene, scenario)
+
+
+def test_a_returned_array_fills_out_in_order(scene):
+    def scenario():
+        scene.simulation.call("out", lambda view: scene.slow_array())
+        return scene.kokkos_sees()
+
+    prove(scene, scenario)
+
+
+@pytest.mark.parametrize("how", ["result", "argument", "interface"])
+def test_kokkos_reads_an_array_after_its_producer(scene, how):
+    def scenario():
+        if how == "result":
+            scene.simulation.call("result", scene.slow_array)
+        elif how == "argument":
+            scene.simulation.keep(scene.slow_array())
+        else:
+            array = scene.slow_array()
+            with scene.stream():
+                interface = array.__cuda_array_interface__
+            scene.simulation.keep(types.SimpleNamespace(__cuda_array_interface__=interface, array=array))
+        scene.simulation.read_kept(0)
+        seen = scene.simulation.seen()
+        scene.simulation.drop_kept()
+        return seen
+
+    prove(scene, scenario)
+
+
+def test_python_sees_the_kernels_of_a_bound_function(scene):
+    array = scene.framework.empty()
+
+    def scenario():
+        array[...] = 0
+        torch.cuda.synchronize()
+        scene.simulation.write_array(array, 1, SLOW)
+        with scene.stream():
+            scene.copy_to_result(array)
+        return scene.python_saw()
+
+    prove(scene, scenario)
+
+
+def test_memory_is_not_reused_while_a_kernel_reads_it(scene):
+    def scenario():
+        with scene.stream():
+            scene.simulation.keep(scene.result * 0 + 1)
+            torch.cuda.synchronize()
+            scene.simulation.read_kept(SLOW)
+            scene.simulation.drop_kept()
+            successors = [scene.result * 0 for _ in range(4)]
+        seen = scene.simulation.seen()
+        del successors
+        return seen
+
+    prove(scene, scenario)
+
+
+@pytest.mark.parametrize("space", ["CudaUVM", "CudaHostPinned"])
+@pytest.mark.parametrize("reader", ["takes", "to_numpy", "memoryview", "kept"])
+def test_the_host_reads_shared_memory_after_kernels(space, reader):
+    scene = Scene(Torch(), "own", "default", space)
+    seen = []
+    kept = scene.simulation.view().to_numpy() if reader == "kept" else None
+    how, function = {
+        "takes": ("instance", vb.takes("numpy")(lambda x: seen.append(x[0]))),
+        "to_numpy": ("pybind11", lambda view: seen.append(view.to_numpy()[0])),
+        "memoryview": ("function", lambda view: seen.append(memoryview(view)[0])),
+        "kept": ("no_arguments", lambda: seen.append(kept[0])),
+    }[reader]
+
+    def scenario():
+        scene.simulation.write(1, SLOW)
+        scene.simulation.call(how, function)
+        return seen[-1]
+
+    prove(scene, scenario)

@@ -1,0 +1,81 @@
+"""The decorator itself."""
+
+import gc
+import inspect
+import pickle
+import weakref
+
+import numpy as np
+import pytest
+import torch
+
+import viewbridge as vb
+
+
+@vb.takes("numpy")
+def documented(x, *, y=None):
+    """Its own words."""
+    return x, y
+
+
+def test_views_convert_and_all_else_passes_through():
+    view, other = vb.asview(np.ones(1)), object()
+    assert [type(x) for x in documented(view, y=view)] == [np.ndarray, np.ndarray]
+    assert documented(other, y=3) == (other, 3)
+
+
+def test_it_looks_like_the_function():
+    assert (documented.__name__, documented.__doc__) == ("documented", "Its own words.")
+    assert str(inspect.signature(documented)) == "(x, *, y=None)"
+    assert pickle.loads(pickle.dumps(documented)) is documented
+
+
+def test_it_works_on_methods_and_modules():
+    class Model:
+        @vb.takes("numpy")
+        def method(self, x):
+            return self, type(x)
+
+        @staticmethod
+        @vb.takes("numpy")
+        def static(x):
+            return type(x)
+
+    model, view = Model(), vb.asview(np.ones(1))
+    assert (model.method(view), model.static(view)) == ((model, np.ndarray), np.ndarray)
+    assert vb.takes("torch")(torch.nn.ReLU())(view).tolist() == [1]
+
+
+def test_a_cycle_through_it_is_collected():
+    class Model:
+        def __init__(self):
+            self.step = vb.takes("numpy")(self.__eq__)
+
+    watch = weakref.ref(Model())
+    gc.collect()
+    assert watch() is None
+
+
+@pytest.mark.parametrize("grad", [False, True])
+@pytest.mark.parametrize("outside", [False, True])
+def test_grad_mode_is_set_and_restored(grad, outside):
+    with torch.set_grad_enabled(outside):
+        assert vb.takes("torch", grad=grad)(torch.is_grad_enabled)() == grad
+        with pytest.raises(ZeroDivisionError):
+            vb.takes("torch", grad=grad)(lambda: 1 / 0)()
+        assert torch.is_grad_enabled() == outside
+
+
+@pytest.mark.parametrize(
+    ("misuse", "message"),
+    [
+        (lambda: vb.takes("tensorflow"), "'numpy', 'torch', 'cupy', 'xp', got 'tensorflow'"),
+        (lambda: vb.takes(print), r'@takes\("numpy"\)'),
+        (lambda: vb.takes("numpy", grad=True), "needs 'torch'"),
+        (lambda: vb.takes("numpy")(3), "expected a callable"),
+        (lambda: vb.takes("cupy")(max)(1, vb.asview(np.ones(1))), "max, argument 2: .*HostSpace"),
+    ],
+)
+def test_misuse_is_explained(misuse, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        misuse()
