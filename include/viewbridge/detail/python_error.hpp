@@ -50,9 +50,9 @@ inline Object take_exception() {
 
 inline std::string traceback_of(const Object& exception) {
   if (!Object::steal(PyException_GetTraceback(exception.get()))) return {};
-  const Object module = Object::steal(PyImport_ImportModule("traceback"));
+  const Object formatter = Object::steal(PyImport_ImportModule("traceback"));
   const Object lines = Object::steal(
-      module ? PyObject_CallMethod(module.get(), "format_exception", "O", exception.get())
+      formatter ? PyObject_CallMethod(formatter.get(), "format_exception", "O", exception.get())
              : nullptr);
   const Object nothing = Object::steal(lines ? PyUnicode_FromString("") : nullptr);
   return text_of(Object::steal(nothing ? PyUnicode_Join(nothing.get(), lines.get()) : nullptr));
