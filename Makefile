@@ -45,7 +45,7 @@ bench:
 lint:
 	@dev/googletest.sh
 	$(call prepare,lint)
-	.venv/bin/clang-format --dry-run --Werror $(cpp_files)
+	@.venv/bin/clang-format --dry-run --Werror $(cpp_files)
 	$(venv_python) -m ruff format --check
 	$(venv_python) -m ruff check
 	$(venv_python) -m mypy
@@ -53,7 +53,7 @@ lint:
 
 format:
 	@dev/python_environment.sh lint
-	.venv/bin/clang-format -i $(cpp_files)
+	@.venv/bin/clang-format -i $(cpp_files)
 	$(venv_python) -m ruff check --fix-only
 	$(venv_python) -m ruff format
 

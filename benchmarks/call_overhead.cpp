@@ -34,7 +34,8 @@ std::vector<Fields<Space>> make_fields(int columns, int count) {
     const Field<Space> whole("field", columns + count - 1, levels);
     Kokkos::deep_copy(whole, 1e-3);
     for (int set = 0; set < count; ++set) {
-      sets[set][index] = Kokkos::subview(whole, Kokkos::make_pair(set, set + columns - (set % 2)), Kokkos::ALL);
+      sets[set][index] =
+          Kokkos::subview(whole, Kokkos::make_pair(set, set + columns - (set % 2)), Kokkos::ALL);
     }
   }
   return sets;
@@ -42,7 +43,9 @@ std::vector<Fields<Space>> make_fields(int columns, int count) {
 
 template <class View>
 py::array wrap_by_hand(const View& view, py::handle base) {
-  const auto bytes = [&](int axis) { return static_cast<py::ssize_t>(view.stride(axis) * sizeof(double)); };
+  const auto bytes = [&](int axis) {
+    return static_cast<py::ssize_t>(view.stride(axis) * sizeof(double));
+  };
   return {py::dtype::of<double>(),
           {static_cast<py::ssize_t>(view.extent(0)), static_cast<py::ssize_t>(view.extent(1))},
           {bytes(0), bytes(1)},
@@ -80,7 +83,8 @@ std::vector<double> measure(const std::vector<Run>& runs) {
   std::vector<std::vector<double>> samples(runs.size());
   for (int round = 0; round < rounds; ++round) {
     for (std::size_t index = 0; index < runs.size(); ++index) {
-      samples[index].push_back(seconds_for(runs[index], calls[index]) * 1e6 / static_cast<double>(calls[index]));
+      samples[index].push_back(seconds_for(runs[index], calls[index]) * 1e6 /
+                               static_cast<double>(calls[index]));
     }
   }
   std::vector<double> medians;
@@ -114,7 +118,8 @@ Run through_bridge(const Case& benchmark) {
       const auto& [a, b, c, d] = sets[next];
       next = next + 1 < sets.size() ? next + 1 : 0;
       if (benchmark.with_kernel) relax(a);
-      if constexpr (std::is_same_v<typename Space::execution_space, Kokkos::DefaultExecutionSpace>) {
+      if constexpr (std::is_same_v<typename Space::execution_space,
+                                   Kokkos::DefaultExecutionSpace>) {
         function(a, b, c, d);
       } else {
         function(instance, a, b, c, d);  // like the glue, do not wait for the GPU
@@ -139,7 +144,8 @@ Run through_glue(const Case& benchmark) {
         relax(a);
         Kokkos::fence();
       }
-      function(wrap_by_hand(a, base), wrap_by_hand(b, base), wrap_by_hand(c, base), wrap_by_hand(d, base));
+      function(wrap_by_hand(a, base), wrap_by_hand(b, base), wrap_by_hand(c, base),
+               wrap_by_hand(d, base));
       if (benchmark.with_kernel) Kokkos::fence();
     }
   };
@@ -194,7 +200,8 @@ void run() {
     std::printf("The GPU cases need Kokkos_ROOT to name a Kokkos with CUDA.\n");
   }
 
-  std::printf("\n%-36s %9s %9s %9s\n", "The bridge by size of View, us a call", "576 B", "590 kB", "151 MB");
+  std::printf("\n%-36s %9s %9s %9s\n", "The bridge by size of View, us a call", "576 B", "590 kB",
+              "151 MB");
   compare_sizes<Host>("Host, NumPy", "empty_numpy");
   compare_sizes<Host>("Host, PyTorch", "empty_torch");
   if (has_gpu) {

@@ -16,5 +16,6 @@ void advance(int columns) {
   model(viewbridge::in(temperature), viewbridge::out(tendency), 0.5);
 #endif
   Kokkos::parallel_for(
-      "advance", columns, KOKKOS_LAMBDA(int column) { temperature(column, 0) += tendency(column, 0); });
+      "advance", columns,
+      KOKKOS_LAMBDA(int column) { temperature(column, 0) += tendency(column, 0); });
 }

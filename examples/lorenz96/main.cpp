@@ -98,12 +98,15 @@ class Experiment {
     // One loop for each model, so that neither is timed with the other's data in the cache.
     const Kokkos::View<double***> history("history", options_.members, lorenz96::slow_count,
                                           forecast_steps);
-    const auto saved = [&](int step) { return Kokkos::subview(history, Kokkos::ALL, Kokkos::ALL, step); };
+    const auto saved = [&](int step) {
+      return Kokkos::subview(history, Kokkos::ALL, Kokkos::ALL, step);
+    };
     double step_seconds = 0;
     double call_seconds = 0;
     repeat("emulated forecast", forecast_steps, [&](int step) {
       step_seconds += seconds_for([&] {
-        call_seconds += seconds_for([&] { predict(vb::in(emulated), vb::out(with_emulator.coupling)); });
+        call_seconds +=
+            seconds_for([&] { predict(vb::in(emulated), vb::out(with_emulator.coupling)); });
         emulated_model.step(with_emulator, dt);
         Kokkos::fence();  // for the clock alone
       });
@@ -125,7 +128,8 @@ class Experiment {
     });
 
     vb::Function("report", "print_errors")(vb::in(errors), dt);
-    vb::Function("report", "print_times")(full_seconds / forecast_steps, step_seconds / forecast_steps,
+    vb::Function("report", "print_times")(full_seconds / forecast_steps,
+                                          step_seconds / forecast_steps,
                                           bridge_seconds / forecast_steps);
     vb::Function("report", "plot_errors")(vb::in(errors), dt, options_.plot);
   }
@@ -140,7 +144,8 @@ class Experiment {
   }
 
   void step_full_model() const {
-    for (int substep = 0; substep < substeps; ++substep) full_.step(lorenz96::FullRate(), dt / substeps);
+    for (int substep = 0; substep < substeps; ++substep)
+      full_.step(lorenz96::FullRate(), dt / substeps);
   }
 
   template <class Step>
@@ -166,7 +171,8 @@ int main(int argc, char** argv) {
     const vb::Session python;
     std::cout << "Lorenz-96: " << options.members << " members, Kokkos on "
               << Kokkos::DefaultExecutionSpace::name() << ", emulator in " << options.framework
-              << '\n' << std::flush;
+              << '\n'
+              << std::flush;
     const Experiment experiment(options);
     experiment.spin_up();
     experiment.train();

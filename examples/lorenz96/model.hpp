@@ -13,10 +13,10 @@ namespace lorenz96 {
 constexpr int slow_count = 8;
 constexpr int fast_per_slow = 32;
 constexpr int fast_count = slow_count * fast_per_slow;
-constexpr double forcing = 20;     // F
-constexpr double strength = 1;     // h
+constexpr double forcing = 20;      // F
+constexpr double strength = 1;      // h
 constexpr double space_ratio = 10;  // b
-constexpr double time_ratio = 10;  // c
+constexpr double time_ratio = 10;   // c
 constexpr double exchange = strength * time_ratio / space_ratio;
 
 /// Indexed by member and variable. In the full model, the fast variables follow the slow ones.
@@ -35,7 +35,8 @@ KOKKOS_INLINE_FUNCTION double resolved_rate(const Field& state, int member, int 
 
 KOKKOS_INLINE_FUNCTION double coupling_at(const Field& state, int member, int k) {
   double sum = 0;
-  for (int j = 0; j < fast_per_slow; ++j) sum += state(member, slow_count + (k * fast_per_slow) + j);
+  for (int j = 0; j < fast_per_slow; ++j)
+    sum += state(member, slow_count + (k * fast_per_slow) + j);
   return exchange * sum;
 }
 
@@ -131,7 +132,8 @@ inline double error_of(const Field& forecast, const Field& truth) {
       "lorenz96::error", count,
       KOKKOS_LAMBDA(int index, double& partial) {
         const int member = index / slow_count;
-        const double difference = forecast(member, index % slow_count) - truth(member, index % slow_count);
+        const double difference =
+            forecast(member, index % slow_count) - truth(member, index % slow_count);
         partial += difference * difference;
       },
       sum);

@@ -49,7 +49,8 @@ constexpr const DTypeInfo& info(vb_dtype dtype) { return dtypes.at(index_of(dtyp
 
 inline std::string unsupported_dtype_text(const std::string& found) {
   return "expected bool, an integer, float16, bfloat16, float32, float64, complex64 or complex128, "
-         "got " + found + ". Cast the array.";
+         "got " +
+         found + ". Cast the array.";
 }
 
 }  // namespace viewbridge::core

@@ -51,7 +51,9 @@ void require_device(std::int32_t space, std::int32_t device, const vb_array& arr
 }
 
 void require_layout(std::int32_t layout, const vb_array& array) {
-  const auto strides = [&] { return "strides " + tuple_text(byte_strides(array).data(), array.rank); };
+  const auto strides = [&] {
+    return "strides " + tuple_text(byte_strides(array).data(), array.rank);
+  };
   if (has_negative_stride(array)) {
     refuse("no negative stride", strides(), "Copy the array: no View can run backwards");
   }
@@ -79,7 +81,8 @@ void require(const vb_requirement& requirement, std::int32_t device, const vb_ar
   require_layout(requirement.layout, array);
   require_alignment(requirement.alignment, array);
   if (requirement.writable != 0 && array.readonly != 0) {
-    refuse("a writable array", "a read-only one", "Use a View of const elements, or copy the array");
+    refuse("a writable array", "a read-only one",
+           "Use a View of const elements, or copy the array");
   }
 }
 

@@ -51,8 +51,8 @@ std::int32_t wait(const vb_runtime* runtime, const vb_instance* instance, PyObje
     core::Place place = core::place_of(imported.array);
     if (place.space == VB_HOST_SPACE) return;  // Python's work on the host is complete
     if (place.runtime == nullptr) place.runtime = runtime;
-    core::order_after_queued(place,
-                             place.device == instance->device ? core::Side::device : core::Side::host);
+    core::order_after_queued(
+        place, place.device == instance->device ? core::Side::device : core::Side::host);
   });
 }
 
@@ -63,8 +63,8 @@ std::int32_t publish(const vb_runtime* runtime, std::int32_t space) {
   });
 }
 
-vb_api table{sizeof(vb_api), VB_ABI_VERSION, &to_python, &from_python, &is_array_object,
-             &call,          &wait,          &publish};
+vb_api table{sizeof(vb_api),   VB_ABI_VERSION, &to_python, &from_python,
+             &is_array_object, &call,          &wait,      &publish};
 
 }  // namespace
 

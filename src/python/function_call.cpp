@@ -24,7 +24,8 @@ vb_array* array_at(const vb_call& call, std::size_t index) {
 
 template <class Action>
 void for_argument(const vb_call& call, std::size_t index, const Action& action) {
-  core::in_operation([&] { return name_argument(call.name, index, array_at(call, index)); }, action);
+  core::in_operation([&] { return name_argument(call.name, index, array_at(call, index)); },
+                     action);
 }
 
 /// Checks every returned array before it writes any.
@@ -77,7 +78,8 @@ nb::object call_function(const vb_call& call, bool wants_result) {
   const bool is_method = PyMethod_Check(call.callable);
   const Takes* takes = as_takes(is_method ? PyMethod_GET_FUNCTION(call.callable) : call.callable);
 
-  Invocation invocation(takes != nullptr ? &takes->convention : nullptr, call.runtime, call.instance);
+  Invocation invocation(takes != nullptr ? &takes->convention : nullptr, call.runtime,
+                        call.instance);
   if (takes != nullptr && is_method) invocation.add_object(PyMethod_GET_SELF(call.callable));
   for (std::size_t index = 0; index < call.argument_count; ++index) {
     for_argument(call, index, [&] {

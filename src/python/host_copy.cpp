@@ -12,10 +12,11 @@ nb::object copy_to_host(nb::handle view) {
   constexpr std::align_val_t alignment{64};
   const vb_array& source = array_of(view);
   void* data = ::operator new(core::element_count(source) * source.dtype.itemsize, alignment);
-  const nb::capsule owner(data, [](void* memory) noexcept { ::operator delete(memory, alignment); });
+  const nb::capsule owner(data,
+                          [](void* memory) noexcept { ::operator delete(memory, alignment); });
 
-  vb_array copy = core::packed_like(source, data,
-                                    source.layout == VB_LAYOUT_LEFT ? VB_LAYOUT_LEFT : VB_LAYOUT_RIGHT);
+  vb_array copy = core::packed_like(
+      source, data, source.layout == VB_LAYOUT_LEFT ? VB_LAYOUT_LEFT : VB_LAYOUT_RIGHT);
   copy.space = VB_HOST_SPACE;
   copy.device = 0;
   copy.readonly = 0;

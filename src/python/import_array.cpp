@@ -36,8 +36,9 @@ Imported import_tensor(nb::handle tensor) {
   // DLPack has no word for these bits, so the values would arrive with the wrong sign.
   for (const std::string bit : {"conj", "neg"}) {
     if (tensor.attr(("is_" + bit).c_str())().is(Py_True)) {
-      throw core::Refusal("expected a tensor whose memory holds its values, got one with the lazy " +
-                          bit + " bit. Call resolve_" + bit + "() on it.");
+      throw core::Refusal(
+          "expected a tensor whose memory holds its values, got one with the lazy " + bit +
+          " bit. Call resolve_" + bit + "() on it.");
     }
   }
   return dlpack::import_object(tensor.attr("detach")());

@@ -101,7 +101,8 @@ bool has_same_type(const Loan& loan, const Framework& framework, const vb_array&
 }
 
 /// Lends a stored wrapper again, if it can be made to stand for `array`.
-[[gnu::always_inline]] inline bool renew(Loan* loan, const Framework& framework, const vb_array& array) {
+[[gnu::always_inline]] inline bool renew(Loan* loan, const Framework& framework,
+                                         const vb_array& array) {
   if (loan == nullptr || loan->is_lent || !has_same_type(*loan, framework, array)) return false;
   View& view = view_of(loan->view);
   if (!core::same_elements(view.array, array)) {

@@ -13,8 +13,8 @@
 namespace viewbridge::python {
 
 struct Loan {
-  nb::object view;                     // the wrapper holds it, and it holds the memory during a call
-  nb::object wrapper;                  // the framework's array
+  nb::object view;     // the wrapper holds it, and it holds the memory during a call
+  nb::object wrapper;  // the framework's array
   std::unique_ptr<Snapshot> snapshot;  // null for a wrapper that will not be reused
   const Framework* framework;
   Py_ssize_t view_references;

@@ -59,7 +59,8 @@ PyArray_Descr* numpy_dtype(vb_dtype dtype) {
 vb_dtype dtype_from_numpy(PyArray_Descr* descriptor) {
   const vb_dtype dtype = closest_dtype(descriptor);
   const nb::handle object = reinterpret_cast<PyObject*>(descriptor);
-  if (!core::is_supported(dtype)) throw core::Refusal(core::unsupported_dtype_text(text_of(object)));
+  if (!core::is_supported(dtype))
+    throw core::Refusal(core::unsupported_dtype_text(text_of(object)));
   if (!PyArray_ISNBO(descriptor->byteorder)) {
     throw core::Refusal("expected native byte order, got " + text_of(object) + ". Cast the array.");
   }

@@ -28,7 +28,9 @@ nb::object dtype_of(const vb_array& array) {
   return nb::borrow(reinterpret_cast<PyObject*>(numpy_dtype(array.dtype)));
 }
 nb::object space_of(const vb_array& array) { return nb::cast(static_cast<vb_space>(array.space)); }
-nb::object layout_of(const vb_array& array) { return nb::cast(static_cast<vb_layout>(array.layout)); }
+nb::object layout_of(const vb_array& array) {
+  return nb::cast(static_cast<vb_layout>(array.layout));
+}
 nb::object readonly_of(const vb_array& array) { return nb::bool_(array.readonly != 0); }
 
 template <nb::object (*Read)(const vb_array&)>
@@ -160,7 +162,9 @@ void add_view(nb::module_& module) {
                  "to_numpy for host and pinned memory, and to_cupy for a GPU's.");
   module.def(
       "asview",
-      [](nb::handle object) { return core::in_operation("asview", [&] { return as_view(object); }); },
+      [](nb::handle object) {
+        return core::in_operation("asview", [&] { return as_view(object); });
+      },
       "array"_a.none(), "A View over the memory of any array, which it keeps alive.");
 }
 

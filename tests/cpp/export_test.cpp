@@ -49,13 +49,15 @@ TYPED_TEST(Export, LayoutsAndSubviewsKeepTheirElements) {
   EXPECT_EQ(values(column), "[1.0, 4.0]");
   const auto block = Kokkos::subview(right, Kokkos::ALL, Kokkos::make_pair(1, 3));
   EXPECT_EQ(values(block), "[[1.0, 2.0], [4.0, 5.0]]");
-  EXPECT_EQ(show("v.label, v.to_numpy(copy=True).tolist()", block), "('r', [[1.0, 2.0], [4.0, 5.0]])");
+  EXPECT_EQ(show("v.label, v.to_numpy(copy=True).tolist()", block),
+            "('r', [[1.0, 2.0], [4.0, 5.0]])");
   EXPECT_EQ(values(Kokkos::subview(right, 1, 2)), "5.0");
 }
 
 TYPED_TEST(Export, EmptyViewsWork) {
   using View = Kokkos::View<double**, TypeParam>;
-  const std::string shapes = "v.to_xp().shape, tuple(v.to_torch().shape), v.to_numpy(copy=True).size";
+  const std::string shapes =
+      "v.to_xp().shape, tuple(v.to_torch().shape), v.to_numpy(copy=True).size";
   EXPECT_EQ(show(shapes, View("empty", 0, 3)), "((0, 3), (0, 3), 0)");
   EXPECT_EQ(show(shapes, View()), "((0, 0), (0, 0), 0)");
 }
@@ -130,7 +132,8 @@ TEST(Export, AnObjectHoldsOneReference) {
 }
 
 TEST(Export, AnUnmanagedViewIsBorrowed) {
-  using Unmanaged = Kokkos::View<double*, Kokkos::HostSpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+  using Unmanaged =
+      Kokkos::View<double*, Kokkos::HostSpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
   const HostView<double*> managed("managed", 2);
   const vb::Object object = vb::to_python(Unmanaged(managed));
   EXPECT_EQ(managed.use_count(), 1);
@@ -141,7 +144,8 @@ TEST(Export, AnOwnerLivesAsLongAsTheArray) {
   auto storage = std::make_shared<std::vector<double>>(2, 3.0);
   const std::weak_ptr<std::vector<double>> watch = storage;
   const HostView<double*> view(storage->data(), 2);
-  vb::Object array = function("vb.to_numpy").call<vb::Object>(vb::to_python(view, std::move(storage)));
+  vb::Object array =
+      function("vb.to_numpy").call<vb::Object>(vb::to_python(view, std::move(storage)));
   EXPECT_FALSE(watch.expired());
   array = vb::Object();
   EXPECT_TRUE(watch.expired());

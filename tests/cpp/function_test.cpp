@@ -27,11 +27,12 @@ TEST(Function, FindsDottedAttributes) {
 TEST(Function, PassesNumbersStringsAndObjects) {
   const vb::Object list = evaluate("[1]");
   const char* no_text = nullptr;
-  EXPECT_EQ(function("lambda *a: repr(a)")
-                .call<std::string>(true, -1, UINT64_MAX, 0.5F, Kokkos::complex<double>(1, 2), "a",
-                                   std::string("b\0c", 3), std::string_view("d"), list, list.get(),
-                                   nullptr, no_text),
-            "(True, -1, 18446744073709551615, 0.5, (1+2j), 'a', 'b\\x00c', 'd', [1], [1], None, None)");
+  EXPECT_EQ(
+      function("lambda *a: repr(a)")
+          .call<std::string>(true, -1, UINT64_MAX, 0.5F, Kokkos::complex<double>(1, 2), "a",
+                             std::string("b\0c", 3), std::string_view("d"), list, list.get(),
+                             nullptr, no_text),
+      "(True, -1, 18446744073709551615, 0.5, (1+2j), 'a', 'b\\x00c', 'd', [1], [1], None, None)");
   EXPECT_EQ(function("lambda s: s").call<std::string>("\xff"), "\xff");
 }
 
@@ -95,12 +96,14 @@ TEST(Function, AnExceptionArrivesWholeAndTheNextCallWorks) {
 
 TEST(Function, LookupErrors) {
   const std::string folder = show("__import__('os').path.dirname(np.__path__[0])");
-  EXPECT_TRUE(throws<vb::PythonError>([] { vb::Function("no_such_model", "f"); },
-                                      {"ModuleNotFoundError", "no_such_model", folder, "PYTHONPATH"}));
+  EXPECT_TRUE(
+      throws<vb::PythonError>([] { vb::Function("no_such_model", "f"); },
+                              {"ModuleNotFoundError", "no_such_model", folder, "PYTHONPATH"}));
   EXPECT_TRUE(throws<vb::PythonError>([] { vb::Function("os", "path.nothing"); },
                                       {"os.path.nothing", "AttributeError"}));
   EXPECT_TRUE(throws<vb::PythonError>([] { vb::Function("math", "pi"); }, {"callable", "float"}));
-  EXPECT_TRUE(throws<vb::PythonError>([] { vb::Function(static_cast<PyObject*>(nullptr)); }, {"null"}));
+  EXPECT_TRUE(
+      throws<vb::PythonError>([] { vb::Function(static_cast<PyObject*>(nullptr)); }, {"null"}));
 }
 
 TEST(Function, WorksFromManyThreadsAtOnce) {
@@ -127,16 +130,17 @@ TEST(Function, WorksFromManyThreadsAtOnce) {
 TEST(Function, WorksInsideAHostKernel) {
   const vb::Function twice = function("lambda i: 2 * i");
   std::atomic<int> sum = 0;
-  Kokkos::parallel_for(Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace>(0, 4), [&](int index) {
-    sum += twice.call<int>(Kokkos::DefaultHostExecutionSpace(), index);
-  });
+  Kokkos::parallel_for(
+      Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace>(0, 4),
+      [&](int index) { sum += twice.call<int>(Kokkos::DefaultHostExecutionSpace(), index); });
   EXPECT_EQ(sum, 12);
 }
 
 TEST(Function, AnOlderPackageIsRefusedWithBothVersions) {
   vb_api older{};
-  EXPECT_TRUE(throws<std::runtime_error>([&] { vb::detail::require_abi_version(older); },
-                                         {"ABI version " + std::to_string(VB_ABI_VERSION), "has version 0"}));
+  EXPECT_TRUE(throws<std::runtime_error>(
+      [&] { vb::detail::require_abi_version(older); },
+      {"ABI version " + std::to_string(VB_ABI_VERSION), "has version 0"}));
 }
 
 }  // namespace

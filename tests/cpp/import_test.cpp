@@ -36,7 +36,8 @@ TEST_F(Import, SharesMemoryWithAnyProducer) {
 }
 
 TEST_F(Import, Layouts) {
-  for (const std::string grid : {"np.arange(24.).reshape(4, 6)", "torch.arange(24.).double().view(4, 6)"}) {
+  for (const std::string grid :
+       {"np.arange(24.).reshape(4, 6)", "torch.arange(24.).double().view(4, 6)"}) {
     EXPECT_EQ(take<Right>(grid)(1, 2), 8);
     EXPECT_EQ(take<Left>(grid + ".T")(2, 1), 8);
     EXPECT_EQ(take<Strided>(grid + "[:, ::2]")(1, 2), 10);
@@ -62,7 +63,9 @@ TEST_F(Import, RanksAndExtents) {
   EXPECT_EQ(take<HostView<double>>("np.array(4.)")(), 4);
   EXPECT_EQ((take<HostView<double* [3]>>("np.arange(6.).reshape(2, 3)")(1, 2)), 5);
   EXPECT_EQ((take<HostView<double[2][3]>>("np.arange(6.).reshape(2, 3)")(1, 0)), 3);
-  EXPECT_EQ(take<HostView<double********>>("np.arange(256.).reshape([2] * 8)")(1, 0, 0, 0, 0, 0, 1, 1), 131);
+  EXPECT_EQ(
+      take<HostView<double********>>("np.arange(256.).reshape([2] * 8)")(1, 0, 0, 0, 0, 0, 1, 1),
+      131);
   EXPECT_EQ(take<Right>("torch.empty(0, 3).double()").extent(1), 3U);
   EXPECT_EQ(take<Strided>("np.empty((4, 0))").size(), 0U);
 }
@@ -127,7 +130,8 @@ TEST_F(Import, KokkosTreatsTheViewAsItsOwn) {
 
 TEST_F(Import, ARoundTripGivesTheSameAllocation) {
   HostView<double*> state("state", 4);
-  for (const char* identity : {"lambda v: v", "np.asarray", "vb.takes('torch')(lambda t: t.add_(1))"}) {
+  for (const char* identity :
+       {"lambda v: v", "np.asarray", "vb.takes('torch')(lambda t: t.add_(1))"}) {
     const vb::Function step = function(identity);
     for (int round = 0; round < 100; ++round) state = step.call<HostView<double*>>(state);
     EXPECT_EQ(state.label(), "state");
@@ -144,7 +148,8 @@ TEST_F(Import, AReturnedTensorIsDetached) {
 TEST_F(Import, WaitAcceptsOnlyArrays) {
   const Kokkos::DefaultExecutionSpace space;
   vb::wait(space, evaluate("np.ones(2)").get());
-  EXPECT_TRUE(throws<vb::ConversionError>([&] { vb::wait(space, evaluate("3").get()); }, {"wait", "int"}));
+  EXPECT_TRUE(
+      throws<vb::ConversionError>([&] { vb::wait(space, evaluate("3").get()); }, {"wait", "int"}));
 }
 
 #ifdef KOKKOS_ENABLE_CUDA

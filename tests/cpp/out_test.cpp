@@ -25,7 +25,8 @@ TYPED_TEST(Out, ReturnedArraysFillThemInOrder) {
   const typename TestFixture::Matrix c("c", 2, 2);
   for (const char* framework : {"xp", "torch"}) {
     Kokkos::deep_copy(this->b, 0);
-    this->model("lambda b, a, c: (a + 1, (2 * a).T)", framework)(vb::out(this->b), vb::in(this->a), vb::out(c));
+    this->model("lambda b, a, c: (a + 1, (2 * a).T)", framework)(vb::out(this->b), vb::in(this->a),
+                                                                 vb::out(c));
     EXPECT_EQ(read_memory(this->b), (Values{1, 2, 3, 4}));
     EXPECT_EQ(read_memory(c), (Values{0, 4, 2, 6}));
   }
@@ -41,7 +42,8 @@ TYPED_TEST(Out, WrittenInPlace) {
 }
 
 TYPED_TEST(Out, OnlyTheViewsOwnElementsChange) {
-  this->model("lambda column: column[::-1] + 10")(vb::out(Kokkos::subview(this->a, Kokkos::ALL, 1)));
+  this->model("lambda column: column[::-1] + 10")(
+      vb::out(Kokkos::subview(this->a, Kokkos::ALL, 1)));
   EXPECT_EQ(read_memory(this->a), (Values{0, 13, 2, 11}));
 }
 
@@ -54,7 +56,8 @@ TYPED_TEST(Out, SourcesAreReadBeforeAnyIsOverwritten) {
 }
 
 TYPED_TEST(Out, AWrongResultWritesNothing) {
-  const auto refuses = [this](const std::string& results, std::initializer_list<std::string> parts) {
+  const auto refuses = [this](const std::string& results,
+                              std::initializer_list<std::string> parts) {
     const vb::Function step = this->model("lambda b, a: " + results);
     return throws<vb::ConversionError>([&] { step(vb::out(this->b), vb::out(this->a)); }, parts);
   };

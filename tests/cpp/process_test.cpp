@@ -61,7 +61,9 @@ TEST(Process, ArraysOutliveKokkos) {
   const auto scenario = [] {
     const vb::Session python;
     Kokkos::initialize();
-    execute("def keep(v):\n  global view, array, tensor\n  view, array, tensor = v, v.to_xp(), v.to_torch()");
+    execute(
+        "def keep(v):\n  global view, array, tensor\n  view, array, tensor = v, v.to_xp(), "
+        "v.to_torch()");
     function("keep")(numbered(Vector("kept", 3)));
     Kokkos::finalize();
     EXPECT_EQ(show("view.label, view.to_numpy(copy=True).tolist(), tensor.tolist()"),
@@ -89,9 +91,12 @@ TEST(Process, PythonEndsProperlyAtExit) {
   const std::string path = temporary_path("exit");
   const auto use_python = [&] {
     const vb::Session python;
-    execute("import atexit, torch\n"
-            "log = open('" + path + "', 'w', buffering=1)\n"
-            "atexit.register(lambda: print(torch.ones(2).sum().item(), file=log))");
+    execute(
+        "import atexit, torch\n"
+        "log = open('" +
+        path +
+        "', 'w', buffering=1)\n"
+        "atexit.register(lambda: print(torch.ones(2).sum().item(), file=log))");
   };
   EXPECT_CLEAN_EXIT(use_python);
   EXPECT_EQ(take_file(path), "2.0\n");

@@ -44,7 +44,8 @@ TYPED_TEST(Takes, UseCountIsRestored) {
 }
 
 TYPED_TEST(Takes, AKeptArrayOutlivesRealloc) {
-  const char* definition = "kept = []\ndef model(x, keep):\n  x += 1\n  if keep: kept.append(x[1:])";
+  const char* definition =
+      "kept = []\ndef model(x, keep):\n  x += 1\n  if keep: kept.append(x[1:])";
   this->for_each_framework(definition, [](const vb::Function& model) {
     typename TestFixture::Vector view("view", 3);
     for (int call = 0; call < 4; ++call) model(view, call == 3);
@@ -78,7 +79,8 @@ TYPED_TEST(Takes, UpdatingFromAModelHoldsMemoryFlat) {
   const Kokkos::View<double**, TypeParam> x("x", 64, 256);
   const Kokkos::View<double**, TypeParam> y("y", 64, 256);
   const auto megabytes = [] {
-    return resident_megabytes() + function("lambda: torch.cuda.memory_allocated() / 1e6").call<double>();
+    return resident_megabytes() +
+           function("lambda: torch.cuda.memory_allocated() / 1e6").call<double>();
   };
   for (const std::string grad : {"False", "True"}) {
     // The copy of `y` is what a growing graph would pile up: 131 kB a call.
@@ -100,7 +102,8 @@ TEST(Takes, FreshViewsHoldMemoryFlat) {
     double before = 0;
     for (int call = 0; call < calls; ++call) {
       if (call == 1000) before = resident_megabytes();
-      const HostView<double*> view(Kokkos::view_alloc("fresh", Kokkos::WithoutInitializing), 10'000 + (call % 3));
+      const HostView<double*> view(Kokkos::view_alloc("fresh", Kokkos::WithoutInitializing),
+                                   10'000 + (call % 3));
       view(0) = call;
       echo(view);
       ASSERT_EQ(view(1), call);
@@ -128,8 +131,9 @@ TEST(Takes, MethodsAndObjectsTakeTheFastPathToo) {
 TEST(Takes, ARefusalNamesTheArgument) {
   execute("@vb.takes('cupy')\ndef step(dt, humidity): pass");
   const HostView<double*> view("humidity", 1);
-  EXPECT_TRUE(throws<vb::ConversionError>([&] { vb::Function("__main__", "step")(1, view); },
-                                          {"__main__.step, argument 2 (\"humidity\")", "HostSpace"}));
+  EXPECT_TRUE(
+      throws<vb::ConversionError>([&] { vb::Function("__main__", "step")(1, view); },
+                                  {"__main__.step, argument 2 (\"humidity\")", "HostSpace"}));
   EXPECT_EQ(view.use_count(), 1);
 }
 

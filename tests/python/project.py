@@ -36,7 +36,9 @@ def load(name):
 
 def run(*command, **options):
     result = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
-    assert result.returncode == 0, f"{command} gave {result.returncode}:\n{result.stdout}{result.stderr}"
+    assert result.returncode == 0, (
+        f"{command} gave {result.returncode}:\n{result.stdout}{result.stderr}"
+    )
     return result
 
 

@@ -38,7 +38,9 @@ def test_takes_works_through_a_bare_call(bound_space, framework):
 
 
 def test_views_in_and_objects_convert(extension):
-    module = types.SimpleNamespace(f=lambda *views: [(v.readonly, address(v.to_numpy())) for v in views])
+    module = types.SimpleNamespace(
+        f=lambda *views: [(v.readonly, address(v.to_numpy())) for v in views]
+    )
     array = np.zeros((1, 1))
     found = extension.call_with_each_kind(module, array)
     assert found == [(readonly, address(array)) for readonly in (False, True, False)]
@@ -72,7 +74,9 @@ def test_overloads_are_chosen_by_element_type(extension):
     assert [extension.overloaded(argument) for argument in arguments] == [64, 32, 0, 0, 0]
 
 
-@pytest.mark.parametrize("modules", [("with_pybind11", "with_nanobind"), ("with_nanobind", "with_pybind11")])
+@pytest.mark.parametrize(
+    "modules", [("with_pybind11", "with_nanobind"), ("with_nanobind", "with_pybind11")]
+)
 def test_arrays_cross_modules_and_outlive_kokkos(modules):
     output = run_python(f"""
 import {modules[0]} as first, {modules[1]} as second

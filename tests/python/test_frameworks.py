@@ -43,13 +43,15 @@ def test_a_reader_shares_or_refuses(space, space_name, name):
         reader(space.held())[1, 2] = 9
         assert space.read(1, 2) == 9
     else:
-        with pytest.raises((TypeError, BufferError, RuntimeError), match="Space|device"):
+        with pytest.raises((TypeError, BufferError, RuntimeError), match=r"Space|device"):
             reader(space.held())
     assert space.use_count() == 1
 
 
 @needs_cuda
-@pytest.mark.parametrize(("name", "where"), [(n, s) for n in CUPY_READERS for s in sorted(CUPY_READERS[n][1])])
+@pytest.mark.parametrize(
+    ("name", "where"), [(n, s) for n in CUPY_READERS for s in sorted(CUPY_READERS[n][1])]
+)
 def test_cupy_shares(name, where):
     space = getattr(load("with_pybind11"), where)
     space.hold(space.generate(2, 3))
@@ -65,7 +67,8 @@ def test_xp_and_torch_choose_by_space(space, space_name):
 
 
 @pytest.mark.parametrize(
-    "convert", [vb.to_numpy, vb.to_torch, vb.to_xp, np.array, pytest.param(vb.to_cupy, marks=needs_cuda)]
+    "convert",
+    [vb.to_numpy, vb.to_torch, vb.to_xp, np.array, pytest.param(vb.to_cupy, marks=needs_cuda)],
 )
 def test_copy_gives_writable_memory_of_its_own(space, convert):
     copy = convert(space.held_readonly(), copy=True)
@@ -78,7 +81,9 @@ def test_copy_gives_writable_memory_of_its_own(space, convert):
 @pytest.mark.parametrize("reader", [vb.to_numpy, np.asarray, memoryview])
 def test_the_host_refuses_device_memory_and_names_the_remedy(reader):
     view = load("with_pybind11").Cuda.generate(1, 1)
-    with pytest.raises((vb.ConversionError, BufferError), match=r'"field" is in CudaSpace.*to_cupy.*copy=True'):
+    with pytest.raises(
+        (vb.ConversionError, BufferError), match=r'"field" is in CudaSpace.*to_cupy.*copy=True'
+    ):
         reader(view)
 
 
@@ -106,11 +111,18 @@ def test_attributes(space, space_name):
     assert (view.shape, view.strides, view.ndim, view.size) == ((2, 3), (24, 8), 2, 6)
     assert (view.dtype, view.layout) == (np.float64, vb.LayoutRight)
     assert view.space is getattr(vb, f"{space_name}Space")
-    assert repr(view) == f"<viewbridge.View 'field' shape=(2, 3) dtype=float64 {space_name}Space LayoutRight>"
+    assert (
+        repr(view)
+        == f"<viewbridge.View 'field' shape=(2, 3) dtype=float64 {space_name}Space LayoutRight>"
+    )
 
 
 def test_bfloat16_crosses_between_torch_and_numpy():
     tensor = torch.tensor([1.5, -2], dtype=torch.bfloat16)
     array = np.asarray(vb.asview(tensor))
-    assert (array.dtype.name, array.tolist(), address(array)) == ("bfloat16", [1.5, -2], address(tensor))
+    assert (array.dtype.name, array.tolist(), address(array)) == (
+        "bfloat16",
+        [1.5, -2],
+        address(tensor),
+    )
     assert vb.to_torch(array).tolist() == [1.5, -2]

@@ -207,6 +207,8 @@ def test_the_default_stream_is_1_and_never_0():
 )
 def test_a_bad_cuda_array_interface_is_refused(change, message):
     array = cp.ones(2)
-    producer = types.SimpleNamespace(__cuda_array_interface__=array.__cuda_array_interface__ | change)
+    producer = types.SimpleNamespace(
+        __cuda_array_interface__=array.__cuda_array_interface__ | change
+    )
     with pytest.raises(vb.ConversionError, match=message):
         vb.asview(producer)

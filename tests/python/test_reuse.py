@@ -104,7 +104,14 @@ class Host:
 
 
 def state_of(x):
-    state = [type(x), tuple(x.shape), x.dtype, address(x), x.tolist(), dict(getattr(x, "__dict__", {}))]
+    state = [
+        type(x),
+        tuple(x.shape),
+        x.dtype,
+        address(x),
+        x.tolist(),
+        dict(getattr(x, "__dict__", {})),
+    ]
     if isinstance(x, torch.Tensor):
         hooks = x._backward_hooks
         return [*state, x.stride(), x.requires_grad, x.grad, x.grad_fn, hooks, x.is_inference()]
@@ -116,7 +123,10 @@ def test_an_untouched_array_is_reused(framework, where):
     host = Host(framework, where)
     first = host.call(id)
     # These would take over the address of an array that had been freed.
-    decoys = [host.space.held().to_torch() if framework == "torch" else host.space.held().to_xp() for _ in range(64)]
+    decoys = [
+        host.space.held().to_torch() if framework == "torch" else host.space.held().to_xp()
+        for _ in range(64)
+    ]
     assert host.call(id) == first not in map(id, decoys)
 
 

@@ -50,7 +50,11 @@ class Torch:
 
     def __init__(self):
         self.side = torch.cuda.Stream()
-        self.readers = {"to": vb.to_torch, "from_dlpack": torch.from_dlpack, "asarray": torch.as_tensor}
+        self.readers = {
+            "to": vb.to_torch,
+            "from_dlpack": torch.from_dlpack,
+            "asarray": torch.as_tensor,
+        }
 
     def on_side_stream(self):
         return torch.cuda.stream(self.side)
@@ -81,7 +85,7 @@ class Scene:
         torch.cuda.synchronize()
 
     def callee(self, reader, body):
-        """Runs `body` on the scene's stream. With `takes`, that stream is entered after the call."""
+        """Runs `body` on the scene's stream. With `takes`, that is entered after converting."""
         convert = (lambda x: x) if reader == "takes" else self.framework.readers[reader]
 
         def function(x):
@@ -266,7 +270,9 @@ def test_kokkos_reads_an_array_after_its_producer(scene, how):
             array = scene.slow_array()
             with scene.stream():
                 interface = array.__cuda_array_interface__
-            scene.simulation.keep(types.SimpleNamespace(__cuda_array_interface__=interface, array=array))
+            scene.simulation.keep(
+                types.SimpleNamespace(__cuda_array_interface__=interface, array=array)
+            )
         scene.simulation.read_kept(0)
         seen = scene.simulation.seen()
         scene.simulation.drop_kept()
@@ -323,3 +329,21 @@ def test_the_host_reads_shared_memory_after_kernels(space, reader):
         return seen[-1]
 
     prove(scene, scenario)
+
+
+def test_a_function_may_capture_and_replay_a_cuda_graph():
+    scene = Scene(Torch(), "own", "default")
+    graphs = []
+
+    @scene.takes
+    def add(x):
+        if not graphs:
+            graphs.append(torch.cuda.CUDAGraph())
+            with torch.cuda.graph(graphs[0]):
+                x += 1
+        graphs[0].replay()
+
+    scene.simulation.write(1, SLOW)
+    for _ in range(3):
+        scene.simulation.call("function", add)
+    assert scene.kokkos_sees() == 4

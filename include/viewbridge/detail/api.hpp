@@ -20,8 +20,9 @@ inline void reopen_library_of(const void* address, int flags) {
 inline void require_abi_version(const vb_api& table) {
   if (table.version >= VB_ABI_VERSION) return;
   throw std::runtime_error("viewbridge: this program was compiled for ABI version " +
-                           std::to_string(VB_ABI_VERSION) + ", but the Python package has version " +
-                           std::to_string(table.version) + ". Upgrade the package.");
+                           std::to_string(VB_ABI_VERSION) +
+                           ", but the Python package has version " + std::to_string(table.version) +
+                           ". Upgrade the package.");
 }
 
 VIEWBRIDGE_LOCAL inline const vb_api& api() {

@@ -53,7 +53,8 @@ struct DeviceMemory {
   using MemorySpace = typename ExecutionSpace::memory_space;
 
   static const char* allocate(std::size_t bytes, void** data) {
-    return error_text_of([&] { *data = Kokkos::kokkos_malloc<MemorySpace>("viewbridge::staging", bytes); });
+    return error_text_of(
+        [&] { *data = Kokkos::kokkos_malloc<MemorySpace>("viewbridge::staging", bytes); });
   }
 
   static const char* deallocate(void* data) {
@@ -69,7 +70,8 @@ struct DeviceMemory {
       std::int64_t count = 1;
       for (int axis = 0; axis < destination->rank; ++axis) count *= destination->extents[axis];
       using Policy = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<std::int64_t>>;
-      Kokkos::parallel_for("viewbridge::copy", Policy(0, count), StridedCopy{*destination, *source});
+      Kokkos::parallel_for("viewbridge::copy", Policy(0, count),
+                           StridedCopy{*destination, *source});
     });
   }
 };

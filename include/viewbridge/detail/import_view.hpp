@@ -88,7 +88,8 @@ View build_dyn_rank_view(const vb_array& array, const Tracker& tracker) {
 
 /// The caller holds the GIL. `kept`, if given, shares the reference count.
 template <class View>
-View import_view(const char* context, PyObject* object, const vb_call* call, Tracker* kept = nullptr) {
+View import_view(const char* context, PyObject* object, const vb_call* call,
+                 Tracker* kept = nullptr) {
   const vb_requirement requirement = requirement_of<View>(call);
   vb_array array{};
   array.size = sizeof(vb_array);

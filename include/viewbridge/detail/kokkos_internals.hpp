@@ -54,11 +54,13 @@ class VIEWBRIDGE_LOCAL PythonRecord final : public Record {
   std::string get_label() const override { return label_; }
 
  private:
+  struct Root final : Record {};
+
   struct Shared {
     std::mutex mutex;
     PythonRecord* newest = nullptr;
     bool hooked = false;
-    Record root;                                    // Kokkos's debug builds keep a list here
+    Root root;                                      // Kokkos's debug builds keep a list here
     Kokkos::Impl::SharedAllocationHeader header{};  // never read, but it may not be null
   };
 

@@ -53,7 +53,7 @@ inline std::string traceback_of(const Object& exception) {
   const Object formatter = Object::steal(PyImport_ImportModule("traceback"));
   const Object lines = Object::steal(
       formatter ? PyObject_CallMethod(formatter.get(), "format_exception", "O", exception.get())
-             : nullptr);
+                : nullptr);
   const Object nothing = Object::steal(lines ? PyUnicode_FromString("") : nullptr);
   return text_of(Object::steal(nothing ? PyUnicode_Join(nothing.get(), lines.get()) : nullptr));
 }

@@ -9,7 +9,8 @@
 #include <type_traits>
 
 // GCC before 13 defines the first macro on Arm, where its C++ has no such type.
-#if defined(__FLT16_MANT_DIG__) && !defined(__NVCC__) && (defined(__clang__) || __GNUC__ >= 13 || defined(__x86_64__))
+#if defined(__FLT16_MANT_DIG__) && !defined(__NVCC__) && \
+    (defined(__clang__) || __GNUC__ >= 13 || defined(__x86_64__))
 #define VIEWBRIDGE_HAS_FLOAT16
 #endif
 

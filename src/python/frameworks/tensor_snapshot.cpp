@@ -92,7 +92,8 @@ TensorSnapshots::TensorSnapshots(nb::handle torch, const dlpack::ExchangeApi* ex
 bool TensorSnapshots::notices_changes(nb::handle torch) const {
   using Change = nb::object (*)(nb::handle tensor);
   const auto notices = [&](Change change) {
-    const nb::object tensor = torch.attr("from_numpy")(nb::module_::import_("numpy").attr("zeros")(2));
+    const nb::object tensor =
+        torch.attr("from_numpy")(nb::module_::import_("numpy").attr("zeros")(2));
     const auto snapshot = snapshot_of(tensor, exchange_);
     const nb::object kept = change(tensor);
     return !snapshot->still_holds();

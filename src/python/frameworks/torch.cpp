@@ -23,7 +23,9 @@ const dlpack::ExchangeApi* find_exchange_api(nb::handle tensor_type) {
   return api->major == dlpack::major_version && api->describe_object != nullptr ? api : nullptr;
 }
 
-bool answers_true(nb::handle function) { return checked(PyObject_CallNoArgs(function.ptr())).is(Py_True); }
+bool answers_true(nb::handle function) {
+  return checked(PyObject_CallNoArgs(function.ptr())).is(Py_True);
+}
 
 class Torch final : public Framework {
  public:
@@ -53,9 +55,7 @@ class Torch final : public Framework {
     return share(view).attr("clone")();
   }
 
-  std::unique_ptr<Snapshot> snapshot(nb::handle tensor) override {
-    return snapshots_.take(tensor);
-  }
+  std::unique_ptr<Snapshot> snapshot(nb::handle tensor) override { return snapshots_.take(tensor); }
 
   bool exchange_grad_mode(bool enabled) const {
     const bool previous = answers_true(is_grad_enabled_);

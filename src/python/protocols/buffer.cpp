@@ -21,7 +21,8 @@ void require_layout(const vb_array& array, int flags) {
   if ((!right && (asks(flags, PyBUF_C_CONTIGUOUS) || !asks(flags, PyBUF_STRIDES))) ||
       (!left && asks(flags, PyBUF_F_CONTIGUOUS)) ||
       (!left && !right && asks(flags, PyBUF_ANY_CONTIGUOUS))) {
-    throw core::Refusal("the reader wants contiguous memory, and " + mention(array) + " has strides " +
+    throw core::Refusal("the reader wants contiguous memory, and " + mention(array) +
+                        " has strides " +
                         core::tuple_text(core::byte_strides(array).data(), array.rank) +
                         ". Use to_numpy(copy=True).");
   }

@@ -24,8 +24,8 @@ T read_entry(nb::handle interface, const char* key) {
   const nb::object entry = interface.attr("get")(key);
   T value{};
   if (nb::try_cast(entry, value)) return value;
-  throw core::Refusal(std::string("__cuda_array_interface__ has an invalid '") + key + "': " +
-                      text_of(entry) + ".");
+  throw core::Refusal(std::string("__cuda_array_interface__ has an invalid '") + key +
+                      "': " + text_of(entry) + ".");
 }
 
 bool has_entry(nb::handle interface, const char* key) {
@@ -44,7 +44,8 @@ nb::object export_cuda_array_interface(nb::handle view) {
   // Naming a stream would make CuPy wait on the host, and PyTorch would ignore it.
   core::order_after_queued(core::place_of(array), core::Side::device);
   const nb::handle dtype = reinterpret_cast<PyObject*>(numpy_dtype(array.dtype));
-  const auto address = core::element_count(array) != 0 ? reinterpret_cast<std::uintptr_t>(array.data) : 0;
+  const auto address =
+      core::element_count(array) != 0 ? reinterpret_cast<std::uintptr_t>(array.data) : 0;
   nb::dict interface;
   interface["version"] = 3;
   interface["shape"] = shape_of(array);
@@ -69,9 +70,11 @@ Imported import_cuda_array_interface(nb::handle object, nb::handle interface) {
     throw core::Refusal("__cuda_array_interface__ has " + std::to_string(strides.size()) +
                         " strides for " + std::to_string(extents.size()) + " extents.");
   }
-  vb_array array = core::describe_foreign(
-      reinterpret_cast<void*>(address), dtype_from_numpy(reinterpret_cast<PyArray_Descr*>(dtype.ptr())),
-      static_cast<std::int64_t>(extents.size()), extents.data(), strided ? strides.data() : nullptr);
+  vb_array array =
+      core::describe_foreign(reinterpret_cast<void*>(address),
+                             dtype_from_numpy(reinterpret_cast<PyArray_Descr*>(dtype.ptr())),
+                             static_cast<std::int64_t>(extents.size()), extents.data(),
+                             strided ? strides.data() : nullptr);
   array.readonly = static_cast<std::int32_t>(readonly);
 
   // The interface names no device. Its stream needs no reading: a hand-over covers them all.

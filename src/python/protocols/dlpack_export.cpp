@@ -60,7 +60,8 @@ std::optional<std::pair<int, int>> optional_pair(nb::handle value, const char* n
   if (value.is_none()) return std::nullopt;
   std::pair<int, int> pair;
   if (!nb::try_cast(value, pair)) {
-    throw core::Refusal(std::string(name) + " must be None or two integers, got " + text_of(value) + ".");
+    throw core::Refusal(std::string(name) + " must be None or two integers, got " + text_of(value) +
+                        ".");
   }
   return pair;
 }
@@ -69,7 +70,8 @@ bool asks_for_no_order(const vb_array& array, nb::handle stream) {
   const core::Vendor vendor = core::space_info(array.space).vendor;
   if (stream.is_none() || vendor == core::Vendor::sycl) return false;
   std::int64_t handle = 0;
-  if (!nb::try_cast(stream, handle) || handle < -1 || (handle == 0 && vendor == core::Vendor::cuda)) {
+  if (!nb::try_cast(stream, handle) || handle < -1 ||
+      (handle == 0 && vendor == core::Vendor::cuda)) {
     throw core::Refusal("stream must be None, -1 or a stream's handle, got " + text_of(stream) +
                         ". CUDA's default stream is 1.");
   }
@@ -135,7 +137,8 @@ nb::object export_capsule(nb::handle view, nb::handle stream, nb::handle max_ver
                         " first, then copy it.");
   }
   if (!versioned && !copies && array.readonly != 0) {
-    throw core::Refusal(mention(array) + " is read-only, which DLPack before 1.0 cannot say. Pass "
+    throw core::Refusal(mention(array) +
+                        " is read-only, which DLPack before 1.0 cannot say. Pass "
                         "max_version=(1, 0), or use to_numpy, to_cupy or to_torch.");
   }
   const nb::object exported = copies ? copy_to_host(view) : share(view, stream, device);

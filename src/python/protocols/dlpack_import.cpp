@@ -38,9 +38,9 @@ std::int32_t space_of(std::int32_t device_type) {
 vb_dtype dtype_of(const Tensor& tensor) {
   const vb_dtype dtype{tensor.kind, static_cast<std::uint16_t>(tensor.bits / 8)};
   if (tensor.lanes == 1 && tensor.bits % 8 == 0 && core::is_supported(dtype)) return dtype;
-  throw core::Refusal(core::unsupported_dtype_text(
-      "DLPack type " + std::to_string(tensor.kind) + " of " + std::to_string(tensor.lanes) + " x " +
-      std::to_string(tensor.bits) + " bits"));
+  throw core::Refusal(core::unsupported_dtype_text("DLPack type " + std::to_string(tensor.kind) +
+                                                   " of " + std::to_string(tensor.lanes) + " x " +
+                                                   std::to_string(tensor.bits) + " bits"));
 }
 
 /// PyTorch calls managed memory plain CUDA, and CuPy gives it device 0, so ask the driver.
@@ -60,10 +60,11 @@ vb_array describe(const Tensor& tensor) {
   core::Axes strides{};
   for (int axis = 0; tensor.strides != nullptr && axis < tensor.rank; ++axis) {
     // CuPy divides a negative stride as an unsigned number, which wrapping around undoes.
-    strides[axis] =
-        static_cast<std::int64_t>(static_cast<std::uint64_t>(tensor.strides[axis]) * dtype.itemsize);
+    strides[axis] = static_cast<std::int64_t>(static_cast<std::uint64_t>(tensor.strides[axis]) *
+                                              dtype.itemsize);
   }
-  char* data = tensor.data != nullptr ? static_cast<char*>(tensor.data) + tensor.byte_offset : nullptr;
+  char* data =
+      tensor.data != nullptr ? static_cast<char*>(tensor.data) + tensor.byte_offset : nullptr;
   vb_array array = core::describe_foreign(data, dtype, tensor.rank, tensor.extents,
                                           tensor.strides != nullptr ? strides.data() : nullptr);
   array.space = space_of(tensor.device.type);

@@ -2,7 +2,7 @@ add_custom_target(python_tests)
 add_dependencies(python_tests lorenz96)
 
 pybind11_add_module(with_pybind11 NO_EXTRAS with_pybind11.cpp)
-nanobind_add_module(with_nanobind NB_SUPPRESS_WARNINGS with_nanobind.cpp)
+nanobind_add_module(with_nanobind NOMINSIZE NB_SUPPRESS_WARNINGS with_nanobind.cpp)  # nvcc has no -Os
 set(modules with_pybind11 with_nanobind)
 if(Kokkos_ENABLE_CUDA)
   pybind11_add_module(slow_kernels NO_EXTRAS slow_kernels.cpp)

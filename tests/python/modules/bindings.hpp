@@ -24,11 +24,11 @@ Matrix<Space> generate(int rows, int columns) {
 
 /// A View that C++ goes on holding, with ways to look at it from that side.
 template <class Space, class Callable, class Module>
-void bind_space(Module& module) {
+void bind_space(Module& scope) {
   using View = Matrix<Space>;
   static View held;
   Kokkos::push_finalize_hook([] { held = View(); });
-  auto space = module.def_submodule(Space::name());
+  auto space = scope.def_submodule(Space::name());
   space.def("generate", &generate<Space>);
   space.def("hold", [](const View& view) { held = view; });
   space.def("held", [] { return held; });
@@ -46,28 +46,29 @@ void bind_space(Module& module) {
 }
 
 template <class Callable, class Module>
-void bind_all(Module& module) {
+void bind_all(Module& scope) {
   vb::attach();
-  module.def("finalize", [] {
+  scope.def("finalize", [] {
     if (Kokkos::is_initialized()) Kokkos::finalize();
   });
   if (!Kokkos::is_initialized()) Kokkos::initialize();
 
-  bind_space<Kokkos::HostSpace, Callable>(module);
+  bind_space<Kokkos::HostSpace, Callable>(scope);
 #ifdef KOKKOS_ENABLE_CUDA
-  bind_space<Kokkos::CudaSpace, Callable>(module);
-  bind_space<Kokkos::CudaUVMSpace, Callable>(module);
-  bind_space<Kokkos::CudaHostPinnedSpace, Callable>(module);
+  bind_space<Kokkos::CudaSpace, Callable>(scope);
+  bind_space<Kokkos::CudaUVMSpace, Callable>(scope);
+  bind_space<Kokkos::CudaHostPinnedSpace, Callable>(scope);
 #endif
 
-  module.def("call_with_each_kind", [](const Callable& module_object, const HostMatrix& view) {
+  scope.def("call_with_each_kind", [](const Callable& module_object, const HostMatrix& view) {
     return module_object.attr("f")(view, vb::in(view), vb::to_python(view));
   });
-  using Unmanaged = Kokkos::View<double*, Kokkos::HostSpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
-  module.def("double_in_place", [](const Unmanaged& view) {
+  using Unmanaged =
+      Kokkos::View<double*, Kokkos::HostSpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+  scope.def("double_in_place", [](const Unmanaged& view) {
     for (std::size_t index = 0; index < view.size(); ++index) view(index) *= 2;
   });
-  module.def("overloaded", [](const Kokkos::View<double*, Kokkos::HostSpace>&) { return 64; });
-  module.def("overloaded", [](const Kokkos::View<float*, Kokkos::HostSpace>&) { return 32; });
-  module.def("overloaded", [](double) { return 0; });
+  scope.def("overloaded", [](const Kokkos::View<double*, Kokkos::HostSpace>&) { return 64; });
+  scope.def("overloaded", [](const Kokkos::View<float*, Kokkos::HostSpace>&) { return 32; });
+  scope.def("overloaded", [](double) { return 0; });
 }

@@ -96,9 +96,9 @@ class Simulation {
 };
 
 template <class Space>
-void bind_simulation(py::module_& module) {
+void bind_simulation(py::module_& scope) {
   using Bound = Simulation<Space>;
-  py::class_<Bound>(module, Space::name())
+  py::class_<Bound>(scope, Space::name())
       .def(py::init<bool>())
       .def("write", &Bound::write)
       .def("read", &Bound::read)
@@ -113,13 +113,13 @@ void bind_simulation(py::module_& module) {
       .def("call", &Bound::call);
 }
 
-PYBIND11_MODULE(slow_kernels, module) {
+PYBIND11_MODULE(slow_kernels, scope) {
   vb::attach();
-  module.def("finalize", [] {
+  scope.def("finalize", [] {
     if (Kokkos::is_initialized()) Kokkos::finalize();
   });
   if (!Kokkos::is_initialized()) Kokkos::initialize();
-  bind_simulation<Kokkos::CudaSpace>(module);
-  bind_simulation<Kokkos::CudaUVMSpace>(module);
-  bind_simulation<Kokkos::CudaHostPinnedSpace>(module);
+  bind_simulation<Kokkos::CudaSpace>(scope);
+  bind_simulation<Kokkos::CudaUVMSpace>(scope);
+  bind_simulation<Kokkos::CudaHostPinnedSpace>(scope);
 }

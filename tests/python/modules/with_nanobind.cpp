@@ -2,4 +2,4 @@
 
 #include "bindings.hpp"
 
-NB_MODULE(with_nanobind, module) { bind_all<nanobind::object>(module); }
+NB_MODULE(with_nanobind, scope) { bind_all<nanobind::object>(scope); }

@@ -2,4 +2,4 @@
 
 #include "bindings.hpp"
 
-PYBIND11_MODULE(with_pybind11, module) { bind_all<pybind11::object>(module); }
+PYBIND11_MODULE(with_pybind11, scope) { bind_all<pybind11::object>(scope); }
