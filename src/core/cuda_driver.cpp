@@ -5,7 +5,6 @@
 
 #include <array>
 #include <atomic>
-#include <map>
 #include <mutex>
 #include <stdexcept>
 #include <string>
@@ -31,6 +30,8 @@ struct Driver {
   Entry<unsigned, const int*, void* const*, const void*> pointer_attributes{
       library, "cuPointerGetAttributes"};
   Entry<Handle*, int> retain_context{library, "cuDevicePrimaryCtxRetain"};
+  Entry<int*> device_count{library, "cuDeviceGetCount"};
+  Entry<Handle*> current_context{library, "cuCtxGetCurrent"};
   Entry<Handle> push_context{library, "cuCtxPushCurrent_v2"};
   Entry<Handle*> pop_context{library, "cuCtxPopCurrent_v2"};
   Entry<> synchronize{library, "cuCtxSynchronize"};
@@ -72,38 +73,45 @@ void call(const Entry<Parameters...>& entry, Arguments... arguments) {
 }
 
 struct Device {
+  std::mutex mutex;
   Handle context = nullptr;
   Handle event = nullptr;  // one is enough, since a wait takes the event's state at that moment
-  std::mutex event_mutex;
 };
 
-/// Makes a device's context current for a scope, and then restores the caller's.
-class OnDevice {
- public:
-  explicit OnDevice(std::int32_t ordinal) : driver_(driver()), device_(find(ordinal)) {
-    call(driver_.push_context, device_.context);
+Device& device_at(std::int32_t ordinal) {
+  static auto& devices = *new std::array<Device, 64>;  // never destroyed: arrays may die at exit
+  if (ordinal < 0 || ordinal >= static_cast<std::int32_t>(devices.size())) {
+    throw std::runtime_error("There is no CUDA device " + std::to_string(ordinal) + ".");
   }
-  ~OnDevice() {
-    Handle popped = nullptr;
-    driver_.pop_context.function(&popped);
-  }
-  OnDevice(const OnDevice&) = delete;
-  OnDevice& operator=(const OnDevice&) = delete;
+  return devices[ordinal];
+}
 
-  Device& device() const { return device_; }
+Handle context_of(std::int32_t ordinal) {
+  Device& device = device_at(ordinal);
+  const std::lock_guard lock(device.mutex);
+  if (device.context == nullptr) call(driver().retain_context, &device.context, ordinal);
+  return device.context;
+}
+
+/// Makes a context current for a scope, and then restores the caller's.
+class InContext {
+ public:
+  explicit InContext(Handle context) : driver_(driver()) {
+    Handle current = nullptr;
+    call(driver_.current_context, &current);
+    pushed_ = current != context;
+    if (pushed_) call(driver_.push_context, context);
+  }
+  ~InContext() {
+    Handle popped = nullptr;
+    if (pushed_) driver_.pop_context.function(&popped);
+  }
+  InContext(const InContext&) = delete;
+  InContext& operator=(const InContext&) = delete;
 
  private:
-  static Device& find(std::int32_t ordinal) {
-    static std::mutex mutex;
-    static auto& devices = *new std::map<std::int32_t, Device>;  // arrays may die during exit
-    const std::lock_guard lock(mutex);
-    Device& device = devices[ordinal];
-    if (device.context == nullptr) call(driver().retain_context, &device.context, ordinal);
-    return device;
-  }
-
   const Driver& driver_;
-  Device& device_;
+  bool pushed_ = false;
 };
 
 }  // namespace
@@ -111,6 +119,13 @@ class OnDevice {
 bool is_loaded() { return find_driver() != nullptr; }
 
 bool can_order() { return is_loaded() && driver().record_context.function != nullptr; }
+
+bool has_one_device() {
+  static std::atomic<int> known = 0;
+  int count = known;
+  if (count == 0 && is_loaded() && driver().device_count.function(&count) == 0) known = count;
+  return count == 1;
+}
 
 std::optional<Location> locate(const void* data) {
   if (data == nullptr || !is_loaded()) return std::nullopt;
@@ -132,9 +147,10 @@ std::optional<Location> locate(const void* data) {
 
 void order(std::int32_t device, void* later, void* earlier) {
   const Driver& cuda = driver();
-  const OnDevice scope(device);
-  Device& state = scope.device();
-  const std::lock_guard lock(state.event_mutex);
+  Device& state = device_at(device);
+  const std::lock_guard lock(state.mutex);
+  if (state.context == nullptr) call(cuda.retain_context, &state.context, device);
+  const InContext scope(state.context);
   constexpr unsigned without_timing = 2;
   if (state.event == nullptr) call(cuda.create_event, &state.event, without_timing);
   if (earlier == every_stream) {
@@ -150,12 +166,12 @@ void order(std::int32_t device, void* later, void* earlier) {
 }
 
 void synchronize(std::int32_t device) {
-  const OnDevice scope(device);
+  const InContext scope(context_of(device));
   call(driver().synchronize);
 }
 
 void copy_to_host(std::int32_t device, void* host, const void* data, std::size_t bytes) {
-  const OnDevice scope(device);
+  const InContext scope(context_of(device));
   call(driver().copy_to_host, host, data, bytes);
 }
 

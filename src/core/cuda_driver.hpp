@@ -19,6 +19,9 @@ bool is_loaded();
 /// Whether the driver is new enough for `order`, which came with CUDA 12.5.
 bool can_order();
 
+/// Whether this process sees a single GPU, as one rank of a job usually does.
+bool has_one_device();
+
 /// Nothing for memory that CUDA does not know.
 std::optional<Location> locate(const void* data);
 

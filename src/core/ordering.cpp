@@ -45,6 +45,10 @@ Place place_in(const vb_runtime& runtime, std::int32_t space) {
 
 void resolve_device(vb_array& array) {
   if (array.device != VB_ANY) return;
+  if (is_cuda(place_of(array)) && cuda::has_one_device()) {
+    array.device = 0;
+    return;
+  }
   // One Kokkos can allocate on several devices, and a View does not say on which.
   const auto location = array.space == VB_CUDA_SPACE ? cuda::locate(array.data) : std::nullopt;
   array.device = location ? location->device : place_in(*array.runtime, array.space).device;

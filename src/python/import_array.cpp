@@ -32,15 +32,16 @@ Imported import_ndarray(nb::handle object) {
   return {array, nb::borrow(object)};
 }
 
+/// DLPack has no word for a tensor's lazy bits, so its values would arrive with the wrong sign.
+void require_resolved(nb::handle tensor, const std::string& bit) {
+  if (!tensor.attr(("is_" + bit).c_str())().is(Py_True)) return;
+  throw core::Refusal("expected a tensor whose memory holds its values, got one with the lazy " +
+                      bit + " bit. Call resolve_" + bit + "() on it.");
+}
+
 Imported import_tensor(nb::handle tensor) {
-  // DLPack has no word for these bits, so the values would arrive with the wrong sign.
-  for (const std::string bit : {"conj", "neg"}) {
-    if (tensor.attr(("is_" + bit).c_str())().is(Py_True)) {
-      throw core::Refusal(
-          "expected a tensor whose memory holds its values, got one with the lazy " + bit +
-          " bit. Call resolve_" + bit + "() on it.");
-    }
-  }
+  require_resolved(tensor, "conj");
+  require_resolved(tensor, "neg");
   return dlpack::import_object(tensor.attr("detach")());
 }
 

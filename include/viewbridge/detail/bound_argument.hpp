@@ -17,8 +17,8 @@ template <class View>
 class BoundArgument {
  public:
   BoundArgument() = default;
-  BoundArgument(BoundArgument&&) = default;
-  BoundArgument& operator=(BoundArgument&&) = default;
+  BoundArgument(BoundArgument&&) noexcept = default;
+  BoundArgument& operator=(BoundArgument&&) noexcept = default;
   ~BoundArgument() {
     // If this is the last reference, its release does the ordering.
     if (tracker_.use_count() > 1 && table_->publish(runtime<View>(), Codes<View>::space) != VB_OK) {

@@ -73,10 +73,10 @@ inline std::string string_result(const std::string& context, const Object& resul
 }
 
 template <class Result>
-Result convert_result(const vb_call& call, Object result) {
+Result convert_result(const vb_call& call, Object&& result) {
   [[maybe_unused]] const std::string context = std::string(call.name) + ", result";
   if constexpr (std::is_same_v<Result, Object>) {
-    return result;
+    return std::move(result);
   } else if constexpr (is_view<Result>) {
     static_assert(!Result::memory_traits::is_unmanaged,
                   "viewbridge: an unmanaged View cannot keep a returned array alive");

@@ -18,7 +18,10 @@ template <class ExecutionSpace>
 struct VIEWBRIDGE_LOCAL Runtime {
   static int32_t is_initialized() { return Kokkos::is_initialized() ? 1 : 0; }
 
-  static int32_t device() { return device_of(ExecutionSpace()); }
+  static int32_t device() {
+    static const int32_t chosen = device_of(ExecutionSpace());  // making an instance allocates
+    return chosen;
+  }
 
   static PyObject* label(void* record) {
     std::string text;

@@ -1,4 +1,6 @@
 #include <memory>
+#include <string>
+#include <string_view>
 
 #include "core/errors.hpp"
 #include "core/space.hpp"
@@ -14,6 +16,28 @@ namespace {
 struct CuPyModule {
   nb::module_ module = nb::module_::import_("cupy");
   nb::object from_dlpack = module.attr("from_dlpack");
+};
+
+/// The array's own bytes hold its dtype, pointer and flags. Only the shape can change behind them.
+class CuPySnapshot final : public ProbeSnapshot {
+ public:
+  explicit CuPySnapshot(nb::handle array)
+      : ProbeSnapshot(array),
+        fields_(reinterpret_cast<const char*>(array.ptr()) + sizeof(PyObject),
+                Py_TYPE(array.ptr())->tp_basicsize - sizeof(PyObject)) {
+    probe("shape");
+    // A derived array holds the pointer or the memory, and not always the array itself.
+    hold_and_watch(array.attr("data"));
+    hold_and_watch(array.attr("data").attr("mem"));
+    seal();
+    made_ = fields_;
+  }
+
+  bool still_holds() const override { return fields_ == made_ && ProbeSnapshot::still_holds(); }
+
+ private:
+  std::string_view fields_;
+  std::string made_;
 };
 
 class CuPy final : public Framework {
@@ -44,13 +68,7 @@ class CuPy final : public Framework {
   }
 
   std::unique_ptr<Snapshot> snapshot(nb::handle array) override {
-    auto snapshot = std::make_unique<ProbeSnapshot>(array);
-    for (const char* name : {"shape", "strides", "dtype", "data"}) snapshot->probe(name);
-    // A derived array holds the pointer or the memory, and not always the array itself.
-    snapshot->hold_and_watch(array.attr("data"));
-    snapshot->hold_and_watch(array.attr("data").attr("mem"));
-    snapshot->seal();
-    return snapshot;
+    return std::make_unique<CuPySnapshot>(array);
   }
 };
 
