@@ -1,5 +1,4 @@
 # Each target does its own set-up. CONTRIBUTING.md describes the variables.
-PYTHON ?= python3
 KOKKOS ?= distribution
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory

@@ -18,10 +18,20 @@ done
 sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' ||
   fail "$base has no Python.h. On Debian: apt-get install python3-dev"
 
+# Without PYTHON, any environment that is already there will do.
+wanted=$("$base" -c 'import sys; print(sys.prefix)')
+made_from=$(cat .venv/base 2>/dev/null || echo "$wanted")
+if [[ -n ${PYTHON:-} && $wanted != "$made_from" && $wanted != "$PWD/.venv" ]]; then
+  fail ".venv was made from $made_from. To use $base, run make clean first."
+fi
+
 if ! .venv/bin/python -m pip --version >/dev/null 2>&1; then
   "$base" -m venv .venv >/dev/null 2>&1 || "$base" -m venv --without-pip .venv
   packages=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
-  "$base" -c 'import site; print(*site.getsitepackages(), sep="\n")' >"$packages/base.pth"
+  "$base" -c 'import site
+user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
+print(*user, *site.getsitepackages(), sep="\n")' >"$packages/base.pth"
+  echo "$wanted" >.venv/base
   .venv/bin/python -m pip --version >/dev/null 2>&1 ||
     fail "$base has no pip. On Debian: apt-get install python3-venv"
 fi

@@ -35,6 +35,8 @@ template <class View>
 View from_python(PyObject* object) {
   static_assert(detail::is_view<View>, "viewbridge::from_python makes a View or DynRankView");
   const Gil gil;
+  // A null pointer is usually the result of a failed call, whose error says more.
+  if (object == nullptr && PyErr_Occurred() != nullptr) detail::throw_python_error("from_python");
   return detail::import_view<View>("from_python", object, nullptr);
 }
 

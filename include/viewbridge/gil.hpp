@@ -5,12 +5,21 @@
 #include <stdexcept>
 
 namespace viewbridge {
+namespace detail {
+
+/// On all threads, so guarded by the GIL.
+inline int open_gil_scopes = 0;
+
+}  // namespace detail
 
 /// Holds the GIL for a scope, on any thread. It nests. Only the host's own Python calls need one.
 class Gil {
  public:
-  Gil() : state_(acquire()) {}
-  ~Gil() { PyGILState_Release(state_); }
+  Gil() : state_(acquire()) { ++detail::open_gil_scopes; }
+  ~Gil() {
+    --detail::open_gil_scopes;
+    PyGILState_Release(state_);
+  }
   Gil(const Gil&) = delete;
   Gil& operator=(const Gil&) = delete;
 

@@ -93,4 +93,7 @@ class Library(enum.Enum):
     cupy = 2
     xp = 3
 
+@final
+class Takes: ...
+
 def make_takes(function: Callable[..., Any], library: Library, grad: bool, /) -> Any: ...

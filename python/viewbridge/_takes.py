@@ -1,6 +1,9 @@
 """The decorator that turns Views into a framework's arrays."""
 
+import copyreg
 import functools
+import operator
+import types
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 
@@ -32,7 +35,19 @@ def takes(
                 f"takes: expected a callable, got {type(function).__name__}. "
                 "Put @takes directly above the def."
             )
-        wrapper: Any = _core.make_takes(function, libraries[framework], bool(grad))
-        return functools.update_wrapper(wrapper, function)
+        wrapper: Callable[..., Result] = _wrap(function, framework, bool(grad))
+        return wrapper
 
     return decorate
+
+
+def _wrap(function: Callable[..., Any], framework: str, grad: bool) -> Any:
+    wrapper: Any = _core.make_takes(function, _core.Library[framework], grad)
+    is_function = isinstance(function, types.FunctionType)
+    functools.update_wrapper(wrapper, function, updated=["__dict__"] if is_function else [])
+    # For pickle and copy: a function goes by its name, and any other callable by its value.
+    wrapper._reduced = wrapper.__qualname__ if is_function else (_wrap, (function, framework, grad))
+    return wrapper
+
+
+copyreg.pickle(_core.Takes, operator.attrgetter("_reduced"))

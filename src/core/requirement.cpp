@@ -94,7 +94,11 @@ void require_copyable(const vb_array& destination, const vb_array& source) {
     refuse_space(destination.space, source);
   }
   require_device(destination.space, destination.device, source);
-  require_alignment(source.dtype.itemsize / (source.dtype.kind == VB_COMPLEX ? 2 : 1), source);
+  require_natural_alignment(source);
+}
+
+void require_natural_alignment(const vb_array& array) {
+  require_alignment(array.dtype.itemsize / (array.dtype.kind == VB_COMPLEX ? 2 : 1), array);
 }
 
 }  // namespace viewbridge::core

@@ -13,4 +13,7 @@ void require(const vb_requirement& requirement, std::int32_t device, const vb_ar
 /// The same, for an array that is to be copied into `destination`.
 void require_copyable(const vb_array& destination, const vb_array& source);
 
+/// Refuses an address that a compiled kernel could not load the elements from.
+void require_natural_alignment(const vb_array& array);
+
 }  // namespace viewbridge::core

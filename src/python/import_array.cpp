@@ -5,6 +5,7 @@
 #include "core/array.hpp"
 #include "core/errors.hpp"
 #include "core/space.hpp"
+#include "python/exported_views.hpp"
 #include "python/numpy_api.hpp"
 #include "python/protocols/cuda_array_interface.hpp"
 #include "python/protocols/dlpack_import.hpp"
@@ -43,6 +44,16 @@ Imported import_tensor(nb::handle tensor) {
   require_resolved(tensor, "conj");
   require_resolved(tensor, "neg");
   return dlpack::import_object(tensor.attr("detach")());
+}
+
+/// Growing a tensor frees its memory, whoever holds it. Making a NumPy array of it is the one way
+/// to turn that into an error, and works on the CPU only.
+void forbid_resizing(nb::handle tensor) {
+  if (!tensor.attr("is_cpu").is(Py_True)) return;
+  const nb::module_ torch = nb::module_::import_("torch");
+  const bool numpy_lacks_type = tensor.attr("dtype").is(torch.attr("bfloat16"));
+  const nb::object detached = tensor.attr("detach")();
+  (numpy_lacks_type ? detached.attr("view")(torch.attr("int16")) : detached).attr("numpy")();
 }
 
 Imported import_foreign(nb::handle object) {
@@ -91,9 +102,24 @@ Imported import_array(nb::handle object) {
   }
 }
 
+Imported import_to_keep(nb::handle object) {
+  Imported imported = import_array(object);
+  const vb_array* origin = is_view(object) ? &array_of(object) : find_exported(imported.array);
+  if (origin == nullptr) {
+    if (is_instance(object, "torch", "Tensor")) forbid_resizing(object);
+    return imported;
+  }
+  // A View of its own keeps both alive, whatever becomes of the exported one.
+  imported.array.runtime = origin->runtime;
+  imported.array.allocation = origin->allocation;
+  imported.array.owner = origin->owner;
+  imported.owner = make_view(imported.array, Role::lent);
+  return imported;
+}
+
 nb::object as_view(nb::handle object) {
   if (is_view(object)) return nb::borrow(object);
-  const Imported imported = import_array(object);
+  const Imported imported = import_to_keep(object);
   const core::SpaceInfo& space = core::space_info(imported.array.space);
   if (space.vendor == core::Vendor::hip || space.vendor == core::Vendor::sycl) {
     throw core::Refusal(std::string("only Kokkos can order work in ") + space.name +

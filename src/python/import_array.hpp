@@ -11,6 +11,10 @@ bool is_array(nb::handle object);
 /// Never copies. A tensor is detached.
 Imported import_array(nb::handle object);
 
+/// The same, for memory that is held past this moment. Where the memory came from a View, the
+/// result has that View's allocation and owner.
+Imported import_to_keep(nb::handle object);
+
 /// `object` itself if it is a View.
 nb::object as_view(nb::handle object);
 

@@ -8,7 +8,6 @@
 #include "core/requirement.hpp"
 #include "core/space.hpp"
 #include "python/import_array.hpp"
-#include "python/numpy_api.hpp"
 #include "python/view.hpp"
 
 namespace viewbridge::python {
@@ -34,38 +33,6 @@ void refine_place(vb_array& array, std::int32_t space, std::int32_t device) {
   }
 }
 
-/// The View that a NumPy array or a memoryview was made from, if any.
-const vb_array* origin_of(PyObject* object) {
-  while (object != nullptr && !is_view(object)) {
-    if (PyArray_Check(object)) {
-      object = PyArray_BASE(as_ndarray(object));
-    } else {
-      object = PyMemoryView_Check(object) ? PyMemoryView_GET_BASE(object) : nullptr;
-    }
-  }
-  return object != nullptr ? &array_of(object) : nullptr;
-}
-
-/// The Kokkos allocation that `array` lies in, where it is known. Without this, each round of
-/// `state = step.call<View>(state)` would add a link to a chain of owners.
-void* find_allocation(nb::handle object, const vb_array& array, const vb_requirement& requirement) {
-  const auto holds_array = [&](const vb_array* candidate) {
-    return candidate != nullptr && candidate->runtime == requirement.runtime &&
-           candidate->allocation != nullptr && candidate->owner == nullptr &&
-           core::contains(*candidate, array);
-  };
-  if (const vb_array* origin = origin_of(object.ptr()); holds_array(origin)) {
-    return origin->allocation;
-  }
-  const vb_call* call = requirement.call;
-  for (std::uint32_t index = 0; call != nullptr && index < call->argument_count; ++index) {
-    if (call->arguments[index].kind == VB_OBJECT_ARGUMENT) continue;
-    const auto* argument = static_cast<const vb_array*>(call->arguments[index].value);
-    if (holds_array(argument)) return argument->allocation;
-  }
-  return nullptr;
-}
-
 }  // namespace
 
 vb_array import_for_kokkos(nb::handle object, const vb_requirement& requirement) {
@@ -73,7 +40,7 @@ vb_array import_for_kokkos(nb::handle object, const vb_requirement& requirement)
     throw core::Refusal(
         "Kokkos is not initialized. Convert between Kokkos::initialize and Kokkos::finalize.");
   }
-  Imported imported = import_array(object);
+  Imported imported = import_to_keep(object);
   vb_array& array = imported.array;
   const std::int32_t device = expected_device(requirement);
   refine_place(array, requirement.space, device);
@@ -85,13 +52,15 @@ vb_array import_for_kokkos(nb::handle object, const vb_requirement& requirement)
   if (array.space != VB_HOST_SPACE && array.runtime == nullptr) array.runtime = requirement.runtime;
   core::order_after_queued(core::place_of(array), side);
 
-  array.runtime = requirement.runtime;
-  array.allocation = find_allocation(object, array, requirement);
-  if (array.allocation != nullptr) {
-    Py_INCREF(array.owner);
-  } else {
-    array.owner = make_view(array, Role::used_by_kokkos).release().ptr();
+  // Only its own Kokkos can count an allocation, so that of another stays behind a View.
+  if (array.allocation != nullptr && array.runtime != requirement.runtime) {
+    array.allocation = nullptr;
+    array.owner = imported.owner.ptr();
   }
+  array.runtime = requirement.runtime;
+  const bool allocation_suffices = array.owner == nullptr;
+  array.owner = make_view(array, Role::used_by_kokkos).release().ptr();
+  if (!allocation_suffices) array.allocation = nullptr;
   return array;
 }
 

@@ -65,7 +65,10 @@ void remove_from_cache(Loan& loan) {
   loan->snapshot.reset();
   loan->wrapper.reset();
   // Whatever still holds the View now shares the memory outside of any call.
-  if (Py_REFCNT(loan->view.ptr()) > 1) set_role(view_of(loan->view), role_for(loan->side));
+  if (Py_REFCNT(loan->view.ptr()) > 1) {
+    set_role(view_of(loan->view), role_for(loan->side));
+    mark_exported(view_of(loan->view));
+  }
 }
 
 Slot* find(std::uint64_t key) {
@@ -157,7 +160,7 @@ Loan* lend(Framework& framework, const vb_array& array, std::size_t position) {
 void take_back(Loan* loan) {
   View& view = view_of(loan->view);
   if (loan->home != nullptr && Py_REFCNT(&view.base) == loan->view_references &&
-      view.weak_references == nullptr && loan->snapshot->still_holds()) {
+      view.weak_references == nullptr && !view.is_exported && loan->snapshot->still_holds()) {
     drop_memory(view);
     loan->is_lent = false;
     if (loan->home != nullptr) return;  // both steps can run Python, which may have evicted it

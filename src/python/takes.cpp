@@ -32,9 +32,10 @@ PyObject* call(PyObject* self, PyObject* const* arguments, std::size_t positiona
   });
 }
 
-PyObject* bind(PyObject* self, PyObject* instance, PyObject* /*type*/) {
-  const bool binds = instance != nullptr && instance != Py_None &&
-                     Py_TYPE(takes_of(self).function)->tp_descr_get != nullptr;
+PyObject* bind(PyObject* self, PyObject* instance, PyObject* /*owner*/) {
+  const PyTypeObject* type = Py_TYPE(takes_of(self).function);
+  const bool binds = instance != nullptr && instance != Py_None && type->tp_descr_get != nullptr &&
+                     type != &PyStaticMethod_Type && type != &PyMethod_Type;
   return binds ? PyMethod_New(self, instance) : Py_NewRef(self);
 }
 
@@ -54,11 +55,6 @@ void destroy(PyObject* self) {
   Py_DECREF(takes_type);
 }
 
-/// Like a function, it is pickled by name.
-PyObject* reduce(PyObject* self, PyObject* /*unused*/) {
-  return PyObject_GetAttrString(self, "__qualname__");
-}
-
 nb::object make_takes(const nb::callable& function, Library library, bool grad) {
   nb::object self = checked(PyType_GenericAlloc(takes_type, 0));
   Takes& takes = takes_of(self.ptr());
@@ -75,14 +71,12 @@ PyMemberDef members[] = {
     {}};
 PyGetSetDef properties[] = {
     {"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict, nullptr, nullptr}, {}};
-PyMethodDef methods[] = {{"__reduce__", &reduce, METH_NOARGS, nullptr}, {}};
 PyType_Slot slots[] = {{Py_tp_call, reinterpret_cast<void*>(&PyVectorcall_Call)},
                        {Py_tp_descr_get, reinterpret_cast<void*>(&bind)},
                        {Py_tp_traverse, reinterpret_cast<void*>(&traverse)},
                        {Py_tp_dealloc, reinterpret_cast<void*>(&destroy)},
                        {Py_tp_members, members},
                        {Py_tp_getset, properties},
-                       {Py_tp_methods, methods},
                        {}};
 PyType_Spec specification{"viewbridge._core.Takes", sizeof(Takes), 0,
                           Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL |
@@ -98,6 +92,7 @@ const Takes* as_takes(PyObject* object) {
 void add_takes(nb::module_& module) {
   takes_type =
       reinterpret_cast<PyTypeObject*>(checked(PyType_FromSpec(&specification)).release().ptr());
+  module.attr("Takes") = nb::handle(reinterpret_cast<PyObject*>(takes_type));
   nb::enum_<Library>(module, "Library")
       .value("numpy", Library::numpy)
       .value("torch", Library::torch)

@@ -5,6 +5,7 @@
 #include "core/array.hpp"
 #include "core/errors.hpp"
 #include "core/space.hpp"
+#include "python/exported_views.hpp"
 
 namespace viewbridge::python {
 namespace {
@@ -41,6 +42,7 @@ nb::object make_view(const vb_array& array, Role role) {
   view.array = array;
   view.weak_references = nullptr;
   view.role = Role::lent;
+  view.is_exported = false;
   set_role(view, role);
   hold_memory(view, array);
   return object;
@@ -48,6 +50,7 @@ nb::object make_view(const vb_array& array, Role role) {
 
 void destroy_view(PyObject* object) {
   View& view = view_of(object);
+  if (view.is_exported) remove_exported(view.array);
   if (view.weak_references != nullptr) PyObject_ClearWeakRefs(object);
   order_before_death(view);
   set_role(view, Role::lent);
@@ -62,11 +65,21 @@ void set_role(View& view, Role role) {
   if (counts_as_host_reader(view)) core::count_host_reader(1);
 }
 
+void mark_exported(View& view) {
+  const bool is_borrowed = view.array.allocation == nullptr && view.array.owner == nullptr;
+  if (view.is_exported || is_borrowed) return;
+  add_exported(view.array);
+  view.is_exported = true;
+}
+
 nb::object hand_over(nb::handle view, core::Side reader) {
   const vb_array& array = array_of(view);
   core::order_after_queued(core::place_of(array), reader);
   // With a second object, the death of either one orders Kokkos, whichever of them Python keeps.
-  return core::device_can_read(array.space) ? make_view(array, role_for(reader)) : nb::borrow(view);
+  nb::object held =
+      core::device_can_read(array.space) ? make_view(array, role_for(reader)) : nb::borrow(view);
+  mark_exported(view_of(held));
+  return held;
 }
 
 void* readable_address(const vb_array& array) {

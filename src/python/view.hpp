@@ -30,6 +30,7 @@ struct View {
   vb_array array;
   PyObject* weak_references;
   Role role;
+  bool is_exported;
 };
 
 /// Set when the module is imported.
@@ -42,6 +43,9 @@ inline const vb_array& array_of(nb::handle view) { return view_of(view).array; }
 nb::object make_view(const vb_array& array, Role role);
 void destroy_view(PyObject* object);
 void set_role(View& view, Role role);
+
+/// Notes that a library holds an array over `view`, whose memory must not change from now on.
+void mark_exported(View& view);
 
 inline Role role_for(core::Side reader) {
   return reader == core::Side::host ? Role::read_on_host : Role::shared;

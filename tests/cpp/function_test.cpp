@@ -72,6 +72,8 @@ TEST(Function, AResultIsNeverBentToFit) {
   EXPECT_TRUE(refuses<double>("None", "got NoneType"));
   EXPECT_TRUE(refuses<double>("np.complex128(1j)", "a real number"));
   EXPECT_TRUE(refuses<double>("np.ones(2)", "a real number"));
+  EXPECT_TRUE(refuses<double>("np.ma.masked_all(3).mean()", "a real number"));
+  EXPECT_TRUE(refuses<float>("1e300", "range of float"));
   EXPECT_TRUE(refuses<std::string>("3", "a str"));
   EXPECT_TRUE(refuses<HostView<double*>>("None", "expected an array"));
 }

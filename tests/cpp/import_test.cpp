@@ -128,16 +128,36 @@ TEST_F(Import, KokkosTreatsTheViewAsItsOwn) {
   EXPECT_EQ(view(2), 2);
 }
 
-TEST_F(Import, ARoundTripGivesTheSameAllocation) {
-  HostView<double*> state("state", 4);
-  for (const char* identity :
-       {"lambda v: v", "np.asarray", "vb.takes('torch')(lambda t: t.add_(1))"}) {
+TEST_F(Import, RoundTripsBuildNoChainOfOwners) {
+  using Vector = HostView<double*>;
+  for (const char* identity : {"lambda v: v", "np.asarray", "np.from_dlpack", "vb.to_torch",
+                               "vb.takes('torch')(lambda t: t)"}) {
     const vb::Function step = function(identity);
-    for (int round = 0; round < 100; ++round) state = step.call<HostView<double*>>(state);
+    const Vector original("state", 4);
+    const Vector first = step.call<Vector>(original);
+    Vector state = first;
+    for (int round = 0; round < 5; ++round) {
+      state = vb::from_python<Vector>(step.call<vb::Object>(step.call<Vector>(state)).get());
+    }
     EXPECT_EQ(state.label(), "state");
-    EXPECT_EQ(state.use_count(), 1) << identity;
+    EXPECT_EQ(state.data(), original.data());
+    EXPECT_EQ(state.use_count(), 2) << identity;  // it shares the count of `first`
+    EXPECT_EQ(original.use_count(), 2) << identity;
   }
-  EXPECT_EQ(state(3), 100);
+}
+
+TEST_F(Import, ASharedTensorCannotGrow) {
+  execute("source = torch.ones(2)");
+  const auto view = take<HostView<float*>>("source");
+  EXPECT_TRUE(throws<vb::PythonError>([] { execute("source.resize_(1000)"); }, {"not resizable"}));
+  EXPECT_EQ(view(1), 1);
+}
+
+TEST_F(Import, AFailedCallKeepsItsError) {
+  const vb::Object failing = evaluate("lambda: 1 / 0");
+  const vb::Gil gil;
+  EXPECT_TRUE(throws<vb::PythonError>(
+      [&] { vb::from_python<Right>(PyObject_CallNoArgs(failing.get())); }, {"ZeroDivisionError"}));
 }
 
 TEST_F(Import, AReturnedTensorIsDetached) {

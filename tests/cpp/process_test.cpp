@@ -80,6 +80,7 @@ TEST(Process, ImportedViewsAndHandlesOutliveKokkosAndPython) {
     static const vb::Function ones = function("np.ones");
     static const vb::Object object = vb::to_python(Vector("held", 1));
     static const auto forever = ones.call<HostView<double*>>(2);
+    const auto alias = function("lambda v: v").call<Vector>(Vector("returned", 1));
     const auto local = ones.call<HostView<double*>>(2);
     Kokkos::finalize();
     EXPECT_EQ(local(1) + forever(1), 2);
@@ -122,6 +123,29 @@ TEST(Process, OutputIsFlushedByAnErrorAndByTheEndOfASession) {
     EXPECT_EXIT(print_and_abort(raises), testing::KilledBySignal(SIGABRT), "");
     EXPECT_EQ(take_file(path), "last words\n");
   }
+}
+
+TEST(Process, CtrlCStaysWithTheHost) {
+  const auto scenario = [] {
+    std::signal(SIGINT, SIG_DFL);
+    const vb::Session python;
+    execute("import signal, subprocess");
+    std::raise(SIGINT);
+  };
+  EXPECT_EXIT(scenario(), testing::KilledBySignal(SIGINT), "");
+}
+
+TEST(Process, ExitDoesNotDisturbAThreadInsideACall) {
+  const auto scenario = [] {
+    const vb::Session python;
+    execute(
+        "import threading, time\n"
+        "started = threading.Event()\n"
+        "def work():\n  started.set()\n  while True: time.sleep(0)");
+    std::thread([] { execute("work()"); }).detach();
+    execute("started.wait()");
+  };
+  EXPECT_CLEAN_EXIT(scenario);
 }
 
 TEST(Process, TheWorkingDirectoryIsSearchedLast) {

@@ -33,7 +33,8 @@ def test_no_example_goes_untested():
 
 def test_links_lead_somewhere():
     for page in [*PAGES, ROOT / "CONTRIBUTING.md"]:
-        for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        prose = BLOCK.sub("", page.read_text())
+        for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
             text = (page.parent / (target or page.name)).read_text()
             headings = [h.lower().replace(" ", "-") for h in re.findall(r"^#+ (.*)", text, re.M)]
             assert not anchor or anchor in headings, f"{page.name}: {target}#{anchor}"

@@ -1,5 +1,7 @@
 """Views of every space, handed to each library."""
 
+import weakref
+
 import numpy as np
 import pytest
 import torch
@@ -104,6 +106,20 @@ def test_torch_asarray_never_misreads(space):
 def test_torch_refuses_negative_strides():
     with pytest.raises(vb.ConversionError, match=r"to_torch: .*negative strides, got \(-8,\)"):
         vb.to_torch(np.ones(2)[::-1])
+
+
+def test_torch_refuses_a_misaligned_array():
+    with pytest.raises(vb.ConversionError, match="to_torch: expected an alignment of 8"):
+        vb.to_torch(np.zeros(17, "u1")[1:].view("f8"))
+
+
+@pytest.mark.parametrize("convert", [vb.to_numpy, vb.to_torch])
+def test_converting_again_holds_no_earlier_array(convert):
+    first = convert(np.ones(2))
+    watch = weakref.ref(first)
+    second = convert(first)
+    del first
+    assert (watch(), second.tolist()) == (None, [1, 1])
 
 
 def test_attributes(space, space_name):

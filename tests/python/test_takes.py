@@ -1,5 +1,6 @@
 """The decorator itself."""
 
+import copy
 import gc
 import inspect
 import pickle
@@ -44,6 +45,21 @@ def test_it_works_on_methods_and_modules():
     model, view = Model(), vb.asview(np.ones(1))
     assert (model.method(view), model.static(view)) == ((model, np.ndarray), np.ndarray)
     assert vb.takes("torch")(torch.nn.ReLU())(view).tolist() == [1]
+
+
+def test_it_can_go_above_staticmethod():
+    class Model:
+        step = vb.takes("numpy")(staticmethod(type))
+
+    assert Model().step(vb.asview(np.ones(1))) is np.ndarray
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_wrapped_module_is_copied_by_value(duplicate):
+    original = vb.takes("torch")(torch.nn.Softshrink(0.25))
+    second = duplicate(original)
+    original.__wrapped__.lambd = 0.5
+    assert second(vb.asview(np.ones(1))).item() == 0.75
 
 
 def test_a_cycle_through_it_is_collected():

@@ -60,7 +60,9 @@ vb_requirement requirement_of(const vb_call* call) {
 }
 
 inline Tracker track_memory(const vb_array& array, Object owner) {
-  if (array.allocation != nullptr) return track(static_cast<Record*>(array.allocation));
+  // A record of Kokkos's own is not shared, since it could not outlive finalize as ours can.
+  auto* record = static_cast<Record*>(array.allocation);
+  if (record != nullptr && PythonRecord::is_one(*record)) return track(record);
   std::string label = text_of(Object::steal(PyObject_GetAttrString(owner.get(), "label")));
   return PythonRecord::create(std::move(owner), std::move(label));
 }

@@ -46,16 +46,29 @@ inline void initialize_interpreter() {
 }
 
 inline void prepare_interpreter() {
+  // The first import of `signal` takes Ctrl-C from the host, so do that now and give it back.
   // `threading` takes the thread that imports it for the main one. The two folders come last, so
   // that a stray file in them cannot shadow an installed package.
   const char* const code =
-      "import contextlib, os, sys, threading\n"
+      "import contextlib, os, signal, sys, threading\n"
+      "if signal.getsignal(signal.SIGINT) is signal.default_int_handler:\n"
+      "    signal.signal(signal.SIGINT, signal.SIG_DFL)\n"
       "with contextlib.suppress(OSError):\n"
       "    sys.path.append(os.getcwd())\n"
       "with contextlib.suppress(OSError):\n"
       "    sys.path.append(os.path.dirname(os.readlink('/proc/self/exe')))\n";
   const Object scope = checked(PyDict_New(), "viewbridge::Session");
   checked(PyRun_String(code, Py_file_input, scope.get(), scope.get()), "viewbridge::Session");
+}
+
+/// The part of finalizing that users can see. Only the thread that started Python can do the rest,
+/// and only while no call is under way.
+inline void run_python_exit_handlers() {
+  if (Py_IsInitialized() == 0) return;
+  const PyGILState_STATE state = PyGILState_Ensure();
+  PyRun_SimpleString("import atexit; atexit._run_exitfuncs()");
+  flush_python_output();
+  PyGILState_Release(state);
 }
 
 /// Finalizes Python from a `thread_local` of the main thread. `exit` destroys those before any
@@ -69,22 +82,16 @@ class FinalizeAtExit {
     // In a forked child, the GIL may belong to a thread that no longer exists.
     if (getpid() != process_ || Py_IsInitialized() == 0) return;
     PyGILState_Ensure();
-    Py_FinalizeEx();
+    if (open_gil_scopes == 0) {
+      Py_FinalizeEx();
+    } else {
+      run_python_exit_handlers();  // the GIL stays held, which parks the other threads
+    }
   }
 
  private:
   pid_t process_ = getpid();
 };
-
-/// Only the thread that started Python can finalize it. When that thread is gone by the time the
-/// process exits, do the part of finalizing that users can see.
-inline void run_python_exit_handlers() {
-  if (Py_IsInitialized() == 0) return;
-  const PyGILState_STATE state = PyGILState_Ensure();
-  PyRun_SimpleString("import atexit; atexit._run_exitfuncs()");
-  flush_python_output();
-  PyGILState_Release(state);
-}
 
 /// The thread that started Python, if this library did.
 inline long& starting_thread() {

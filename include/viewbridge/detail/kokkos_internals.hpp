@@ -51,6 +51,8 @@ class VIEWBRIDGE_LOCAL PythonRecord final : public Record {
     return track(new PythonRecord(std::move(owner), std::move(label)));
   }
 
+  static bool is_one(const Record& record) { return record.head() == &shared().header; }
+
   std::string get_label() const override { return label_; }
 
  private:

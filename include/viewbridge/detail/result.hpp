@@ -3,6 +3,7 @@
 
 #include <Python.h>
 
+#include <cmath>
 #include <limits>
 #include <string>
 #include <type_traits>
@@ -25,6 +26,11 @@ namespace viewbridge::detail {
 /// keeps a complex value from passing as a real one.
 inline Object plain_number(const Object& result) {
   if (PyFloat_CheckExact(result.get()) || PyLong_Check(result.get())) return result;
+  // A masked value's item is a zero that means nothing.
+  const Object mask = Object::steal(PyObject_GetAttrString(result.get(), "mask"));
+  const bool is_masked = mask && PyObject_IsTrue(mask.get()) == 1;
+  PyErr_Clear();
+  if (is_masked) return Object::borrow(Py_None);
   Object item = Object::steal(PyObject_CallMethod(result.get(), "item", nullptr));
   PyErr_Clear();
   return item ? item : result;
@@ -53,10 +59,14 @@ Integer integer_result(const std::string& context, const Object& result) {
                 result);
 }
 
-inline double real_result(const std::string& context, const Object& result) {
+template <class Real>
+Real real_result(const std::string& context, const Object& result) {
   const double value = PyFloat_AsDouble(plain_number(result).get());
   if (PyErr_Occurred() != nullptr) refuse_result(context, "a real number", result);
-  return value;
+  if (std::isfinite(value) && std::abs(value) > std::numeric_limits<Real>::max()) {
+    refuse_result(context, "a number in the range of float", result);
+  }
+  return static_cast<Real>(value);
 }
 
 inline Py_complex complex_result(const std::string& context, const Object& result) {
@@ -84,7 +94,7 @@ Result convert_result(const vb_call& call, Object&& result) {
   } else if constexpr (std::is_integral_v<Result>) {
     return integer_result<Result>(context, result);
   } else if constexpr (std::is_floating_point_v<Result>) {
-    return static_cast<Result>(real_result(context, result));
+    return real_result<Result>(context, result);
   } else if constexpr (is_complex<Result>) {
     using Part = typename Result::value_type;
     const Py_complex value = complex_result(context, result);

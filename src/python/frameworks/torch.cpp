@@ -4,6 +4,7 @@
 
 #include "core/array.hpp"
 #include "core/errors.hpp"
+#include "core/requirement.hpp"
 #include "core/space.hpp"
 #include "python/frameworks/framework.hpp"
 #include "python/frameworks/tensor_snapshot.hpp"
@@ -34,6 +35,7 @@ class Torch final : public Framework {
       throw core::Refusal("PyTorch has no negative strides, got " + text_of(strides_of(array)) +
                           ". Use to_xp, and copy the result.");
     }
+    core::require_natural_alignment(array);
     return core::belongs_to_device(array.space) ? core::Side::device : core::Side::host;
   }
 

@@ -43,6 +43,7 @@ nb::object export_cuda_array_interface(nb::handle view) {
   }
   // Naming a stream would make CuPy wait on the host, and PyTorch would ignore it.
   core::order_after_queued(core::place_of(array), core::Side::device);
+  mark_exported(view_of(view));
   const nb::handle dtype = reinterpret_cast<PyObject*>(numpy_dtype(array.dtype));
   const auto address =
       core::element_count(array) != 0 ? reinterpret_cast<std::uintptr_t>(array.data) : 0;

@@ -92,7 +92,10 @@ Device choose_device(const vb_array& array, nb::handle dl_device) {
 nb::object share(nb::handle view, nb::handle stream, Device& device) {
   const vb_array& array = array_of(view);
   if (device.type == cpu) require_host_readable(array, "Pass copy=True");
-  if (asks_for_no_order(array, stream)) return nb::borrow(view);
+  if (asks_for_no_order(array, stream)) {
+    mark_exported(view_of(view));
+    return nb::borrow(view);
+  }
   // Only a consumer on the host, such as NumPy, names no stream for managed memory.
   const bool on_host = device.type == cpu || (stream.is_none() && core::host_can_read(array.space));
   if (on_host && device.type == cuda) device.type = cuda_managed;
