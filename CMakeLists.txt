@@ -17,6 +17,10 @@ nanobind_add_module(_core NB_DOMAIN viewbridge NB_SUPPRESS_WARNINGS NOMINSIZE LT
 target_include_directories(_core PRIVATE include src)
 target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 target_compile_definitions(_core PRIVATE VIEWBRIDGE_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE src/python/module.cpp PROPERTY COMPILE_DEFINITIONS
+  VIEWBRIDGE_BUILD_TYPE="$<CONFIG>" VIEWBRIDGE_COMPILER="${CMAKE_CXX_COMPILER}"
+  VIEWBRIDGE_COMPILER_ID="${CMAKE_CXX_COMPILER_ID}"
+  VIEWBRIDGE_COMPILER_VERSION="${CMAKE_CXX_COMPILER_VERSION}")
 target_compile_options(_core PRIVATE -Wall -Wextra)
 target_link_libraries(_core PRIVATE ${CMAKE_DL_LIBS})
 
@@ -25,6 +29,7 @@ configure_file(cmake/viewbridgeConfig.cmake.in viewbridgeConfig.cmake @ONLY)
 write_basic_package_version_file(viewbridgeConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 
 install(TARGETS _core LIBRARY DESTINATION viewbridge)
+install(FILES python/kokkos.py DESTINATION .)
 install(DIRECTORY include DESTINATION viewbridge)
 install(
   FILES cmake/viewbridgePython.cmake

@@ -39,6 +39,7 @@ bench:
 	$(call prepare,bench)
 	@cmake --build $(build) -j $(JOBS) --target call_overhead
 	$(build)/benchmarks/call_overhead
+	$(venv_python) benchmarks/arrays.py
 	$(venv_python) benchmarks/compile_time.py $(build)
 
 lint:

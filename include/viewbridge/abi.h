@@ -79,10 +79,17 @@ struct vb_runtime {
   PyObject* (*label)(void* allocation);
   const char* (*fence)(void);
 
-  /* These work on `default_space`, and are null where that is the host's. */
-  const char* (*allocate)(size_t bytes, void** data);
-  const char* (*deallocate)(void* data);
-  const char* (*copy_to_host)(void* host, const void* data, size_t bytes);
+  const char* const* back_ends; /* execution spaces by name, the default first; ends with null */
+  int32_t openmp_version;       /* VB_ANY without that back end */
+  int32_t (*is_finalized)(void);
+  const char* (*initialize)(int32_t argc, char** argv);
+  const char* (*finalize)(void);
+
+  /* A bit for each vb_space but the host's. Where there is none, the functions below are null. */
+  uint32_t gpu_spaces;
+  const char* (*allocate)(int32_t space, const char* label, size_t bytes, void** data);
+  const char* (*deallocate)(int32_t space, void* data);
+  const char* (*copy_bytes)(void* to, const void* from, size_t bytes);
   const char* (*queue_copy)(const struct vb_array* destination, const struct vb_array* source);
 };
 
@@ -130,6 +137,8 @@ struct vb_call {
 struct vb_api {
   uint32_t size;
   uint32_t version;
+  /* Remembers a Kokkos for the life of the process, and initializes it if Python has asked. */
+  int32_t (*attach)(const struct vb_runtime* runtime);
   /* Makes a viewbridge.View, which takes its own references to the allocation and the owner. */
   int32_t (*to_python)(struct vb_array* array, PyObject** view);
   /* On success `array->owner` is a new reference, whose release waits for queued kernels. Where

@@ -47,7 +47,7 @@ void wait(const ExecutionSpace& execution_space, PyObject* array) {
                 "viewbridge::wait takes an execution space instance first");
   const Gil gil;
   const vb_instance instance = detail::describe_instance(execution_space);
-  detail::check(detail::api().wait(detail::runtime<ExecutionSpace>(), &instance, array), "wait");
+  detail::check(detail::api().wait(detail::runtime(), &instance, array), "wait");
 }
 
 }  // namespace viewbridge

@@ -64,8 +64,8 @@ class Function {
   template <class Result, class... Erased>
   Result invoke(const vb_instance* instance, Erased... erased) const {
     const vb_argument arguments[] = {erased..., vb_argument{}};  // an array cannot be empty
-    const vb_call call{sizeof(vb_call), sizeof...(erased),         arguments, name_.c_str(),
-                       callable_.get(), detail::runtime<Result>(), instance};
+    const vb_call call{sizeof(vb_call), sizeof...(erased), arguments, name_.c_str(),
+                       callable_.get(), detail::runtime(), instance};
     if constexpr (std::is_void_v<Result>) {
       detail::check(detail::api().call(&call, nullptr), call.name);
     } else {

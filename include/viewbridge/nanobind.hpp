@@ -8,6 +8,7 @@
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <viewbridge/detail/attach_on_import.hpp>
 #include <viewbridge/detail/bound_argument.hpp>
 #include <viewbridge/viewbridge.hpp>
 

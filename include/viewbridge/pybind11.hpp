@@ -4,6 +4,7 @@
 #include <pybind11/pybind11.h>
 
 #include <type_traits>
+#include <viewbridge/detail/attach_on_import.hpp>
 #include <viewbridge/detail/bound_argument.hpp>
 #include <viewbridge/viewbridge.hpp>
 

@@ -6,9 +6,9 @@
 
 namespace viewbridge {
 
-/// Connects this program or extension module to the viewbridge package, or throws PythonError.
-/// `Session` and every conversion imply it. In a module's initializer it makes a broken
-/// installation fail at import.
+/// Connects this library's Kokkos to the viewbridge package, or throws PythonError. If Python has
+/// called `initialize`, that starts it. `Session` and every conversion imply this. In a module's
+/// initializer it makes a broken installation fail at import.
 inline void attach() {
   const Gil gil;
   detail::api();

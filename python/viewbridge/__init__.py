@@ -1,4 +1,4 @@
-"""Kokkos Views shared with NumPy, CuPy and PyTorch, with no copy and no race."""
+"""Kokkos Views shared with NumPy, CuPy, PyTorch, JAX and dpnp, with no copy and no race."""
 
 from viewbridge._core import (
     ConversionError,
@@ -13,6 +13,7 @@ from viewbridge._core import (
     LayoutLeft,
     LayoutRight,
     LayoutStride,
+    MemoryPointer,
     MemorySpace,
     SYCLDeviceUSMSpace,
     SYCLHostUSMSpace,
@@ -20,11 +21,23 @@ from viewbridge._core import (
     View,
     __version__,
     asview,
+    create_mirror,
+    create_mirror_view,
+    deep_copy,
+    empty,
+    fence,
+    from_dlpack,
+    is_finalized,
+    is_initialized,
     to_cupy,
+    to_dpnp,
+    to_jax,
     to_numpy,
     to_torch,
     to_xp,
+    zeros,
 )
+from viewbridge._lifecycle import finalize, initialize
 from viewbridge._takes import takes
 
 __all__ = [
@@ -40,6 +53,7 @@ __all__ = [
     "LayoutLeft",
     "LayoutRight",
     "LayoutStride",
+    "MemoryPointer",
     "MemorySpace",
     "SYCLDeviceUSMSpace",
     "SYCLHostUSMSpace",
@@ -47,9 +61,22 @@ __all__ = [
     "View",
     "__version__",
     "asview",
+    "create_mirror",
+    "create_mirror_view",
+    "deep_copy",
+    "empty",
+    "fence",
+    "finalize",
+    "from_dlpack",
+    "initialize",
+    "is_finalized",
+    "is_initialized",
     "takes",
     "to_cupy",
+    "to_dpnp",
+    "to_jax",
     "to_numpy",
     "to_torch",
     "to_xp",
+    "zeros",
 ]

@@ -13,12 +13,12 @@ Result = TypeVar("Result")
 
 
 def takes(
-    framework: Literal["numpy", "cupy", "torch", "xp"], *, grad: bool = False
+    framework: Literal["numpy", "cupy", "torch", "dpnp", "xp"], *, grad: bool = False
 ) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
     """Hand the decorated function `framework` arrays over the memory of its View arguments.
 
-    Other arguments pass through. "xp" is NumPy for host and pinned memory, and CuPy for a GPU's.
-    PyTorch records no gradients during the call, unless `grad` is true.
+    Other arguments pass through. "xp" is NumPy for host and pinned memory, and CuPy or dpnp
+    for a GPU's. PyTorch records no gradients during the call, unless `grad` is true.
     """
     libraries = _core.Library.__members__
     if not isinstance(framework, str) or framework not in libraries:

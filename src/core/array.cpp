@@ -74,11 +74,50 @@ bool has_negative_stride(const vb_array& array) {
                      [](std::int64_t stride) { return stride < 0; });
 }
 
-vb_array packed_like(const vb_array& array, void* data, std::int32_t layout) {
-  vb_array packed = array;
-  packed.data = data;
-  set_dense_strides(packed, layout);
-  return packed;
+bool is_compact(const vb_array& array) {
+  const vb_array tight = compacted(array);
+  for (int axis = 0; axis < array.rank; ++axis) {
+    if (array.extents[axis] != 1 && array.strides[axis] != tight.strides[axis]) return false;
+  }
+  return true;
+}
+
+void classify_layout(vb_array& array) {
+  if (array.layout != VB_LAYOUT_STRIDE && is_dense(array, array.layout)) return;
+  array.layout = is_dense(array, VB_LAYOUT_LEFT) ? VB_LAYOUT_LEFT : VB_LAYOUT_STRIDE;
+  if (is_dense(array, VB_LAYOUT_RIGHT)) array.layout = VB_LAYOUT_RIGHT;
+}
+
+AxisOrder axes_by_stride(const vb_array& array) {
+  const auto is_faster = [&](int a, int b) {
+    return std::abs(array.strides[a]) < std::abs(array.strides[b]);
+  };
+  AxisOrder order{};
+  for (int step = 0; step < array.rank; ++step) {
+    int slot = step;
+    const int axis = array.rank - 1 - step;
+    for (; slot > 0 && is_faster(axis, order[slot - 1]); --slot) order[slot] = order[slot - 1];
+    order[slot] = axis;
+  }
+  return order;
+}
+
+vb_array packed(const vb_array& array, std::int32_t layout) {
+  vb_array result = array;
+  set_dense_strides(result, layout);
+  return result;
+}
+
+vb_array compacted(const vb_array& array) {
+  vb_array result = array;
+  const AxisOrder order = axes_by_stride(array);
+  std::int64_t stride = 1;
+  for (int step = 0; step < array.rank; ++step) {
+    const int axis = order[step];
+    result.strides[axis] = array.strides[axis] < 0 ? -stride : stride;
+    stride *= std::max<std::int64_t>(array.extents[axis], 1);
+  }
+  return result;
 }
 
 ByteRange byte_range(const vb_array& array) {
@@ -92,6 +131,15 @@ ByteRange byte_range(const vb_array& array) {
     range.size += std::abs(reach);
   }
   return range;
+}
+
+vb_array as_bytes(const vb_array& array, const ByteRange& range) {
+  vb_array bytes = array;
+  bytes.data = range.begin;
+  bytes.dtype = {VB_UINT, 1};
+  bytes.rank = 1;
+  bytes.extents[0] = static_cast<std::int64_t>(range.size);
+  return packed(bytes, VB_LAYOUT_RIGHT);
 }
 
 bool may_overlap(const vb_array& a, const vb_array& b) {
@@ -115,25 +163,28 @@ void require_supported_rank(std::int64_t rank) {
   }
 }
 
-vb_array describe_foreign(void* data, vb_dtype dtype, std::int64_t rank,
-                          const std::int64_t* extents, const std::int64_t* strides) {
+vb_array describe_shape(vb_dtype dtype, std::int64_t rank, const std::int64_t* extents) {
   require_supported_rank(rank);
   vb_array array{};
   array.size = sizeof(vb_array);
   array.dtype = dtype;
   array.rank = static_cast<std::int32_t>(rank);
-  array.data = data;
-  std::copy_n(extents, rank, array.extents);
+  for (int axis = 0; axis < array.rank; ++axis) array.extents[axis] = extents[axis];
   require_countable(array);
+  set_dense_strides(array, VB_LAYOUT_RIGHT);
+  return array;
+}
+
+vb_array describe_foreign(void* data, vb_dtype dtype, std::int64_t rank,
+                          const std::int64_t* extents, const std::int64_t* strides) {
+  vb_array array = describe_shape(dtype, rank, extents);
+  array.data = data;
   if (data == nullptr && element_count(array) != 0) {
     throw Refusal("expected memory for shape " + tuple_text(array.extents, array.rank) +
                   ", got a null pointer.");
   }
-  set_dense_strides(array, VB_LAYOUT_RIGHT);
   if (strides != nullptr) adopt_strides(array, strides);
-  if (!is_dense(array, VB_LAYOUT_RIGHT)) {
-    array.layout = is_dense(array, VB_LAYOUT_LEFT) ? VB_LAYOUT_LEFT : VB_LAYOUT_STRIDE;
-  }
+  classify_layout(array);
   return array;
 }
 

@@ -21,6 +21,10 @@ inline std::int64_t element_count(const vb_array& array) {
   return count;
 }
 
+inline std::size_t bytes_in(const vb_array& array) {
+  return element_count(array) * array.dtype.itemsize;
+}
+
 inline Axes byte_strides(const vb_array& array) {
   Axes strides{};
   for (int axis = 0; axis < array.rank; ++axis) {
@@ -41,10 +45,25 @@ inline bool same_elements(const vb_array& a, const vb_array& b) {
 /// Whether the elements lie without gaps in `layout`, which is left or right.
 bool is_dense(const vb_array& array, std::int32_t layout);
 
+/// Whether they lie without gaps, in any order and direction of the axes.
+bool is_compact(const vb_array& array);
+
+/// Keeps the layout if the strides bear it out, and otherwise names the one that they do.
+void classify_layout(vb_array& array);
+
+using AxisOrder = std::array<int, VB_MAX_RANK>;
+
+/// From the smallest magnitude.
+AxisOrder axes_by_stride(const vb_array& array);
+
 bool has_negative_stride(const vb_array& array);
 
-/// `array` over `data`, without gaps in `layout`, which is left or right.
-vb_array packed_like(const vb_array& array, void* data, std::int32_t layout);
+// These give patterns for new memory: their strides no longer describe `data`.
+
+/// Without gaps in `layout`, which is left or right.
+vb_array packed(const vb_array& array, std::int32_t layout);
+/// Without gaps, and with the order and direction of the axes kept.
+vb_array compacted(const vb_array& array);
 
 /// From the lowest byte of an array to just past its highest.
 struct ByteRange {
@@ -53,6 +72,9 @@ struct ByteRange {
 };
 
 ByteRange byte_range(const vb_array& array);
+
+/// Some of the memory of `array`, as a flat array of bytes.
+vb_array as_bytes(const vb_array& array, const ByteRange& range);
 
 bool may_overlap(const vb_array& a, const vb_array& b);
 
@@ -63,6 +85,9 @@ bool contains(const vb_array& outer, const vb_array& inner);
 /// count bytes, mean row-major. Refuses whatever a `vb_array` cannot stand for.
 vb_array describe_foreign(void* data, vb_dtype dtype, std::int64_t rank,
                           const std::int64_t* extents, const std::int64_t* strides);
+
+/// An array with no memory yet. Refuses extents that are negative, or too large to count.
+vb_array describe_shape(vb_dtype dtype, std::int64_t rank, const std::int64_t* extents);
 
 void require_supported_rank(std::int64_t rank);
 

@@ -1,143 +1,148 @@
 #include "core/copy.hpp"
 
 #include <algorithm>
-#include <cstdlib>
-#include <cstring>
-#include <functional>
-#include <memory>
+#include <array>
+#include <cstddef>
 
 #include "core/array.hpp"
-#include "core/cuda_driver.hpp"
-#include "core/errors.hpp"
+#include "core/copy_plan.hpp"
+#include "core/host_copy.hpp"
 #include "core/ordering.hpp"
-#include "core/space.hpp"
+#include "core/subview.hpp"
 
 namespace viewbridge::core {
 namespace {
 
-using Buffer = std::unique_ptr<void, std::function<void(void*)>>;
+constexpr const char* staging_label = "viewbridge::staging";
 
-Buffer allocate_on_host(std::size_t bytes) {
-  return {::operator new(bytes), [](void* data) { ::operator delete(data); }};
-}
+/// Up to here, moving bytes costs less than allocating on a GPU.
+constexpr std::size_t small_bytes = std::size_t{1} << 18U;
 
-Buffer allocate_on_device(const vb_runtime& runtime, std::size_t bytes) {
-  void* data = nullptr;
-  check_kokkos(runtime.allocate(bytes, &data));
-  return {data, runtime.deallocate};  // Kokkos waits for the device before it frees
-}
-
-struct Loop {
-  std::int64_t count;
-  std::int64_t to_step;
-  std::int64_t from_step;
-};
-
-template <std::int64_t ItemSize>
-void run_loops(const Loop* loop, const Loop* innermost, char* to, const char* from) {
-  const auto [count, to_step, from_step] = *loop;
-  if (loop != innermost) {
-    for (std::int64_t i = 0; i < count; ++i) {
-      run_loops<ItemSize>(loop + 1, innermost, to + (i * to_step), from + (i * from_step));
-    }
-  } else if (to_step == ItemSize && from_step == ItemSize) {
-    std::memcpy(to, from, count * ItemSize);
-  } else {
-    for (std::int64_t i = 0; i < count; ++i) {
-      std::memcpy(to + (i * to_step), from + (i * from_step), ItemSize);
-    }
+/// Leaves out the elements that a stride of 0 repeats.
+vb_array without_repeats(vb_array array) {
+  for (int axis = 0; axis < array.rank; ++axis) {
+    if (array.strides[axis] == 0) array.extents[axis] = 1;
   }
+  return array;
 }
 
-void copy_on_host(const vb_array& destination, const vb_array& source) {
-  const Axes to_steps = byte_strides(destination);
-  const Axes from_steps = byte_strides(source);
-  std::vector<Loop> loops;
+/// A copy of `source` at `place`, with no gaps. Repeated elements are stored once.
+Allocation stage(const vb_array& source, const Place& place) {
+  const vb_array distinct = without_repeats(source);
+  Allocation staged = allocate(compacted(distinct), place, staging_label);
+  copy(staged.array, distinct);
   for (int axis = 0; axis < source.rank; ++axis) {
-    if (source.extents[axis] == 1) continue;
-    loops.push_back({source.extents[axis], to_steps[axis], from_steps[axis]});
+    staged.array.extents[axis] = source.extents[axis];
+    if (source.strides[axis] == 0) staged.array.strides[axis] = 0;
   }
-  if (loops.empty()) loops.push_back({1, 0, 0});
-  std::sort(loops.begin(), loops.end(),
-            [](const Loop& a, const Loop& b) { return std::abs(a.to_step) > std::abs(b.to_step); });
-
-  auto* to = static_cast<char*>(destination.data);
-  const auto* from = static_cast<const char*>(source.data);
-  constexpr std::array by_log_size{run_loops<1>, run_loops<2>, run_loops<4>, run_loops<8>,
-                                   run_loops<16>};
-  by_log_size.at(__builtin_ctz(source.dtype.itemsize))(&loops.front(), &loops.back(), to, from);
+  return staged;
 }
 
-void download(const vb_array& source, void* host, const ByteRange& range) {
-  const vb_runtime* runtime = source.runtime;
-  if (runtime != nullptr && runtime->copy_to_host != nullptr && runtime->is_initialized() != 0) {
-    check_kokkos(runtime->copy_to_host(host, range.begin, range.size));
-  } else if (space_info(source.space).vendor == Vendor::cuda) {
-    cuda::copy_to_host(source.device, host, range.begin, range.size);
+bool on_same_device(const vb_array& a, const vb_array& b) {
+  return space_info(a.space).vendor == space_info(b.space).vendor && a.device == b.device;
+}
+
+/// Runs `work`, which touches `local` on its device and `other` anywhere, in order with the rest.
+template <class Work>
+void run_on_device(const vb_array& local, const vb_array& other, const Work& work) {
+  const bool is_queued = on_same_device(local, other) && !host_can_read(other.space);
+  if (!on_same_device(local, other)) order_after_queued(place_of(other), Side::host);
+  order_after_queued(place_of(local), Side::device);
+  work(backend_for(place_of(local)));
+  order_after_queued(place_of(local), is_queued ? Side::device : Side::host);
+}
+
+void download(const vb_array& destination, const vb_array& source) {
+  const std::size_t needed = bytes_in(without_repeats(source));
+  const ByteRange range = byte_range(source);
+  if (range.size > std::max(2 * needed, small_bytes) &&
+      backend_for(place_of(source)).has_kernels()) {
+    copy(destination, stage(source, place_of(source)).array);
+    return;
+  }
+  const Allocation staged = allocate(source, host_place, staging_label);
+  copy(as_bytes(staged.array, byte_range(staged.array)), as_bytes(source, range));
+  copy(destination, staged.array);
+}
+
+void upload(const vb_array& destination, const vb_array& source) {
+  const bool source_is_compact = is_compact(without_repeats(source));
+  if (is_compact(destination) && (!source_is_compact || bytes_in(destination) <= small_bytes ||
+                                  !backend_for(place_of(destination)).has_kernels())) {
+    const Allocation arranged = allocate(destination, host_place, staging_label);
+    copy(arranged.array, source);
+    copy(destination, arranged.array);
   } else {
-    throw Refusal(std::string("copying from ") + space_info(source.space).name +
-                  " needs an initialized Kokkos with that space.");
+    copy(destination, stage(source, source_is_compact ? place_of(destination) : host_place).array);
   }
 }
 
-Side side_of(const Assignment& assignment) {
-  return host_can_read(assignment.destination.space) && host_can_read(assignment.source.space)
-             ? Side::host
-             : Side::device;
-}
-
-void assign(const vb_runtime& runtime, const Assignment& assignment, Side side) {
-  order_after_queued(place_of(assignment.source), side);
-  order_after_queued(place_of(assignment.destination), side);
-  if (side == Side::host) {
-    copy_on_host(assignment.destination, assignment.source);
+/// At least one of the arrays belongs to a device.
+void copy_with_device(const vb_array& destination, const vb_array& source) {
+  const bool is_download = host_can_read(destination.space) && !host_can_read(source.space);
+  const vb_array& local = is_download ? source : destination;
+  const vb_array& other = is_download ? destination : source;
+  const Place place = place_of(local);
+  const bool are_peers = local.space == VB_CUDA_SPACE && other.space == VB_CUDA_SPACE;
+  const CopyPlan plan = plan_copy(destination, source);
+  if (plan.depth == 0 &&
+      (host_can_read(other.space) || on_same_device(local, other) || are_peers)) {
+    run_on_device(local, other, [&](Backend& backend) {
+      backend.copy_bytes(place, plan.to, plan.from, plan.run);
+    });
+  } else if (on_same_device(local, other)) {
+    run_on_device(local, other,
+                  [&](Backend& backend) { backend.copy_elements(place, destination, source); });
+  } else if (host_can_read(source.space)) {
+    upload(destination, source);
   } else {
-    check_kokkos(runtime.queue_copy(&assignment.destination, &assignment.source));
-    order_after_queued(place_of(assignment.destination), side);
+    download(destination, source);
   }
+}
+
+bool try_fill_on_device(const vb_array& destination, const void* element) {
+  bool filled = false;
+  run_on_device(destination, destination,
+                [&](Backend& backend) { filled = backend.try_fill(destination, element); });
+  return filled;
 }
 
 }  // namespace
 
-void copy_to_host(const vb_array& destination, const vb_array& source) {
-  const ByteRange range = byte_range(source);
-  if (range.size == 0) return;
-  if (host_can_read(source.space)) {
+void copy(const vb_array& destination, const vb_array& source) {
+  if (element_count(destination) == 0 || same_elements(destination, source)) return;
+  // Touching managed memory on the host would move its pages there.
+  const bool both_managed = destination.space == VB_CUDA_UVM_SPACE &&
+                            source.space == VB_CUDA_UVM_SPACE &&
+                            on_same_device(destination, source) && bytes_in(source) > small_bytes;
+  const bool on_host =
+      host_can_read(destination.space) && host_can_read(source.space) && !both_managed;
+  if (may_overlap(destination, source)) {
+    copy(destination, stage(source, on_host ? host_place : place_of(source)).array);
+  } else if (on_host) {
+    order_after_queued(place_of(source), Side::host);
+    order_after_queued(place_of(destination), Side::host);
     copy_on_host(destination, source);
-    return;
+  } else {
+    copy_with_device(destination, source);
   }
-  const Buffer staging = allocate_on_host(range.size);
-  download(source, staging.get(), range);
-  vb_array staged = source;
-  staged.data = static_cast<char*>(staging.get()) + (static_cast<char*>(source.data) - range.begin);
-  copy_on_host(destination, staged);
 }
 
-void assign_all(const vb_runtime& runtime, std::vector<Assignment> assignments) {
-  const auto does_nothing = [](const Assignment& assignment) {
-    return element_count(assignment.source) == 0 ||
-           same_elements(assignment.destination, assignment.source);
-  };
-  assignments.erase(std::remove_if(assignments.begin(), assignments.end(), does_nothing),
-                    assignments.end());
-
-  std::vector<Buffer> staging;
-  for (Assignment& assignment : assignments) {
-    const vb_array& source = assignment.source;
-    const auto overwrites = [&](const Assignment& other) {
-      return may_overlap(other.destination, source);
-    };
-    if (std::none_of(assignments.begin(), assignments.end(), overwrites)) continue;
-    const Side side = side_of(assignment);
-    const std::size_t bytes = element_count(source) * source.dtype.itemsize;
-    staging.push_back(side == Side::host ? allocate_on_host(bytes)
-                                         : allocate_on_device(runtime, bytes));
-    vb_array staged = packed_like(source, staging.back().get(), VB_LAYOUT_RIGHT);
-    staged.space = side == Side::host ? VB_HOST_SPACE : runtime.default_space;
-    assign(runtime, {staged, source}, side);
-    assignment.source = staged;
+void fill(const vb_array& destination, const void* element) {
+  const std::int64_t count = element_count(destination);
+  if (count > 1 && belongs_to_device(destination.space) &&
+      (!host_can_read(destination.space) || bytes_in(destination) > small_bytes) &&
+      try_fill_on_device(destination, element)) {
+    return;
   }
-  for (const Assignment& assignment : assignments) assign(runtime, assignment, side_of(assignment));
+  copy(destination, repeated(element, destination));
+}
+
+Allocation allocate_zeros(const vb_array& pattern, const Place& place, const std::string& label) {
+  Allocation allocation = allocate(pattern, place, label, Contents::zeros);
+  const std::array<char, 16> zero{};
+  if (place.space != VB_HOST_SPACE) fill(allocation.array, zero.data());
+  return allocation;
 }
 
 }  // namespace viewbridge::core

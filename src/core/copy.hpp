@@ -1,22 +1,22 @@
-// Copies between arrays of one shape and type, with any strides.
+// Copies between any two spaces, with any strides, in order with the work before and after.
+//
+// Where the host can read either array, the copy is complete on return. Otherwise it may be queued.
 #pragma once
 
 #include <viewbridge/abi.h>
 
-#include <vector>
+#include <string>
+
+#include "core/allocation.hpp"
 
 namespace viewbridge::core {
 
-/// From any space to host memory that does not overlap `source`, whose queued work is complete.
-void copy_to_host(const vb_array& destination, const vb_array& source);
+/// The arrays have equal extents and types, and may overlap.
+void copy(const vb_array& destination, const vb_array& source);
 
-struct Assignment {
-  vb_array destination;
-  vb_array source;
-};
+/// Sets every element to one on the host.
+void fill(const vb_array& destination, const void* element);
 
-/// Makes the assignments as if every source were read before any destination is written, and in
-/// order with the work queued before and after. Each must pass `require_copyable`.
-void assign_all(const vb_runtime& runtime, std::vector<Assignment> assignments);
+Allocation allocate_zeros(const vb_array& pattern, const Place& place, const std::string& label);
 
 }  // namespace viewbridge::core

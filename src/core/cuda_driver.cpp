@@ -1,6 +1,7 @@
 #include "core/cuda_driver.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <viewbridge/abi.h>
 
 #include <array>
@@ -9,20 +10,10 @@
 #include <stdexcept>
 #include <string>
 
+#include "core/cuda_library.hpp"
+
 namespace viewbridge::core::cuda {
 namespace {
-
-using Handle = void*;  // a context, a stream or an event
-
-/// One function of the driver. Each returns a status, which is 0 for success.
-template <class... Parameters>
-struct Entry {
-  Entry(void* library, const char* symbol)
-      : name(symbol), function(reinterpret_cast<int (*)(Parameters...)>(dlsym(library, symbol))) {}
-
-  const char* name;
-  int (*function)(Parameters...);
-};
 
 struct Driver {
   void* library;
@@ -40,16 +31,34 @@ struct Driver {
   Entry<Handle, Handle, unsigned> stream_wait{library, "cuStreamWaitEvent"};
   Entry<Handle, Handle> record_context{library, "cuCtxRecordEvent"};
   Entry<Handle, Handle> context_wait{library, "cuCtxWaitEvent"};
-  Entry<void*, const void*, std::size_t> copy_to_host{library, "cuMemcpyDtoH_v2"};
+  Entry<int, unsigned*, int*> context_state{library, "cuDevicePrimaryCtxGetState"};
 };
+
+/// Grows whenever the process loads a library.
+unsigned long long libraries_loaded() {
+  unsigned long long count = 0;
+  const auto read = [](dl_phdr_info* first, std::size_t /*size*/, void* result) {
+    *static_cast<unsigned long long*>(result) = first->dlpi_adds;
+    return 1;
+  };
+  dl_iterate_phdr(read, &count);
+  return count;
+}
 
 /// Null until something else loads the driver.
 const Driver* find_driver() {
   static std::atomic<bool> found = false;
+  static std::atomic<unsigned long long> searched_at = 0;
   void* library = nullptr;
   if (!found) {
-    library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    if (library == nullptr) return nullptr;
+    // A failing `dlopen` searches the disk, so try only when there is something new to find.
+    const unsigned long long loaded = libraries_loaded();
+    if (loaded == searched_at) return nullptr;
+    library = dlopen(driver_library, RTLD_LAZY | RTLD_NOLOAD);
+    if (library == nullptr) {
+      searched_at = loaded;
+      return nullptr;
+    }
   }
   static const Driver driver{library};
   found = true;
@@ -60,16 +69,6 @@ const Driver& driver() {
   const Driver* found = find_driver();
   if (found == nullptr) throw std::runtime_error("CUDA memory came, but no CUDA driver is loaded.");
   return *found;
-}
-
-template <class... Parameters, class... Arguments>
-void call(const Entry<Parameters...>& entry, Arguments... arguments) {
-  const int status = entry.function(arguments...);
-  if (status == 0) return;
-  const char* name = nullptr;
-  driver().error_name.function(status, &name);
-  throw std::runtime_error(std::string(entry.name) + " failed with " +
-                           (name != nullptr ? name : std::to_string(status)) + ".");
 }
 
 struct Device {
@@ -86,6 +85,16 @@ Device& device_at(std::int32_t ordinal) {
   return devices[ordinal];
 }
 
+}  // namespace
+
+void check(const char* function, int status) {
+  if (status == 0) return;
+  const char* name = nullptr;
+  driver().error_name.function(status, &name);
+  throw std::runtime_error(std::string(function) + " failed with " +
+                           (name != nullptr ? name : std::to_string(status)) + ".");
+}
+
 Handle context_of(std::int32_t ordinal) {
   Device& device = device_at(ordinal);
   const std::lock_guard lock(device.mutex);
@@ -93,28 +102,19 @@ Handle context_of(std::int32_t ordinal) {
   return device.context;
 }
 
-/// Makes a context current for a scope, and then restores the caller's.
-class InContext {
- public:
-  explicit InContext(Handle context) : driver_(driver()) {
-    Handle current = nullptr;
-    call(driver_.current_context, &current);
-    pushed_ = current != context;
-    if (pushed_) call(driver_.push_context, context);
-  }
-  ~InContext() {
-    Handle popped = nullptr;
-    if (pushed_) driver_.pop_context.function(&popped);
-  }
-  InContext(const InContext&) = delete;
-  InContext& operator=(const InContext&) = delete;
+InContext::InContext(Handle context) {
+  const Driver& cuda = driver();
+  Handle current = nullptr;
+  call(cuda.current_context, &current);
+  if (current == context) return;
+  call(cuda.push_context, context);
+  pop_ = cuda.pop_context.function;
+}
 
- private:
-  const Driver& driver_;
-  bool pushed_ = false;
-};
-
-}  // namespace
+InContext::~InContext() {
+  Handle popped = nullptr;
+  if (pop_ != nullptr) pop_(&popped);
+}
 
 bool is_loaded() { return find_driver() != nullptr; }
 
@@ -170,9 +170,17 @@ void synchronize(std::int32_t device) {
   call(driver().synchronize);
 }
 
-void copy_to_host(std::int32_t device, void* host, const void* data, std::size_t bytes) {
-  const InContext scope(context_of(device));
-  call(driver().copy_to_host, host, data, bytes);
+std::vector<std::int32_t> active_devices() {
+  std::vector<std::int32_t> devices;
+  int count = 0;
+  if (!is_loaded() || driver().device_count.function(&count) != 0) return devices;
+  for (int device = 0; device < count; ++device) {
+    unsigned flags = 0;
+    int active = 0;
+    call(driver().context_state, device, &flags, &active);
+    if (active != 0) devices.push_back(device);
+  }
+  return devices;
 }
 
 }  // namespace viewbridge::core::cuda

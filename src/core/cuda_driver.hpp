@@ -1,10 +1,10 @@
-// The few calls into NVIDIA's driver that sharing needs. The driver is looked up at run time, so
-// they need no toolkit, and they never start CUDA: whoever allocated the memory already has.
+// The few calls into NVIDIA's driver that sharing needs. They never start CUDA: whoever allocated
+// the memory already has.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 namespace viewbridge::core::cuda {
 
@@ -34,6 +34,7 @@ void order(std::int32_t device, void* later, void* earlier);
 /// Waits on the host for all work on the device.
 void synchronize(std::int32_t device);
 
-void copy_to_host(std::int32_t device, void* host, const void* data, std::size_t bytes);
+/// The devices whose primary context exists.
+std::vector<std::int32_t> active_devices();
 
 }  // namespace viewbridge::core::cuda

@@ -12,6 +12,11 @@ class Refusal : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+class OutOfMemory : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 /// Runs `action`, and puts the operation's name, which `name()` gives, in front of its refusals.
 template <class Name, class Action, std::enable_if_t<std::is_invocable_v<Name>, int> = 0>
 decltype(auto) in_operation(const Name& name, const Action& action) {
@@ -19,6 +24,8 @@ decltype(auto) in_operation(const Name& name, const Action& action) {
     return action();
   } catch (const Refusal& refusal) {
     throw Refusal(std::string(name()) + ": " + refusal.what());
+  } catch (const OutOfMemory& shortage) {
+    throw OutOfMemory(std::string(name()) + ": " + shortage.what());
   }
 }
 

@@ -2,9 +2,13 @@
 
 #include <atomic>
 #include <exception>
+#include <vector>
 
+#include "core/backend.hpp"
+#include "core/blocking.hpp"
 #include "core/cuda_driver.hpp"
 #include "core/errors.hpp"
+#include "core/runtimes.hpp"
 #include "core/space.hpp"
 
 namespace viewbridge::core {
@@ -12,16 +16,10 @@ namespace {
 
 std::atomic<OrderingMode> ordering_mode = OrderingMode::events;
 std::atomic<int> host_readers = 0;
-Blocker current_blocker = [](void (*wait)(const void*), const void* context) { wait(context); };
 
 template <class Wait>
 void block_on(const Wait& wait) {
-  if (ordering_mode == OrderingMode::none) return;
-  current_blocker([](const void* context) { (*static_cast<const Wait*>(context))(); }, &wait);
-}
-
-bool is_live(const vb_runtime* runtime) {
-  return runtime != nullptr && runtime->is_initialized() != 0;
+  if (ordering_mode != OrderingMode::none) run_unlocked(wait);
 }
 
 bool is_cuda(const Place& place) { return space_info(place.space).vendor == Vendor::cuda; }
@@ -34,6 +32,26 @@ void wait_on_host(const Place& place) {
   } else if (is_live(place.runtime) && place.runtime->asynchronous != 0) {
     block_on([&] { check_kokkos(place.runtime->fence()); });
   }
+}
+
+/// Whether waiting for the work at `waited` also waits for that at `place`.
+bool covers(const Place& waited, const Place& place) {
+  if (!is_cuda(place) && place.runtime != nullptr) return waited.runtime == place.runtime;
+  return space_info(waited.space).vendor == space_info(place.space).vendor &&
+         waited.device == place.device;
+}
+
+void order_kokkos_and_cuda(const Place& place, Side side) {
+  if (side == Side::device && is_cuda(place) && has_events()) {
+    cuda::order(place.device, cuda::every_stream, cuda::every_stream);
+  } else {
+    wait_on_host(place);
+  }
+}
+
+void wait_for_sycl_queues(std::int32_t device) {
+  NativeBackend* sycl = native_backend(Vendor::sycl);
+  if (sycl != nullptr && ordering_mode != OrderingMode::none) sycl->wait(device);
 }
 
 }  // namespace
@@ -56,16 +74,25 @@ void resolve_device(vb_array& array) {
 
 void order_after_queued(const Place& place, Side side) {
   if (!needs_order(place)) return;
-  if (side == Side::device && is_cuda(place) && has_events()) {
-    cuda::order(place.device, cuda::every_stream, cuda::every_stream);
-  } else {
-    wait_on_host(place);
+  order_kokkos_and_cuda(place, side);
+  if (space_info(place.space).vendor == Vendor::sycl) wait_for_sycl_queues(place.device);
+}
+
+void fence_all() {
+  for (const vb_runtime* runtime : std::vector(attached_runtimes())) {
+    wait_on_host({runtime, VB_HOST_SPACE, 0});
   }
+  for (const std::int32_t device : cuda::active_devices()) {
+    wait_on_host({nullptr, VB_CUDA_SPACE, device});
+  }
+  wait_for_sycl_queues(VB_ANY);
 }
 
 void order_before_release(const Place& place, Side side) noexcept {
   try {
-    order_after_queued(place, side);
+    // dpnp holds its arrays until its kernels end, and then drops them from a task on the queue,
+    // where waiting for that queue would never return.
+    order_kokkos_and_cuda(place, side);
   } catch (const std::exception&) {
     return;
   }
@@ -89,12 +116,11 @@ void CallOrder::add_place(const Place& place, Side side) {
       host_waits_for_instance_ = true;
       return;
     }
-    if (side == Side::device && place.device == instance_->device) return;
+    const bool has_other_queues = space_info(place.space).vendor == Vendor::sycl;
+    if (side == Side::device && place.device == instance_->device && !has_other_queues) return;
   }
   for (Use& use : uses_) {
-    const bool same_work = is_cuda(place) ? is_cuda(use.place) && use.place.device == place.device
-                                          : use.place.runtime == place.runtime;
-    if (same_work) {
+    if (covers(use.place, place)) {
       if (use.place.space == VB_HOST_SPACE) use.place = place;
       if (side == Side::host) use.side = Side::host;
       return;
@@ -132,8 +158,6 @@ void CallOrder::after_call() const {
     wait_on_host({runtime_, runtime_->default_space, instance_->device});
   }
 }
-
-void set_blocker(Blocker blocker) { current_blocker = blocker; }
 
 void set_ordering_mode(OrderingMode mode) { ordering_mode = mode; }
 

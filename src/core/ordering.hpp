@@ -9,20 +9,12 @@
 #include <cstdint>
 
 #include "core/small_vector.hpp"
+#include "core/space.hpp"
 
 namespace viewbridge::core {
 
 /// Where the next access to some memory comes from.
 enum class Side : std::uint8_t { host, device };
-
-/// The work that may touch some memory: that of one Kokkos, and of one device.
-struct Place {
-  const vb_runtime* runtime;
-  std::int32_t space;
-  std::int32_t device;
-};
-
-inline Place place_of(const vb_array& array) { return {array.runtime, array.space, array.device}; }
 
 /// Memory in `space` on the device that `runtime` uses.
 Place place_in(const vb_runtime& runtime, std::int32_t space);
@@ -39,7 +31,10 @@ inline bool needs_order(const Place& place) {
 /// What `side` does from now on runs after all the work queued at `place` so far.
 void order_after_queued(const Place& place, Side side);
 
-/// The same for a destructor. A CUDA error is sticky, so the next call reports it.
+/// Waits on the host for every attached Kokkos, and for every GPU that this process has used.
+void fence_all();
+
+/// As `order_after_queued`, for a destructor. A CUDA error is sticky, so the next call reports it.
 void order_before_release(const Place& place, Side side) noexcept;
 
 /// Counts host arrays over pinned or managed memory. While Python holds one, any call may read it.
@@ -71,10 +66,6 @@ class CallOrder {
   bool host_waits_for_instance_ = false;
   SmallVector<Use, 4> uses_;  // those that ordering `instance_` does not cover
 };
-
-/// Runs a wait on the host. The bindings set one that releases the GIL.
-using Blocker = void (*)(void (*wait)(const void* context), const void* context);
-void set_blocker(Blocker blocker);
 
 /// The tests run each scenario with fences, as other back ends do, and show that it fails with
 /// no ordering at all.

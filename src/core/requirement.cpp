@@ -64,14 +64,14 @@ void require_layout(std::int32_t layout, const vb_array& array) {
              : std::string("Use ") + layout_names.at(array.layout) + " or LayoutStride");
 }
 
+}  // namespace
+
 void require_alignment(std::uint32_t alignment, const vb_array& array) {
   const auto excess = reinterpret_cast<std::uintptr_t>(array.data) % alignment;
   if (excess == 0 || element_count(array) == 0) return;
   refuse("an alignment of " + std::to_string(alignment) + " bytes",
          "an address " + std::to_string(excess) + " past it", "Copy the array to aligned memory");
 }
-
-}  // namespace
 
 void require(const vb_requirement& requirement, std::int32_t device, const vb_array& array) {
   require_dtype(requirement.dtype, array);
@@ -86,9 +86,13 @@ void require(const vb_requirement& requirement, std::int32_t device, const vb_ar
   }
 }
 
-void require_copyable(const vb_array& destination, const vb_array& source) {
+void require_alike(const vb_array& destination, const vb_array& source) {
   require_dtype(destination.dtype, source);
   require_shape(destination.rank, destination.rank, destination.extents, source);
+}
+
+void require_copyable(const vb_array& destination, const vb_array& source) {
+  require_alike(destination, source);
   if (host_can_read(destination.space) && host_can_read(source.space)) return;
   if (space_info(destination.space).vendor != space_info(source.space).vendor) {
     refuse_space(destination.space, source);

@@ -32,6 +32,15 @@ inline constexpr std::array<SpaceInfo, 10> spaces{{
     {"SYCLHostUSMSpace", Vendor::sycl, Residence::pinned},
 }};
 
+/// Where some memory is. The work that may touch it is that of one Kokkos, and of one device.
+struct Place {
+  const vb_runtime* runtime;
+  std::int32_t space;
+  std::int32_t device;
+};
+
+inline Place place_of(const vb_array& array) { return {array.runtime, array.space, array.device}; }
+
 constexpr const SpaceInfo& space_info(std::int32_t space) { return spaces.at(space); }
 
 constexpr bool host_can_read(std::int32_t space) {

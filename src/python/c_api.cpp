@@ -6,6 +6,7 @@
 
 #include "core/errors.hpp"
 #include "core/ordering.hpp"
+#include "core/runtimes.hpp"
 #include "core/space.hpp"
 #include "python/function_call.hpp"
 #include "python/import_array.hpp"
@@ -20,6 +21,10 @@ std::int32_t status_in(const char* operation, const Action& action) {
   return status_of([&] { core::in_operation(operation, action); });
 }
 
+std::int32_t attach(const vb_runtime* runtime) {
+  return status_of([&] { core::attach(*runtime); });
+}
+
 std::int32_t to_python(vb_array* array, PyObject** view) {
   return status_in("to_python", [&] {
     admit(*array);
@@ -27,7 +32,7 @@ std::int32_t to_python(vb_array* array, PyObject** view) {
     if (core::device_can_read(array->space)) {
       core::order_after_queued(core::place_of(*array), core::Side::device);
     }
-    *view = make_view(*array, Role::shared).release().ptr();
+    *view = make_view(*array, Role::shared, extension_view_type).release().ptr();
   });
 }
 
@@ -63,8 +68,8 @@ std::int32_t publish(const vb_runtime* runtime, std::int32_t space) {
   });
 }
 
-vb_api table{sizeof(vb_api),   VB_ABI_VERSION, &to_python, &from_python,
-             &is_array_object, &call,          &wait,      &publish};
+vb_api table{sizeof(vb_api),   VB_ABI_VERSION, &attach, &to_python, &from_python,
+             &is_array_object, &call,          &wait,   &publish};
 
 }  // namespace
 

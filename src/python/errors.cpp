@@ -26,6 +26,8 @@ void add_errors(nb::module_& module) {
       std::rethrow_exception(error);
     } catch (core::Refusal& refusal) {
       raise(refusal);
+    } catch (core::OutOfMemory& shortage) {
+      raise(shortage);
     }
   });
 }
@@ -37,12 +39,20 @@ vb_status raise(std::exception& error, PyObject* refusal_type) {
   }
   if (auto* python_error = dynamic_cast<nb::python_error*>(&error)) {
     python_error->restore();
+  } else if (dynamic_cast<core::OutOfMemory*>(&error) != nullptr) {
+    set_error(PyExc_MemoryError, error.what());
   } else if (dynamic_cast<std::bad_alloc*>(&error) != nullptr) {
     PyErr_NoMemory();
   } else {
     set_error(PyExc_RuntimeError, error.what());
   }
   return VB_PYTHON_ERROR;
+}
+
+bool is_instance(nb::handle object, const char* module_name, const char* type) {
+  const nb::handle module = PyDict_GetItemString(PyImport_GetModuleDict(), module_name);
+  const nb::object found = module.is_valid() ? nb::getattr(module, type, nb::none()) : nb::none();
+  return !found.is_none() && nb::isinstance(object, found);
 }
 
 std::string text_of(nb::handle object) {

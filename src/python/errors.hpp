@@ -43,6 +43,9 @@ inline nb::object checked(PyObject* result) {
 
 inline std::string class_name(nb::handle object) { return Py_TYPE(object.ptr())->tp_name; }
 
+/// Imports nothing: while a library is not loaded, no object of its making exists.
+bool is_instance(nb::handle object, const char* module_name, const char* type);
+
 std::string text_of(nb::handle object);
 
 }  // namespace viewbridge::python

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/array.hpp"
-#include "core/copy.hpp"
+#include "core/assignment.hpp"
 #include "core/errors.hpp"
 #include "core/requirement.hpp"
 #include "python/import_array.hpp"

@@ -5,17 +5,22 @@
 
 namespace viewbridge::python {
 
+bool has_dlpack(nb::handle object);
+
 /// Whether an overload that takes a View should claim `object`. A NumPy scalar is a number.
 bool is_array(nb::handle object);
 
 /// Never copies. A tensor is detached.
 Imported import_array(nb::handle object);
 
+/// The same, for memory that the core is about to read or write.
+Imported import_to_copy(nb::handle object);
+
 /// The same, for memory that is held past this moment. Where the memory came from a View, the
 /// result has that View's allocation and owner.
 Imported import_to_keep(nb::handle object);
 
-/// `object` itself if it is a View.
+/// `object` itself if it is a plain View.
 nb::object as_view(nb::handle object);
 
 }  // namespace viewbridge::python

@@ -1,10 +1,23 @@
 #include <nanobind/nanobind.h>
 
+#include <string>
+
+#include "core/backend.hpp"
+#include "core/blocking.hpp"
 #include "core/ordering.hpp"
+#include "cuda/backend.hpp"
+#include "cuda/nvrtc.hpp"
+#include "python/allocators.hpp"
 #include "python/c_api.hpp"
+#include "python/conversions.hpp"
 #include "python/errors.hpp"
+#include "python/lifecycle.hpp"
+#include "python/memory_pointer.hpp"
 #include "python/numpy_api.hpp"
+#include "python/pickling.hpp"
+#include "python/sycl_backend.hpp"
 #include "python/takes.hpp"
+#include "python/values.hpp"
 #include "python/view_type.hpp"
 
 namespace viewbridge::python {
@@ -15,12 +28,39 @@ void wait_without_gil(void (*wait)(const void*), const void* context) {
   wait(context);
 }
 
+std::string find_nvidia_library(const char* name) {
+  try {
+    const nb::module_ finder = nb::module_::import_("cuda.pathfinder");
+    return text_of(finder.attr("load_nvidia_dynamic_lib")(name).attr("abs_path"));
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_Exception)) throw;
+    return {};
+  }
+}
+
+void connect_core() {
+  core::blocker = &wait_without_gil;
+  core::native_backend(core::Vendor::cuda) = &cuda::backend();
+  core::native_backend(core::Vendor::sycl) = &sycl::backend();
+  cuda::find_library = &find_nvidia_library;
+}
+
+nb::dict describe_build() {
+  nb::dict description;
+  description["build_type"] = VIEWBRIDGE_BUILD_TYPE;
+  description["compiler"] = VIEWBRIDGE_COMPILER;
+  description["compiler_id"] = VIEWBRIDGE_COMPILER_ID;
+  description["compiler_version"] = VIEWBRIDGE_COMPILER_VERSION;
+  return description;
+}
+
 void add_test_hooks(nb::module_& module) {
   nb::enum_<core::OrderingMode>(module, "OrderingMode")
       .value("events", core::OrderingMode::events)
       .value("fences", core::OrderingMode::fences)
       .value("none", core::OrderingMode::none);
   module.def("set_ordering_mode", &core::set_ordering_mode);
+  module.def("prefer_kokkos_backend", [](bool prefers) { core::prefers_kokkos_backend = prefers; });
 }
 
 }  // namespace
@@ -28,11 +68,18 @@ void add_test_hooks(nb::module_& module) {
 NB_MODULE(_core, module) {
   // What outlives Kokkos or Python is left unfreed on purpose.
   nb::set_leak_warnings(false);
-  core::set_blocker(&wait_without_gil);
+  connect_core();
   module.attr("__version__") = VIEWBRIDGE_VERSION;
+  module.attr("build_info") = describe_build();
   import_numpy();
   add_errors(module);
   add_view(module);
+  add_memory_pointer(module);
+  add_conversions(module);
+  add_allocators(module);
+  add_deep_copy(module);
+  add_pickling(module);
+  add_lifecycle(module);
   add_takes(module);
   add_c_api(module);
   add_test_hooks(module);

@@ -97,6 +97,7 @@ void add_takes(nb::module_& module) {
       .value("numpy", Library::numpy)
       .value("torch", Library::torch)
       .value("cupy", Library::cupy)
+      .value("dpnp", Library::dpnp)
       .value("xp", Library::xp);
   module.def("make_takes", &make_takes);
 }

@@ -5,6 +5,7 @@
 #include "core/array.hpp"
 #include "core/errors.hpp"
 #include "core/space.hpp"
+#include "python/capsule.hpp"
 #include "python/exported_views.hpp"
 
 namespace viewbridge::python {
@@ -24,20 +25,15 @@ void order_before_death(const View& view) {
   }
 }
 
-nb::object tuple_of(const std::int64_t* values, int count) {
-  nb::object tuple = checked(PyTuple_New(count));
-  for (int index = 0; index < count; ++index) {
-    PyTuple_SET_ITEM(tuple.ptr(), index, nb::int_(values[index]).release().ptr());
-  }
-  return tuple;
-}
-
 }  // namespace
 
 PyTypeObject* view_type = nullptr;
+PyTypeObject* extension_view_type = nullptr;
 
-nb::object make_view(const vb_array& array, Role role) {
-  nb::object object = checked(reinterpret_cast<PyObject*>(PyObject_New(View, view_type)));
+nb::object make_view(const vb_array& array, Role role, PyTypeObject* type) {
+  nb::object object =
+      checked(type == view_type ? reinterpret_cast<PyObject*>(PyObject_New(View, type))
+                                : type->tp_alloc(type, 0));
   View& view = view_of(object);
   view.array = array;
   view.weak_references = nullptr;
@@ -55,8 +51,9 @@ void destroy_view(PyObject* object) {
   order_before_death(view);
   set_role(view, Role::lent);
   drop_memory(view);
-  PyObject_Free(object);
-  Py_DECREF(view_type);
+  PyTypeObject* type = Py_TYPE(object);
+  type->tp_free(object);
+  Py_DECREF(type);
 }
 
 void set_role(View& view, Role role) {
@@ -66,8 +63,7 @@ void set_role(View& view, Role role) {
 }
 
 void mark_exported(View& view) {
-  const bool is_borrowed = view.array.allocation == nullptr && view.array.owner == nullptr;
-  if (view.is_exported || is_borrowed) return;
+  if (view.is_exported || is_borrowed(view.array)) return;
   add_exported(view.array);
   view.is_exported = true;
 }
@@ -87,6 +83,14 @@ void* readable_address(const vb_array& array) {
   return array.data != nullptr ? array.data : &nothing;
 }
 
+nb::object tuple_of(const std::int64_t* values, int count) {
+  nb::object tuple = checked(PyTuple_New(count));
+  for (int index = 0; index < count; ++index) {
+    PyTuple_SET_ITEM(tuple.ptr(), index, nb::int_(values[index]).release().ptr());
+  }
+  return tuple;
+}
+
 nb::object shape_of(const vb_array& array) { return tuple_of(array.extents, array.rank); }
 
 nb::object strides_of(const vb_array& array) {
@@ -95,6 +99,7 @@ nb::object strides_of(const vb_array& array) {
 
 nb::object label_of(const vb_array& array) {
   if (array.allocation != nullptr) return checked(array.runtime->label(array.allocation));
+  if (const auto* owned = contents_of<OwnedMemory>(array.owner)) return owned->label;
   if (array.owner != nullptr && is_view(array.owner)) return label_of(array_of(array.owner));
   return nb::str("");
 }
@@ -104,10 +109,17 @@ std::string mention(const vb_array& array) {
   return label.empty() ? "the array" : '"' + label + '"';
 }
 
+void refuse_space(const vb_array& array, const char* reader, const char* remedy) {
+  throw core::Refusal(mention(array) + " is in " + core::space_info(array.space).name + ", which " +
+                      reader + " cannot read. " + remedy + ".");
+}
+
 void require_host_readable(const vb_array& array, const char* remedy) {
   if (core::host_can_read(array.space)) return;
-  throw core::Refusal(mention(array) + " is in " + core::space_info(array.space).name +
-                      ", device memory that the host cannot read. " + remedy + ".");
+  const core::SpaceInfo& space = core::space_info(array.space);
+  throw core::Refusal(
+      mention(array) + " is in " + space.name + ", device memory that the host cannot read. Use " +
+      (space.vendor == core::Vendor::sycl ? "to_dpnp" : "to_cupy") + ", or " + remedy + ".");
 }
 
 }  // namespace viewbridge::python

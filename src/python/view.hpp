@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "core/backend.hpp"
 #include "core/ordering.hpp"
 #include "python/errors.hpp"
 
@@ -33,14 +34,34 @@ struct View {
   bool is_exported;
 };
 
+/// The owner of memory that viewbridge allocated.
+struct OwnedMemory {
+  static constexpr const char* capsule_name = "viewbridge.memory";
+
+  core::Memory memory;
+  nb::object label;
+};
+
 /// Set when the module is imported.
 extern PyTypeObject* view_type;
+/// The class of the Views that extension modules hand over. `import kokkos` makes it its own.
+extern PyTypeObject* extension_view_type;
 
-inline bool is_view(nb::handle object) { return Py_IS_TYPE(object.ptr(), view_type); }
+inline bool is_view(nb::handle object) { return PyObject_TypeCheck(object.ptr(), view_type) != 0; }
 inline View& view_of(nb::handle object) { return *reinterpret_cast<View*>(object.ptr()); }
 inline const vb_array& array_of(nb::handle view) { return view_of(view).array; }
 
-nb::object make_view(const vb_array& array, Role role);
+inline bool is_borrowed(const vb_array& array) {
+  return array.allocation == nullptr && array.owner == nullptr;
+}
+
+template <class Function, class... Extras>
+void add_method(const char* name, Function function, const Extras&... extras) {
+  nb::cpp_function_def(function, nb::scope(reinterpret_cast<PyObject*>(view_type)), nb::name(name),
+                       nb::is_method(), extras...);
+}
+
+nb::object make_view(const vb_array& array, Role role, PyTypeObject* type = view_type);
 void destroy_view(PyObject* object);
 void set_role(View& view, Role role);
 
@@ -73,6 +94,7 @@ inline void drop_memory(View& view) {
 /// Never null: given a null pointer, NumPy would allocate, even for an empty array.
 void* readable_address(const vb_array& array);
 
+nb::object tuple_of(const std::int64_t* values, int count);
 nb::object shape_of(const vb_array& array);
 nb::object strides_of(const vb_array& array);
 nb::object label_of(const vb_array& array);
@@ -80,7 +102,11 @@ nb::object label_of(const vb_array& array);
 /// The label in quotes, or "the array", for messages.
 std::string mention(const vb_array& array);
 
+/// Refuses memory that `reader` cannot read.
+[[noreturn]] void refuse_space(const vb_array& array, const char* reader, const char* remedy);
+
 /// Refuses memory that the host cannot read.
-void require_host_readable(const vb_array& array, const char* remedy);
+void require_host_readable(const vb_array& array,
+                           const char* remedy = "copy it with to_numpy(copy=True)");
 
 }  // namespace viewbridge::python

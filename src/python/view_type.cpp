@@ -3,27 +3,31 @@
 #include <structmember.h>
 
 #include <cstddef>
-#include <string>
 
 #include "core/array.hpp"
-#include "core/dtype.hpp"
-#include "core/errors.hpp"
 #include "core/space.hpp"
-#include "python/frameworks/framework.hpp"
+#include "core/subview.hpp"
 #include "python/import_array.hpp"
+#include "python/indexing.hpp"
+#include "python/memory_pointer.hpp"
 #include "python/numpy_api.hpp"
 #include "python/protocols/buffer.hpp"
 #include "python/protocols/cuda_array_interface.hpp"
-#include "python/protocols/dlpack_export.hpp"
+#include "python/protocols/dlpack_exchange.hpp"
+#include "python/protocols/numpy_interface.hpp"
+#include "python/protocols/sycl_interface.hpp"
 #include "python/view.hpp"
+#include "python/view_text.hpp"
 
 namespace viewbridge::python {
 namespace {
 
-using nb::literals::operator""_a;
-
 nb::object ndim_of(const vb_array& array) { return nb::int_(array.rank); }
 nb::object size_of(const vb_array& array) { return nb::int_(core::element_count(array)); }
+nb::object nbytes_of(const vb_array& array) { return nb::int_(core::bytes_in(array)); }
+nb::object transposition_of(const vb_array& array) {
+  return make_view(core::transposed(array), Role::shared);
+}
 nb::object dtype_of(const vb_array& array) {
   return nb::borrow(reinterpret_cast<PyObject*>(numpy_dtype(array.dtype)));
 }
@@ -41,18 +45,12 @@ constexpr PyGetSetDef property(const char* name, const char* doc) {
   return {name, get, nullptr, doc, nullptr};
 }
 
-PyObject* cuda_array_interface(PyObject* self, void* /*closure*/) {
-  return result_of([self] { return export_cuda_array_interface(self); });
-}
-
-PyObject* repr(PyObject* self) {
-  return result_of([self] {
-    const vb_array& array = array_of(self);
-    return checked(PyUnicode_FromFormat(
-        "<viewbridge.View %R shape=%R dtype=%s %s %s%s>", label_of(array).ptr(),
-        shape_of(array).ptr(), core::info(array.dtype).name, core::space_info(array.space).name,
-        core::layout_names.at(array.layout), array.readonly != 0 ? " readonly" : ""));
-  });
+template <nb::object (*Read)(nb::handle)>
+constexpr PyGetSetDef export_property(const char* name, const char* doc = nullptr) {
+  const getter get = [](PyObject* self, void* /*closure*/) {
+    return result_of([self] { return Read(self); });
+  };
+  return {name, get, nullptr, doc, nullptr};
 }
 
 PyGetSetDef properties[] = {
@@ -60,71 +58,55 @@ PyGetSetDef properties[] = {
     property<strides_of>("strides", "The strides, in bytes."),
     property<ndim_of>("ndim", "The rank."),
     property<size_of>("size", "The number of elements."),
+    property<nbytes_of>("nbytes", "The bytes in the elements, without any gaps."),
     property<dtype_of>("dtype", "The element type, as a numpy.dtype."),
     property<label_of>("label", "The Kokkos label, or an empty string."),
     property<space_of>("space", "The memory space."),
     property<layout_of>("layout", "The layout. Left and right ones may be padded."),
     property<readonly_of>("readonly", "Whether the elements must not be written."),
-    {"__cuda_array_interface__", &cuda_array_interface, nullptr, nullptr, nullptr},
+    property<transposition_of>("T", "The same memory, with the axes reversed."),
+    export_property<make_memory_pointer>("data", "The address of the first element."),
+    export_property<export_numpy_interface>("__array_interface__"),
+    export_property<export_cuda_array_interface>("__cuda_array_interface__"),
+    export_property<export_sycl_interface>("__sycl_usm_array_interface__"),
     {}};
 PyMemberDef members[] = {
     {"__weaklistoffset__", T_PYSSIZET, offsetof(View, weak_references), READONLY, nullptr}, {}};
 char documentation[] = "An array in any Kokkos memory space, which it keeps alive.";
 PyType_Slot slots[] = {{Py_tp_dealloc, reinterpret_cast<void*>(&destroy_view)},
-                       {Py_tp_repr, reinterpret_cast<void*>(&repr)},
+                       {Py_tp_repr, reinterpret_cast<void*>(&represent)},
+                       // As a mapping, so that no library copies it element by element.
+                       {Py_mp_subscript, reinterpret_cast<void*>(&get_item)},
+                       {Py_mp_ass_subscript, reinterpret_cast<void*>(&set_item)},
+                       {Py_mp_length, reinterpret_cast<void*>(&length)},
+                       {Py_tp_iter, reinterpret_cast<void*>(&iterate)},
+                       {Py_nb_bool, reinterpret_cast<void*>(&is_true)},
                        {Py_bf_getbuffer, reinterpret_cast<void*>(&get_buffer)},
                        {Py_bf_releasebuffer, reinterpret_cast<void*>(&release_buffer)},
                        {Py_tp_getset, properties},
                        {Py_tp_members, members},
                        {Py_tp_doc, documentation},
                        {}};
-PyType_Spec specification{"viewbridge.View", sizeof(View), 0,
-                          Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+PyType_Spec specification{
+    "viewbridge.View", sizeof(View), 0,
+    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
 
-nb::object convert(const char* operation, Library library, nb::handle object, bool copy) {
-  return core::in_operation(operation, [&] {
-    const nb::object view = as_view(object);
-    Framework& framework = framework_for(library, array_of(view));
-    return copy ? framework.copy(view) : framework.share(view);
+PyTypeObject* as_view_class(nb::handle type) {
+  auto* checked_type = reinterpret_cast<PyTypeObject*>(type.ptr());
+  if (PyType_Check(type.ptr()) && PyType_IsSubtype(checked_type, view_type) != 0)
+    return checked_type;
+  throw nb::type_error("expected a subclass of View");
+}
+
+/// For the `kokkos` module, whose Views are a subclass.
+void add_subclass_support(nb::module_& module) {
+  module.def("view_as", [](nb::handle type, nb::handle object) {
+    return make_view(array_of(as_view(object)), Role::shared, as_view_class(type));
   });
-}
-
-/// NumPy calls this only when the buffer protocol has refused.
-nb::object to_ndarray(nb::handle self, nb::handle dtype, nb::handle copy) {
-  nb::object array = convert("__array__", Library::numpy, self, copy.is(Py_True));
-  if (dtype.is_none() || array.attr("dtype").equal(dtype)) return array;
-  if (copy.is(Py_False)) {
-    throw core::Refusal("__array__: a cast to " + text_of(dtype) + " copies. Pass copy=True.");
-  }
-  return array.attr("astype")(dtype);
-}
-
-nb::object to_capsule(nb::handle self, nb::handle stream, nb::handle max_version,
-                      nb::handle dl_device, nb::handle copy) {
-  try {
-    return dlpack::export_capsule(as_view(self), stream, max_version, dl_device, copy);
-  } catch (const core::Refusal& refusal) {
-    throw nb::buffer_error((std::string("__dlpack__: ") + refusal.what()).c_str());
-  }
-}
-
-nb::tuple dlpack_device(nb::handle self) {
-  const dlpack::Device device = dlpack::device_of(array_of(as_view(self)));
-  return nb::make_tuple(device.type, device.id);
-}
-
-template <class Function, class... Extras>
-void add_method(const char* name, Function function, const Extras&... extras) {
-  nb::cpp_function_def(function, nb::scope(reinterpret_cast<PyObject*>(view_type)), nb::name(name),
-                       nb::is_method(), extras...);
-}
-
-void add_conversion(nb::module_& module, const char* name, Library library, const char* doc) {
-  const auto function = [name, library](nb::handle object, bool copy) {
-    return convert(name, library, object, copy);
-  };
-  module.def(name, function, "array"_a.none(), nb::kw_only(), "copy"_a = false, doc);
-  add_method(name, function, nb::kw_only(), "copy"_a = false, doc);
+  module.def("set_extension_view_class", [](nb::handle type) {
+    extension_view_type = as_view_class(type);
+    type.inc_ref();
+  });
 }
 
 void add_enumerations(nb::module_& module) {
@@ -147,25 +129,12 @@ void add_view(nb::module_& module) {
   const nb::object type = checked(PyType_FromSpec(&specification));
   view_type = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
   module.attr("View") = type;
-
-  add_method("__array__", &to_ndarray, "dtype"_a = nb::none(), "copy"_a = nb::none());
-  add_method("__dlpack__", &to_capsule, nb::kw_only(), "stream"_a = nb::none(),
-             "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none());
-  add_method("__dlpack_device__", &dlpack_device);
-  add_conversion(module, "to_numpy", Library::numpy,
-                 "A NumPy array over the same memory, or a copy on the host.");
-  add_conversion(module, "to_cupy", Library::cupy,
-                 "A CuPy array over the same memory, or a copy on the GPU.");
-  add_conversion(module, "to_torch", Library::torch,
-                 "A tensor over the same memory, or a copy on the same device.");
-  add_conversion(module, "to_xp", Library::xp,
-                 "to_numpy for host and pinned memory, and to_cupy for a GPU's.");
-  module.def(
-      "asview",
-      [](nb::handle object) {
-        return core::in_operation("asview", [&] { return as_view(object); });
-      },
-      "array"_a.none(), "A View over the memory of any array, which it keeps alive.");
+  extension_view_type = view_type;
+  type.attr("__dlpack_c_exchange_api__") = dlpack::make_exchange_capsule();
+  add_method("__reversed__", [](nb::handle self) {
+    return nb::iter(self[nb::slice(nb::none(), nb::none(), nb::int_(-1))]);
+  });
+  add_subclass_support(module);
 }
 
 }  // namespace viewbridge::python

@@ -4,7 +4,7 @@
 
 namespace viewbridge::python {
 
-/// Adds `View`, its enumerations, and the functions that convert it.
+/// Adds `View` and its enumerations.
 void add_view(nb::module_& module);
 
 }  // namespace viewbridge::python

@@ -1,4 +1,4 @@
-// Finds the core's function table. The caller holds the GIL.
+// Finds the core's function table, and attaches this library's Kokkos. The caller holds the GIL.
 #pragma once
 
 #include <dlfcn.h>
@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 #include <viewbridge/detail/python_error.hpp>
+#include <viewbridge/detail/runtime.hpp>
 #include <viewbridge/detail/visibility.hpp>
 
 namespace viewbridge::detail {
@@ -35,6 +36,7 @@ VIEWBRIDGE_LOCAL inline const vb_api& api() {
     require_abi_version(*found);
     // Python arrays call back into this library for as long as they live.
     reopen_library_of(static_cast<const void*>(&table), RTLD_NODELETE);
+    check(found->attach(runtime()), "viewbridge::attach");
     table = found;
   }
   return *table;

@@ -21,7 +21,7 @@ class BoundArgument {
   BoundArgument& operator=(BoundArgument&&) noexcept = default;
   ~BoundArgument() {
     // If this is the last reference, its release does the ordering.
-    if (tracker_.use_count() > 1 && table_->publish(runtime<View>(), Codes<View>::space) != VB_OK) {
+    if (tracker_.use_count() > 1 && table_->publish(runtime(), Codes<View>::space) != VB_OK) {
       PyErr_WriteUnraisable(nullptr);
     }
   }

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <viewbridge/detail/error_text.hpp>
 #include <viewbridge/detail/kokkos_internals.hpp>
+#include <viewbridge/detail/view_traits.hpp>
 
 namespace viewbridge::detail {
 
@@ -48,21 +49,47 @@ struct StridedCopy {
   }
 };
 
+template <class... Spaces>
+struct SpaceList {
+  static constexpr std::uint32_t bits =
+      ((space_of<Spaces>() > VB_HOST_SPACE ? 1U << (space_of<Spaces>() & 31) : 0U) | ...);
+
+  static const char* allocate(std::int32_t space, const char* label, std::size_t bytes,
+                              void** data) {
+    return error_text_of([&] { (void)(allocate_if<Spaces>(space, label, bytes, data) || ...); });
+  }
+
+  static const char* deallocate(std::int32_t space, void* data) {
+    return error_text_of([&] { (void)(deallocate_if<Spaces>(space, data) || ...); });
+  }
+
+ private:
+  template <class Space>
+  static bool allocate_if(std::int32_t space, const char* label, std::size_t bytes, void** data) {
+    if (space == space_of<Space>()) *data = Kokkos::kokkos_malloc<Space>(label, bytes);
+    return space == space_of<Space>();
+  }
+
+  template <class Space>
+  static bool deallocate_if(std::int32_t space, void* data) {
+    if (space == space_of<Space>()) Kokkos::kokkos_free<Space>(data);
+    return space == space_of<Space>();
+  }
+};
+
 template <class ExecutionSpace>
 struct DeviceMemory {
-  using MemorySpace = typename ExecutionSpace::memory_space;
+  using Spaces = SpaceList<
+#ifdef KOKKOS_HAS_SHARED_SPACE
+      Kokkos::SharedSpace,
+#endif
+#ifdef KOKKOS_HAS_SHARED_HOST_PINNED_SPACE
+      Kokkos::SharedHostPinnedSpace,
+#endif
+      typename ExecutionSpace::memory_space>;
 
-  static const char* allocate(std::size_t bytes, void** data) {
-    return error_text_of(
-        [&] { *data = Kokkos::kokkos_malloc<MemorySpace>("viewbridge::staging", bytes); });
-  }
-
-  static const char* deallocate(void* data) {
-    return error_text_of([&] { Kokkos::kokkos_free<MemorySpace>(data); });
-  }
-
-  static const char* copy_to_host(void* host, const void* data, std::size_t bytes) {
-    return error_text_of([&] { copy_bytes_to_host(ExecutionSpace(), host, data, bytes); });
+  static const char* copy_bytes(void* to, const void* from, std::size_t bytes) {
+    return error_text_of([&] { copy_raw_bytes(ExecutionSpace(), to, from, bytes); });
   }
 
   static const char* queue_copy(const vb_array* destination, const vb_array* source) {

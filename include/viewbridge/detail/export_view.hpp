@@ -26,7 +26,7 @@ void describe(const View& view, vb_array& array) {
     array.layout = Codes<View>::layout;
     array.readonly = Codes<View>::is_const;
     array.data = const_cast<typename View::non_const_value_type*>(view.data());
-    array.runtime = runtime<View>();
+    array.runtime = runtime();
     array.allocation = record_of(view);
     array.owner = nullptr;
     if constexpr (is_dyn_rank_view<View>) {

@@ -46,7 +46,7 @@ vb_requirement requirement_of(const vb_call* call) {
   requirement.writable = !Codes<View>::is_const;
   requirement.alignment =
       Traits::is_aligned ? aligned_trait_bytes : alignof(typename View::value_type);
-  requirement.runtime = runtime<View>();
+  requirement.runtime = runtime();
   for (int64_t& extent : requirement.extents) extent = VB_ANY;
   if constexpr (is_dyn_rank_view<View>) {
     requirement.max_rank = max_dyn_rank;

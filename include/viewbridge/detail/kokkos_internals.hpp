@@ -125,12 +125,12 @@ View with_tracker(const View& plain, const Tracker& tracker) {
 #endif
 }
 
-/// `Kokkos::deep_copy` would do, but it compiles dozens of kernels into every file.
+/// `Kokkos::deep_copy` would do, but it compiles dozens of kernels into every file. Each GPU back
+/// end infers the direction from the addresses, so either may be the host's.
 template <class ExecutionSpace>
-void copy_bytes_to_host(const ExecutionSpace& space, void* host, const void* data,
-                        std::size_t bytes) {
-  Kokkos::Impl::DeepCopy<Kokkos::HostSpace, typename ExecutionSpace::memory_space, ExecutionSpace>(
-      space, host, data, bytes);
+void copy_raw_bytes(const ExecutionSpace& space, void* to, const void* from, std::size_t bytes) {
+  using Memory = typename ExecutionSpace::memory_space;
+  Kokkos::Impl::DeepCopy<Memory, Memory, ExecutionSpace>(space, to, from, bytes);
   space.fence();
 }
 

@@ -5,6 +5,7 @@
 
 #include <Kokkos_Core.hpp>
 #include <string>
+#include <viewbridge/detail/back_ends.hpp>
 #include <viewbridge/detail/device_memory.hpp>
 #include <viewbridge/detail/error_text.hpp>
 #include <viewbridge/detail/instance.hpp>
@@ -13,10 +14,25 @@
 
 namespace viewbridge::detail {
 
-/// A template, so that a file which converts no View compiles none of it.
 template <class ExecutionSpace>
 struct VIEWBRIDGE_LOCAL Runtime {
   static int32_t is_initialized() { return Kokkos::is_initialized() ? 1 : 0; }
+
+  static int32_t is_finalized() {
+#if KOKKOS_VERSION >= 30700
+    return Kokkos::is_finalized() ? 1 : 0;
+#else
+    return 0;  // these versions can start again
+#endif
+  }
+
+  static const char* initialize(int32_t argc, char** argv) {
+    return error_text_of([&] { Kokkos::initialize(argc, argv); });
+  }
+
+  static const char* finalize() {
+    return error_text_of([] { Kokkos::finalize(); });
+  }
 
   static int32_t device() {
     static const int32_t chosen = device_of(ExecutionSpace());  // making an instance allocates
@@ -45,10 +61,17 @@ struct VIEWBRIDGE_LOCAL Runtime {
     table.release = &release_record;
     table.label = &label;
     table.fence = &fence;
+    table.back_ends = back_ends;
+    table.openmp_version = openmp_version;
+    table.is_finalized = &is_finalized;
+    table.initialize = &initialize;
+    table.finalize = &finalize;
     if constexpr (!runs_on_host<ExecutionSpace>) {
-      table.allocate = &DeviceMemory<ExecutionSpace>::allocate;
-      table.deallocate = &DeviceMemory<ExecutionSpace>::deallocate;
-      table.copy_to_host = &DeviceMemory<ExecutionSpace>::copy_to_host;
+      using Spaces = typename DeviceMemory<ExecutionSpace>::Spaces;
+      table.gpu_spaces = Spaces::bits;
+      table.allocate = &Spaces::allocate;
+      table.deallocate = &Spaces::deallocate;
+      table.copy_bytes = &DeviceMemory<ExecutionSpace>::copy_bytes;
       table.queue_copy = &DeviceMemory<ExecutionSpace>::queue_copy;
     }
     return table;
@@ -60,15 +83,8 @@ struct VIEWBRIDGE_LOCAL Runtime {
   }
 };
 
-/// The default execution space, named so that it is looked at only when `Later...` is known.
-template <class... Later>
-struct Deferred {
-  using ExecutionSpace = Kokkos::DefaultExecutionSpace;
-};
-
-template <class... Later>
-const vb_runtime* runtime() {
-  return Runtime<typename Deferred<Later...>::ExecutionSpace>::table();
+VIEWBRIDGE_LOCAL inline const vb_runtime* runtime() {
+  return Runtime<Kokkos::DefaultExecutionSpace>::table();
 }
 
 }  // namespace viewbridge::detail

@@ -2,7 +2,6 @@
 #include <string>
 #include <string_view>
 
-#include "core/errors.hpp"
 #include "core/space.hpp"
 #include "python/frameworks/framework.hpp"
 #include "python/frameworks/probe_snapshot.hpp"
@@ -47,10 +46,7 @@ class CuPy final : public Framework {
     if (space.vendor == core::Vendor::cuda || space.vendor == core::Vendor::hip) {
       return core::Side::device;
     }
-    throw core::Refusal(mention(array) + " is in " + space.name + ", which CuPy cannot read. " +
-                        (space.vendor == core::Vendor::sycl
-                             ? "Use dpnp.from_dlpack."
-                             : "Use to_numpy, or copy it with to_cupy(copy=True)."));
+    refuse_space(array, "CuPy", "Use to_xp, or copy it with to_cupy(copy=True)");
   }
 
   nb::object wrap(nb::handle view) override {
@@ -64,7 +60,9 @@ class CuPy final : public Framework {
 
   nb::object copy(nb::handle view) override {
     Framework& reader = framework_for(Library::xp, array_of(view));
-    return only_instance<CuPyModule>().module.attr("array")(reader.share(view));
+    const bool is_sycl = &reader == &dpnp_framework();
+    return only_instance<CuPyModule>().module.attr("array")(is_sycl ? numpy_framework().copy(view)
+                                                                    : reader.share(view));
   }
 
   std::unique_ptr<Snapshot> snapshot(nb::handle array) override {

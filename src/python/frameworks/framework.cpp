@@ -17,8 +17,14 @@ Framework& framework_for(Library library, const vb_array& array) {
       return torch_framework();
     case Library::cupy:
       return cupy_framework();
+    case Library::jax:
+      return jax_framework();
+    case Library::dpnp:
+      return dpnp_framework();
     default:
-      return core::belongs_to_device(array.space) ? cupy_framework() : numpy_framework();
+      if (!core::belongs_to_device(array.space)) return numpy_framework();
+      return core::space_info(array.space).vendor == core::Vendor::sycl ? dpnp_framework()
+                                                                        : cupy_framework();
   }
 }
 

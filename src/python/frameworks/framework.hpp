@@ -38,7 +38,7 @@ class Framework {
   virtual nb::object wrap(nb::handle view) = 0;
   virtual nb::object copy(nb::handle view) = 0;
   /// Null where this version of the library does not reveal enough. It must not outlive `array`.
-  virtual std::unique_ptr<Snapshot> snapshot(nb::handle array) = 0;
+  virtual std::unique_ptr<Snapshot> snapshot(nb::handle /*array*/) { return nullptr; }
 
   nb::object share(nb::handle view);
   /// Whether its snapshots can usually `retarget`.
@@ -52,8 +52,10 @@ class Framework {
 Framework& numpy_framework();
 Framework& torch_framework();
 Framework& cupy_framework();
+Framework& jax_framework();
+Framework& dpnp_framework();
 
-enum class Library : std::uint8_t { numpy, torch, cupy, xp };
+enum class Library : std::uint8_t { numpy, torch, cupy, jax, dpnp, xp };
 
 Framework& framework_for(Library library, const vb_array& array);
 

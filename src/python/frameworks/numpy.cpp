@@ -4,7 +4,7 @@
 
 #include "core/array.hpp"
 #include "python/frameworks/framework.hpp"
-#include "python/host_copy.hpp"
+#include "python/new_view.hpp"
 #include "python/numpy_api.hpp"
 #include "python/view.hpp"
 
@@ -72,7 +72,7 @@ class NumPy final : public Framework {
   NumPy() : Framework(true) {}
 
   core::Side side_for(const vb_array& array) const override {
-    require_host_readable(array, "Use to_cupy, or copy it with to_numpy(copy=True)");
+    require_host_readable(array);
     return core::Side::host;
   }
 
@@ -89,7 +89,7 @@ class NumPy final : public Framework {
     return result;
   }
 
-  nb::object copy(nb::handle view) override { return wrap(copy_to_host(view)); }
+  nb::object copy(nb::handle view) override { return wrap(copy_to_host(array_of(view))); }
 
   std::unique_ptr<Snapshot> snapshot(nb::handle array) override {
     return std::make_unique<NumPySnapshot>(array);

@@ -8,20 +8,18 @@
 #include "core/space.hpp"
 #include "python/frameworks/framework.hpp"
 #include "python/frameworks/tensor_snapshot.hpp"
-#include "python/host_copy.hpp"
+#include "python/new_view.hpp"
 #include "python/protocols/dlpack_export.hpp"
+#include "python/protocols/dlpack_import.hpp"
 #include "python/view.hpp"
 
 namespace viewbridge::python {
 namespace {
 
 /// Null in older versions of PyTorch.
-const dlpack::ExchangeApi* find_exchange_api(nb::handle tensor_type) {
-  const nb::object capsule = nb::getattr(tensor_type, "__dlpack_c_exchange_api__", nb::none());
-  constexpr const char* name = dlpack::ExchangeApi::capsule_name;
-  if (PyCapsule_IsValid(capsule.ptr(), name) == 0) return nullptr;
-  const auto* api = static_cast<dlpack::ExchangeApi*>(PyCapsule_GetPointer(capsule.ptr(), name));
-  return api->major == dlpack::major_version && api->describe_object != nullptr ? api : nullptr;
+const dlpack::ExchangeApi* find_describing_api(nb::handle tensor_type) {
+  const dlpack::ExchangeApi* api = dlpack::find_exchange_api(tensor_type);
+  return api != nullptr && api->describe_object != nullptr ? api : nullptr;
 }
 
 bool answers_true(nb::handle function) {
@@ -33,9 +31,11 @@ class Torch final : public Framework {
   core::Side side_for(const vb_array& array) const override {
     if (core::has_negative_stride(array)) {
       throw core::Refusal("PyTorch has no negative strides, got " + text_of(strides_of(array)) +
-                          ". Use to_xp, and copy the result.");
+                          ". Use to_xp, or pass copy=True.");
     }
     core::require_natural_alignment(array);
+    if (core::belongs_to_device(array.space) && !can_read(array))
+      refuse_space(array, "this PyTorch", "Use to_dpnp, or pass copy=True");
     return core::belongs_to_device(array.space) ? core::Side::device : core::Side::host;
   }
 
@@ -53,7 +53,9 @@ class Torch final : public Framework {
   }
 
   nb::object copy(nb::handle view) override {
-    if (!core::belongs_to_device(array_of(view).space)) return wrap(copy_to_host(view));
+    const vb_array& array = array_of(view);
+    if (!core::belongs_to_device(array.space) || !can_read(array)) return wrap(copy_to_host(array));
+    if (core::has_negative_stride(array)) return share(copy_view(array, core::place_of(array)));
     return share(view).attr("clone")();
   }
 
@@ -68,6 +70,11 @@ class Torch final : public Framework {
   }
 
  private:
+  bool can_read(const vb_array& array) const {
+    return dlpack::device_of(array).type != dlpack::one_api ||
+           module_.attr("xpu").attr("is_available")().is(Py_True);
+  }
+
   nb::object make_tensor(nb::handle view) {
     const dlpack::Device device = dlpack::device_of(array_of(view));
     if (exchange_ == nullptr) {
@@ -90,7 +97,7 @@ class Torch final : public Framework {
   nb::object is_grad_enabled_ = module_.attr("is_grad_enabled");
   nb::object set_grad_enabled_ =
       nb::getattr(module_.attr("_C"), "_set_grad_enabled", module_.attr("set_grad_enabled"));
-  const dlpack::ExchangeApi* exchange_ = find_exchange_api(module_.attr("Tensor"));
+  const dlpack::ExchangeApi* exchange_ = find_describing_api(module_.attr("Tensor"));
   TensorSnapshots snapshots_{module_, exchange_};
   bool gpu_started_ = false;
 };

@@ -29,7 +29,7 @@ void require_layout(const vb_array& array, int flags) {
 }
 
 void require_exportable(const vb_array& array, int flags) {
-  require_host_readable(array, "Use to_cupy, or to_numpy(copy=True)");
+  require_host_readable(array);
   // This is how torch.asarray asks, and it would take the bytes for a flat array of float32.
   if (!asks(flags, PyBUF_FORMAT)) {
     throw core::Refusal("the reader ignores the element type of " + mention(array) +

@@ -61,13 +61,16 @@ struct Versioned {
 struct ExchangeApi {
   static constexpr const char* capsule_name = "dlpack_exchange_api";
 
+  using SetError = void (*)(void* context, const char* kind, const char* message);
+
   std::uint32_t major;
   std::uint32_t minor;
   void* older;
-  void* allocate;
+  int (*allocate)(Tensor* prototype, Versioned** result, void* context, SetError fail);
   int (*export_object)(void* object, Versioned** result);
   int (*make_object)(Versioned* tensor, void** result);
   int (*describe_object)(void* object, Tensor* result);  // may be null
+  int (*current_stream)(std::int32_t device_type, std::int32_t device, void** stream);
 };
 
 }  // namespace viewbridge::python::dlpack

@@ -8,7 +8,7 @@
 
 #include "core/errors.hpp"
 #include "core/space.hpp"
-#include "python/host_copy.hpp"
+#include "python/new_view.hpp"
 #include "python/view.hpp"
 
 namespace viewbridge::python::dlpack {
@@ -44,15 +44,21 @@ Managed* make_managed(nb::handle view, Device device) {
 }
 
 template <class Managed>
-nb::object make_capsule(Managed* managed) {
+void call_deleter(Managed* managed) {
+  const nb::error_scope pending;  // the deleter may run Python code
+  if (managed->deleter != nullptr) managed->deleter(managed);
+}
+
+template <class Managed>
+nb::object enclose(Managed* managed) {
   // A consumer renames the capsule when it takes the tensor over.
   const auto release_if_unused = [](PyObject* capsule) {
     if (PyCapsule_IsValid(capsule, Managed::capsule_name) != 0) {
-      release(static_cast<Managed*>(PyCapsule_GetPointer(capsule, Managed::capsule_name)));
+      call_deleter(static_cast<Managed*>(PyCapsule_GetPointer(capsule, Managed::capsule_name)));
     }
   };
   PyObject* capsule = PyCapsule_New(managed, Managed::capsule_name, release_if_unused);
-  if (capsule == nullptr) release(managed);
+  if (capsule == nullptr) call_deleter(managed);
   return checked(capsule);
 }
 
@@ -91,7 +97,7 @@ Device choose_device(const vb_array& array, nb::handle dl_device) {
 
 nb::object share(nb::handle view, nb::handle stream, Device& device) {
   const vb_array& array = array_of(view);
-  if (device.type == cpu) require_host_readable(array, "Pass copy=True");
+  if (device.type == cpu) require_host_readable(array, "pass copy=True");
   if (asks_for_no_order(array, stream)) {
     mark_exported(view_of(view));
     return nb::borrow(view);
@@ -125,8 +131,10 @@ Versioned* make_versioned(nb::handle view, Device device) {
 }
 
 nb::object make_legacy_capsule(nb::handle view, Device device) {
-  return make_capsule(make_managed<Legacy>(view, device));
+  return enclose(make_managed<Legacy>(view, device));
 }
+
+nb::object make_capsule(Versioned* managed) { return enclose(managed); }
 
 nb::object export_capsule(nb::handle view, nb::handle stream, nb::handle max_version,
                           nb::handle dl_device, nb::handle copy) {
@@ -135,16 +143,15 @@ nb::object export_capsule(nb::handle view, nb::handle stream, nb::handle max_ver
   const bool versioned = version && version->first >= static_cast<int>(major_version);
   const bool copies = static_cast<bool>(nb::bool_(copy));
   Device device = choose_device(array, dl_device);
-  if (copies && device.type != cpu) {
-    throw core::Refusal("copy=True copies only to the host. Import " + mention(array) +
-                        " first, then copy it.");
-  }
   if (!versioned && !copies && array.readonly != 0) {
     throw core::Refusal(mention(array) +
                         " is read-only, which DLPack before 1.0 cannot say. Pass "
                         "max_version=(1, 0), or use to_numpy, to_cupy or to_torch.");
   }
-  const nb::object exported = copies ? copy_to_host(view) : share(view, stream, device);
+  const nb::object exported =
+      share(copies ? copy_view(array, device.type == cpu ? core::host_place : core::place_of(array))
+                   : nb::borrow(view),
+            stream, device);
   if (!versioned) return make_legacy_capsule(exported, device);
   Versioned* managed = make_versioned(exported, device);
   if (copies) managed->flags |= copied_flag;

@@ -15,6 +15,9 @@ Device device_of(const vb_array& array);
 Versioned* make_versioned(nb::handle view, Device device);
 nb::object make_legacy_capsule(nb::handle view, Device device);
 
+/// A capsule that owns `managed`, which anyone may have made.
+nb::object make_capsule(Versioned* managed);
+
 /// `View.__dlpack__`.
 nb::object export_capsule(nb::handle view, nb::handle stream, nb::handle max_version,
                           nb::handle dl_device, nb::handle copy);

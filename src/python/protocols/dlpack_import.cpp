@@ -8,10 +8,11 @@
 #include "core/cuda_driver.hpp"
 #include "core/dtype.hpp"
 #include "core/errors.hpp"
-#include "python/protocols/dlpack_abi.hpp"
+#include "python/protocols/dlpack_export.hpp"
+#include "python/protocols/sycl_interface.hpp"
+#include "python/sycl_queues.hpp"
 
 namespace viewbridge::python::dlpack {
-namespace {
 
 std::int32_t space_of(std::int32_t device_type) {
   switch (device_type) {
@@ -43,7 +44,6 @@ vb_dtype dtype_of(const Tensor& tensor) {
                                                    std::to_string(tensor.bits) + " bits"));
 }
 
-/// PyTorch calls managed memory plain CUDA, and CuPy gives it device 0, so ask the driver.
 void refine_cuda_space(vb_array& array) {
   const auto location = core::cuda::locate(array.data);
   if (!location || location->space == VB_CUDA_SPACE) return;
@@ -70,8 +70,19 @@ vb_array describe(const Tensor& tensor) {
   array.space = space_of(tensor.device.type);
   array.device = tensor.device.id;
   if (tensor.device.type == cuda || tensor.device.type == cuda_managed) refine_cuda_space(array);
+  if (tensor.device.type == one_api) refine_sycl_space(array);
   return array;
 }
+
+const ExchangeApi* find_exchange_api(nb::handle type) {
+  const nb::object capsule = nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
+  if (PyCapsule_IsValid(capsule.ptr(), ExchangeApi::capsule_name) == 0) return nullptr;
+  const auto* api =
+      static_cast<ExchangeApi*>(PyCapsule_GetPointer(capsule.ptr(), ExchangeApi::capsule_name));
+  return api->major == major_version ? api : nullptr;
+}
+
+namespace {
 
 template <class Managed>
 Managed* peek(nb::handle capsule) {
@@ -90,10 +101,15 @@ nb::object take_over(nb::handle capsule, Managed* managed) {
   return owner;
 }
 
-nb::object request_capsule(nb::handle object, std::int32_t device_type) {
-  // The producer orders CUDA's default stream, and a later hand-over orders everything after that.
-  const nb::object stream =
-      device_type == cuda || device_type == cuda_managed ? nb::object(nb::int_(1)) : nb::none();
+/// The producer orders the device's default stream, and a later hand-over orders all after that.
+nb::object stream_for(Device device) {
+  if (device.type == cuda || device.type == cuda_managed) return nb::int_(1);
+  if (device.type == one_api && sycl::device_count() > 0) return sycl::default_queue(device.id);
+  return nb::none();
+}
+
+nb::object request_capsule(nb::handle object, Device device) {
+  const nb::object stream = stream_for(device);
   const nb::object method = object.attr("__dlpack__");
   try {
     return method(nb::arg("stream") = stream, nb::arg("copy") = false,
@@ -126,10 +142,18 @@ Imported import_capsule(nb::handle capsule) {
 }
 
 Imported import_object(nb::handle object) {
+  // The C functions order no stream, which is why they come second.
+  if (!nb::hasattr(object, "__dlpack__")) {
+    const ExchangeApi* api = find_exchange_api(object.type());
+    Versioned* managed = nullptr;
+    if (api->export_object(object.ptr(), &managed) != 0) throw nb::python_error();
+    return import_capsule(make_capsule(managed));
+  }
   const nb::object claimed = object.attr("__dlpack_device__")();
   const auto device_type = nb::cast<std::int32_t>(nb::int_(claimed[0]));
+  const auto device_id = device_type == one_api ? nb::cast<std::int32_t>(nb::int_(claimed[1])) : 0;
   const std::int32_t space = space_of(device_type);
-  Imported imported = import_capsule(request_capsule(object, device_type));
+  Imported imported = import_capsule(request_capsule(object, {device_type, device_id}));
   // PyTorch says that a tensor is pinned only here, and not in the capsule.
   if (space == VB_CUDA_HOST_PINNED_SPACE) refine_cuda_space(imported.array);
   return imported;

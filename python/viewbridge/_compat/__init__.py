@@ -1,0 +1,1 @@
+"""pykokkos-base's interface, which the `kokkos` module presents."""

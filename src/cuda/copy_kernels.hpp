@@ -1,0 +1,15 @@
+// Strided copies and fills on the GPU. The device's context is current.
+#pragma once
+
+#include <cstdint>
+
+#include "core/copy_plan.hpp"
+
+namespace viewbridge::cuda {
+
+void launch_copy(std::int32_t device, core::CopyPlan plan);
+
+/// The plan's source is one element on the host, which travels with the launch.
+void launch_fill(std::int32_t device, const core::CopyPlan& plan);
+
+}  // namespace viewbridge::cuda

@@ -1,0 +1,82 @@
+#include "python/arguments.hpp"
+
+#include <string>
+
+#include "core/array.hpp"
+#include "core/dtype.hpp"
+#include "core/errors.hpp"
+#include "core/space.hpp"
+#include "python/numpy_api.hpp"
+
+namespace viewbridge::python {
+namespace {
+
+std::string name_of(nb::handle member) { return text_of(nb::getattr(member, "name", member)); }
+
+std::string shown(nb::handle value) { return text_of(nb::repr(value)); }
+
+}  // namespace
+
+std::int64_t read_integer(nb::handle value, const char* expected) {
+  const std::int64_t number = PyNumber_AsSsize_t(value.ptr(), PyExc_OverflowError);
+  if (number != -1 || PyErr_Occurred() == nullptr) return number;
+  PyErr_Clear();
+  throw core::Refusal(std::string("expected ") + expected + " that is an integer of 63 bits, got " +
+                      shown(value) + ".");
+}
+
+vb_array read_shape(nb::handle shape, vb_dtype dtype) {
+  const Py_ssize_t rank = PySequence_Size(shape.ptr());
+  core::Axes extents{};
+  if (rank < 0) {
+    PyErr_Clear();
+    extents[0] = read_integer(shape, "a shape of extents, or one extent");
+    return core::describe_shape(dtype, 1, extents.data());
+  }
+  core::require_supported_rank(rank);
+  for (Py_ssize_t axis = 0; axis < rank; ++axis) {
+    extents[axis] = read_integer(checked(PySequence_GetItem(shape.ptr(), axis)), "an extent");
+  }
+  return core::describe_shape(dtype, rank, extents.data());
+}
+
+vb_dtype read_dtype(nb::handle dtype) {
+  const bool is_torch = class_name(dtype) == "torch.dtype";
+  if (is_torch || PyUnicode_Check(dtype.ptr())) {
+    const std::string name = text_of(dtype).substr(is_torch ? sizeof("torch") : 0);
+    for (const core::DTypeInfo& known : core::dtypes) {
+      if (name == known.name) return known.dtype;
+    }
+  }
+  try {
+    return dtype_from_numpy(reinterpret_cast<PyArray_Descr*>(parse_numpy_dtype(dtype).ptr()));
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_Exception)) throw;
+    throw core::Refusal("expected a dtype such as 'float64', got " + shown(dtype) + ".");
+  }
+}
+
+std::int32_t read_space(nb::handle space) {
+  const std::string name = name_of(space);
+  for (std::size_t code = 0; code < core::spaces.size(); ++code) {
+    if (name == core::spaces[code].name) return static_cast<std::int32_t>(code);
+  }
+  throw core::Refusal("expected a memory space such as HostSpace or CudaSpace, got " +
+                      shown(space) + ". Use a member of viewbridge.MemorySpace.");
+}
+
+std::int32_t read_dense_layout(nb::handle layout) {
+  const std::string name = name_of(layout);
+  for (const std::int32_t code : {VB_LAYOUT_RIGHT, VB_LAYOUT_LEFT}) {
+    if (name == core::layout_names.at(code)) return code;
+  }
+  throw core::Refusal("expected LayoutRight or LayoutLeft, got " + shown(layout) +
+                      ". For other strides, slice a View.");
+}
+
+std::optional<std::int64_t> read_device(nb::handle device) {
+  if (device.is_none()) return std::nullopt;
+  return read_integer(device, "a device");
+}
+
+}  // namespace viewbridge::python

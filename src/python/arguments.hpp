@@ -1,0 +1,28 @@
+// Reads the arguments that describe an array. Each refuses with the value that it got.
+#pragma once
+
+#include <viewbridge/abi.h>
+
+#include <cstdint>
+#include <optional>
+
+#include "python/errors.hpp"
+
+namespace viewbridge::python {
+
+/// `expected` is what the message calls it, such as "a size".
+std::int64_t read_integer(nb::handle value, const char* expected);
+
+/// An integer or a sequence of them, as a row-major array without memory.
+vb_array read_shape(nb::handle shape, vb_dtype dtype);
+
+/// Whatever `numpy.dtype` takes, or PyTorch's dtype.
+vb_dtype read_dtype(nb::handle dtype);
+
+/// These take a member of our enumeration or of the `kokkos` module's, or its name.
+std::int32_t read_space(nb::handle space);
+std::int32_t read_dense_layout(nb::handle layout);
+
+std::optional<std::int64_t> read_device(nb::handle device);
+
+}  // namespace viewbridge::python

@@ -1,0 +1,144 @@
+#include "python/indexing.hpp"
+
+#include <array>
+#include <string>
+
+#include "core/array.hpp"
+#include "core/copy.hpp"
+#include "core/errors.hpp"
+#include "core/subview.hpp"
+#include "python/numpy_api.hpp"
+#include "python/values.hpp"
+#include "python/view.hpp"
+
+namespace viewbridge::python {
+namespace {
+
+[[noreturn]] void fail(PyObject* type, const std::string& text) {
+  PyErr_Format(type, "%s", text.c_str());
+  throw nb::python_error();
+}
+
+std::int64_t read_index(nb::handle key, const core::SubviewBuilder& builder) {
+  // A bool is a mask to NumPy, and an array of one integer is still an array.
+  const bool is_integer = !PyBool_Check(key.ptr()) && PyIndex_Check(key.ptr()) != 0 &&
+                          (PyLong_Check(key.ptr()) || PyObject_Size(key.ptr()) < 0);
+  PyErr_Clear();
+  const std::int64_t index = is_integer ? PyNumber_AsSsize_t(key.ptr(), nullptr) : 0;
+  if (!is_integer || PyErr_Occurred() != nullptr) {
+    PyErr_Clear();
+    fail(PyExc_IndexError, "View index: expected integers, slices, ... or None, got " +
+                               class_name(key) + ". For masks and lists, index view.to_xp().");
+  }
+  if (index < -builder.extent() || index >= builder.extent()) {
+    fail(PyExc_IndexError, "View index: " + text_of(key) + " is out of bounds for axis " +
+                               std::to_string(builder.axis()) + " with extent " +
+                               std::to_string(builder.extent()) + ".");
+  }
+  return index < 0 ? index + builder.extent() : index;
+}
+
+void apply_slice(nb::handle slice, core::SubviewBuilder& builder) {
+  Py_ssize_t start = 0;
+  Py_ssize_t stop = 0;
+  Py_ssize_t step = 0;
+  if (PySlice_Unpack(slice.ptr(), &start, &stop, &step) != 0) throw nb::python_error();
+  const Py_ssize_t count = PySlice_AdjustIndices(builder.extent(), &start, &stop, step);
+  builder.slice(start, count, step);
+}
+
+struct Selection {
+  vb_array array;
+  bool is_element;
+};
+
+Selection select(const vb_array& whole, nb::handle key) {
+  const nb::tuple keys =
+      PyTuple_Check(key.ptr()) ? nb::borrow<nb::tuple>(key) : nb::make_tuple(key);
+  int indexed = 0;
+  int ellipses = 0;
+  for (const nb::handle part : keys) {
+    ellipses += part.is(Py_Ellipsis) ? 1 : 0;
+    indexed += part.is(Py_Ellipsis) || part.is_none() ? 0 : 1;
+  }
+  if (ellipses > 1) fail(PyExc_IndexError, "View index: expected one ... at most, got several.");
+  if (indexed > whole.rank) {
+    fail(PyExc_IndexError, "View index: too many indices for shape " + text_of(shape_of(whole)) +
+                               ", got " + std::to_string(indexed) + ".");
+  }
+  core::SubviewBuilder builder(whole);
+  for (const nb::handle part : keys) {
+    if (part.is(Py_Ellipsis)) {
+      builder.keep(whole.rank - indexed);
+    } else if (part.is_none()) {
+      builder.insert_axis();
+    } else if (PySlice_Check(part.ptr())) {
+      apply_slice(part, builder);
+    } else {
+      builder.take(read_index(part, builder));
+    }
+  }
+  const vb_array part = builder.finish();
+  return {part, part.rank == 0 && ellipses == 0};
+}
+
+/// The one element of `array`, as a NumPy scalar.
+nb::object read_element(const vb_array& array) {
+  alignas(16) std::array<char, 16> element{};
+  core::copy(core::repeated(element.data(), array), array);
+  return checked(PyArray_Scalar(element.data(), numpy_dtype(array.dtype), nullptr));
+}
+
+std::int64_t first_extent(const vb_array& array) {
+  if (array.rank == 0) fail(PyExc_TypeError, "A View of rank 0 has no length. Read view[()].");
+  return array.extents[0];
+}
+
+}  // namespace
+
+PyObject* get_item(PyObject* view, PyObject* key) {
+  return result_of([&] {
+    return core::in_operation("View index", [&] {
+      const auto [part, is_element] = select(array_of(view), key);
+      return is_element ? read_element(part) : make_view(part, Role::shared);
+    });
+  });
+}
+
+int set_item(PyObject* view, PyObject* key, PyObject* values) {
+  const auto action = [&] {
+    if (values == nullptr) fail(PyExc_TypeError, "A View's elements cannot be deleted.");
+    core::in_operation("View assignment",
+                       [&] { assign_values(select(array_of(view), key).array, values); });
+  };
+  return status_of(action) == VB_OK ? 0 : -1;
+}
+
+Py_ssize_t length(PyObject* view) {
+  Py_ssize_t extent = -1;
+  status_of([&] { extent = first_extent(array_of(view)); });
+  return extent;
+}
+
+PyObject* iterate(PyObject* view) {
+  return result_of([&] {
+    const nb::module_ builtins = nb::module_::import_("builtins");
+    const nb::object indices = builtins.attr("range")(first_extent(array_of(view)));
+    return builtins.attr("map")(nb::handle(view).attr("__getitem__"), indices);
+  });
+}
+
+int is_true(PyObject* view) {
+  int truth = -1;
+  status_of([&] {
+    const vb_array& array = array_of(view);
+    if (core::element_count(array) != 1) {
+      fail(PyExc_ValueError, "The truth of a View of shape " + text_of(shape_of(array)) +
+                                 " is ambiguous. Test its size, or compare it with None.");
+    }
+    truth = PyObject_IsTrue(read_element(array).ptr());
+  });
+  return truth;
+}
+
+}  // namespace viewbridge::python
