@@ -31,15 +31,6 @@ nb::object to_ndarray(nb::handle self, nb::handle dtype, nb::handle copy) {
   return array.attr("astype")(dtype);
 }
 
-nb::object to_capsule(nb::handle self, nb::handle stream, nb::handle max_version,
-                      nb::handle dl_device, nb::handle copy) {
-  try {
-    return dlpack::export_capsule(as_view(self), stream, max_version, dl_device, copy);
-  } catch (const core::Refusal& refusal) {
-    throw nb::buffer_error((std::string("__dlpack__: ") + refusal.what()).c_str());
-  }
-}
-
 nb::tuple dlpack_device(nb::handle self) {
   const dlpack::Device device = dlpack::device_of(array_of(as_view(self)));
   return nb::make_tuple(device.type, device.id);
@@ -65,8 +56,6 @@ void add_conversion(nb::module_& module, const char* name, Library library, cons
 
 void add_conversions(nb::module_& module) {
   add_method("__array__", &to_ndarray, "dtype"_a = nb::none(), "copy"_a = nb::none());
-  add_method("__dlpack__", &to_capsule, nb::kw_only(), "stream"_a = nb::none(),
-             "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none());
   add_method("__dlpack_device__", &dlpack_device);
   add_conversion(module, "to_numpy", Library::numpy,
                  "A NumPy array over the same memory, or a copy on the host.");

@@ -14,6 +14,7 @@
 #include "python/protocols/buffer.hpp"
 #include "python/protocols/cuda_array_interface.hpp"
 #include "python/protocols/dlpack_exchange.hpp"
+#include "python/protocols/dlpack_export.hpp"
 #include "python/protocols/numpy_interface.hpp"
 #include "python/protocols/sycl_interface.hpp"
 #include "python/view.hpp"
@@ -70,6 +71,11 @@ PyGetSetDef properties[] = {
     export_property<export_cuda_array_interface>("__cuda_array_interface__"),
     export_property<export_sycl_interface>("__sycl_usm_array_interface__"),
     {}};
+PyMethodDef methods[] = {
+    {"__dlpack__", reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(&dlpack::export_method)),
+     METH_FASTCALL | METH_KEYWORDS,
+     "__dlpack__($self, /, *, stream=None, max_version=None, dl_device=None, copy=None)\n--\n\n"},
+    {}};
 PyMemberDef members[] = {
     {"__weaklistoffset__", T_PYSSIZET, offsetof(View, weak_references), READONLY, nullptr}, {}};
 char documentation[] = "An array in any Kokkos memory space, which it keeps alive.";
@@ -84,6 +90,7 @@ PyType_Slot slots[] = {{Py_tp_dealloc, reinterpret_cast<void*>(&destroy_view)},
                        {Py_bf_getbuffer, reinterpret_cast<void*>(&get_buffer)},
                        {Py_bf_releasebuffer, reinterpret_cast<void*>(&release_buffer)},
                        {Py_tp_getset, properties},
+                       {Py_tp_methods, methods},
                        {Py_tp_members, members},
                        {Py_tp_doc, documentation},
                        {}};

@@ -57,6 +57,16 @@ TEST(Process, ACallWithoutPythonOrKokkosIsAnError) {
   EXPECT_CLEAN_EXIT(scenario);
 }
 
+TEST(Process, AScriptCannotFinalizeTheHostsKokkos) {
+  const auto scenario = [] {
+    const Kokkos::ScopeGuard kokkos;
+    const vb::Session python;
+    execute("import kokkos; kokkos.initialize(); kokkos.finalize()");
+    EXPECT_TRUE(Kokkos::is_initialized());
+  };
+  EXPECT_CLEAN_EXIT(scenario);
+}
+
 TEST(Process, ArraysOutliveKokkos) {
   const auto scenario = [] {
     const vb::Session python;

@@ -1,12 +1,36 @@
 import os
+import sys
+from pathlib import Path
 
 import pytest
 
-from project import NO_CUDA, load, on_gpu
+import viewbridge as vb
+from project import EXPECTED_SKIPS, load, on_gpu
+from spaces import SPACES
+from viewbridge._core import set_extension_view_class
 
 # JAX would otherwise take most of a GPU's memory, and OpenMP builds of Kokkos would warn.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 os.environ.setdefault("OMP_PROC_BIND", "false")
+# Intel's OpenCL package registers its device only when its environment is activated.
+if (opencl := Path(sys.prefix, "lib", "libintelocl.so")).exists():
+    os.environ.setdefault("OCL_ICD_FILENAMES", str(opencl))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--update-docs", action="store_true", help="rewrite generated tables")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _with_plain_views():
+    """Some tests import `kokkos`, which would change the class of every extension's Views."""
+    set_extension_view_class(vb.View)
+
+
+@pytest.fixture(params=SPACES)
+def memory_space(request):
+    """Each space in which Python can allocate."""
+    return request.param
 
 
 @pytest.fixture(params=["with_pybind11", "with_nanobind"])
@@ -40,7 +64,7 @@ def bound_space(extension, space_name):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
-    if report.skipped and NO_CUDA not in str(report.longrepr):
+    if report.skipped and not any(reason in str(report.longrepr) for reason in EXPECTED_SKIPS):
         report.outcome = "failed"
         report.longrepr = f"Unexpected skip: {report.longrepr}"
     return report

@@ -6,6 +6,7 @@ import importlib
 import os
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -15,9 +16,17 @@ BUILD = ROOT / os.environ.get("VIEWBRIDGE_TEST_BUILD", "build/distribution")
 MODULES = BUILD / "tests" / "python"
 HAS_CUDA = any(MODULES.glob("slow_kernels.*.so"))
 
-# The only reason for which a test may be skipped.
+HAS_SYCL = find_spec("dpnp") is not None
+HAS_MPI = find_spec("mpi4py") is not None
+
 NO_CUDA = "needs a Kokkos with CUDA, and a GPU"
+NO_SYCL = "needs dpnp and a SYCL device"
+NO_MPI = "needs mpi4py and an MPI library"
+# The only reasons for which a test may be skipped.
+EXPECTED_SKIPS = [NO_CUDA] if "CI" in os.environ else [NO_CUDA, NO_SYCL, NO_MPI]
 needs_cuda = pytest.mark.skipif(not HAS_CUDA, reason=NO_CUDA)
+needs_sycl = pytest.mark.skipif(not HAS_SYCL, reason=NO_SYCL)
+needs_mpi = pytest.mark.skipif(not HAS_MPI, reason=NO_MPI)
 
 
 def on_gpu(*values):
@@ -42,9 +51,9 @@ def run(*command, **options):
     return result
 
 
-def run_python(code):
+def run_python(code, *arguments):
     """Runs a script that can import the extension modules, and must end quietly."""
-    result = run(sys.executable, "-c", code, cwd=MODULES)
+    result = run(sys.executable, "-c", code, *arguments, cwd=MODULES)
     assert result.stderr == ""
     return result.stdout
 

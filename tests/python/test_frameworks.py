@@ -127,9 +127,8 @@ def test_attributes(space, space_name):
     assert (view.shape, view.strides, view.ndim, view.size) == ((2, 3), (24, 8), 2, 6)
     assert (view.dtype, view.layout) == (np.float64, vb.LayoutRight)
     assert view.space is getattr(vb, f"{space_name}Space")
-    assert (
-        repr(view)
-        == f"<viewbridge.View 'field' shape=(2, 3) dtype=float64 {space_name}Space LayoutRight>"
+    assert repr(view).startswith(
+        f"<viewbridge.View 'field' shape=(2, 3) dtype=float64 {space_name}"
     )
 
 

@@ -11,12 +11,12 @@ import pytest
 import torch
 
 import viewbridge as vb
-from project import HAS_CUDA, address, load, needs_cuda
+from project import HAS_CUDA, address, load, needs_cuda, needs_sycl
+from spaces import CUDA, DEVICE_ONLY, DTYPES, SYCL, assert_holds, holding, ramp
 
 if HAS_CUDA:
     import cupy as cp
 
-DTYPES = "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split()  # noqa: SIM905
 SLICES = [np.s_[...], np.s_[1:, ::2], np.s_[::-1], np.s_[:0], np.s_[1, 2, ...]]
 
 
@@ -47,7 +47,16 @@ def with_interface(array):
     return types.SimpleNamespace(__array_interface__=array.__array_interface__, array=array)
 
 
-PRODUCERS = [np.asarray, Producer, OldProducer, LegacyAnswer, memoryview, with_interface]
+def with_struct(array):
+    return types.SimpleNamespace(__array_struct__=array.__array_struct__)
+
+
+def with_method(array):
+    return types.SimpleNamespace(__array__=array.__array__)
+
+
+HOST_PRODUCERS = [np.asarray, Producer, memoryview, with_interface, with_struct, with_method]
+PRODUCERS = [*HOST_PRODUCERS, OldProducer, LegacyAnswer]
 
 
 @pytest.mark.parametrize("producer", PRODUCERS)
@@ -61,13 +70,59 @@ def test_round_trips_share_memory(producer, consumer):
             assert source.size == 0 or address(result) == address(source)
 
 
-@pytest.mark.parametrize("producer", [np.asarray, Producer, memoryview, with_interface])
+@pytest.mark.parametrize("producer", HOST_PRODUCERS)
 def test_read_only_survives(producer):
     view = vb.asview(producer(np.frombuffer(bytes(8))))
     assert view.readonly
     assert not any(read(view).flags.writeable for read in (vb.to_numpy, np.asarray, np.from_dlpack))
     with pytest.raises(BufferError, match="read-only"):
         view.__dlpack__()
+
+
+def test_each_protocol_is_offered_only_where_it_is_true(memory_space):
+    view = vb.zeros(2, space=memory_space)
+    names = ["__array_interface__", "__cuda_array_interface__", "__sycl_usm_array_interface__"]
+    offered = [memory_space not in DEVICE_ONLY, memory_space in CUDA, memory_space in SYCL]
+    assert [hasattr(view, name) for name in names] == offered
+    # None of the three has a word for bfloat16.
+    assert not any(hasattr(vb.zeros(2, "bfloat16", space=memory_space), name) for name in names)
+    if memory_space in DEVICE_ONLY:
+        for reader in (memoryview, np.asarray):
+            with pytest.raises((BufferError, vb.ConversionError), match="device memory"):
+                reader(view)
+
+
+def test_from_dlpack_reads_dlpack_alone(memory_space):
+    view = holding(ramp((2, 3)), memory_space)[::-1]
+    shared = vb.from_dlpack(Producer(view))
+    assert shared.data.ptr == view.data.ptr
+    assert_holds(shared, ramp((2, 3))[::-1])
+    with pytest.raises(vb.ConversionError, match="__dlpack__, got bytes. Use asview"):
+        vb.from_dlpack(b"bytes")
+
+
+@needs_sycl
+def test_dpnp_and_dlpack_share_in_both_directions():
+    import dpnp
+
+    array = dpnp.arange(6.0)[::-2]
+    shared = dpnp.from_dlpack(vb.from_dlpack(Producer(array)))
+    shared += 1
+    assert array.asnumpy().tolist() == [6, 4, 2]
+
+
+@needs_sycl
+def test_a_dpnp_array_is_read_after_its_own_queue_and_comes_back_on_it():
+    import dpctl
+    import dpnp
+
+    queue = dpctl.SyclQueue(property="in_order")
+    array = dpnp.zeros(4_000_000, usm_type="shared", sycl_queue=queue)
+    view = vb.asview(array)
+    for _ in range(20):
+        array += 1
+    assert view[-1] == 20
+    assert view.to_dpnp().sycl_queue == queue
 
 
 def test_a_jax_array_is_read_only():

@@ -11,7 +11,7 @@ import pytest
 import torch
 
 import viewbridge as vb
-from project import HAS_CUDA, load, needs_cuda
+from project import HAS_CUDA, address, load, needs_cuda
 from viewbridge._core import OrderingMode, set_ordering_mode
 
 if HAS_CUDA:
@@ -75,8 +75,8 @@ class Scene:
         self.stream = framework.on_side_stream if python_stream == "own" else contextlib.nullcontext
         self.takes = vb.takes(framework.name)
         self.result = framework.empty()
-        # CUDA itself orders the two default streams, so that pair cannot lose a race.
-        self.can_race = "own" in (kokkos_stream, python_stream)
+        self.kokkos_has_own_stream = kokkos_stream == "own"
+        self.python_has_own_stream = python_stream == "own"
 
     def reset(self):
         torch.cuda.synchronize()
@@ -126,7 +126,7 @@ def scene(request, framework):
     torch.cuda.synchronize()
 
 
-def prove(scene, scenario):
+def prove(scene, scenario, can_race=True):
     def outcome(mode):
         scene.reset()
         set_ordering_mode(mode)
@@ -137,7 +137,8 @@ def prove(scene, scenario):
 
     outcome(OrderingMode.events)  # loading a kernel or allocating may itself wait for the GPU
     assert (outcome(OrderingMode.events), outcome(OrderingMode.fences)) == (1, 1)
-    if scene.can_race:
+    # CUDA itself orders the two default streams, so that pair cannot lose a race.
+    if can_race and (scene.kokkos_has_own_stream or scene.python_has_own_stream):
         assert outcome(OrderingMode.none) != 1, "this test would pass without any ordering"
 
 
@@ -306,6 +307,44 @@ def test_memory_is_not_reused_while_a_kernel_reads_it(scene):
         seen = scene.simulation.seen()
         del successors
         return seen
+
+    prove(scene, scenario)
+
+
+@pytest.mark.parametrize("reader", ["element", "deep_copy", "data"])
+def test_viewbridges_own_reads_follow_both_sides(scene, reader):
+    def read(view):
+        if reader == "element":
+            return view[0]
+        if reader == "deep_copy":
+            vb.deep_copy(target, view)
+        else:
+            cp.cuda.runtime.memcpy(address(scene.result), view.data.ptr, 8, 4)  # any direction
+        return scene.python_saw()
+
+    def after_kokkos():
+        scene.simulation.write(1, SLOW)
+        return read(field)
+
+    def after_python():
+        with scene.stream():
+            scene.write_slowly(kept)
+        return read(field)
+
+    field, target = scene.simulation.view(), vb.asview(scene.result)
+    kept = scene.framework.readers["to"](field)
+    # These run on the legacy stream, which CUDA itself orders against the default ones.
+    prove(scene, after_kokkos, scene.kokkos_has_own_stream)
+    prove(scene, after_python, scene.python_has_own_stream)
+
+
+def test_the_next_kernel_sees_a_deep_copy(scene):
+    field, source = scene.simulation.view(), vb.asview(scene.result)
+
+    def scenario():
+        scene.slow_array()
+        vb.deep_copy(field, source)
+        return scene.kokkos_sees()
 
     prove(scene, scenario)
 

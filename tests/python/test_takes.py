@@ -85,7 +85,10 @@ def test_grad_mode_is_set_and_restored(grad, outside):
 @pytest.mark.parametrize(
     ("misuse", "message"),
     [
-        (lambda: vb.takes("tensorflow"), "'numpy', 'torch', 'cupy', 'xp', got 'tensorflow'"),
+        (
+            lambda: vb.takes("tensorflow"),
+            "'numpy', 'torch', 'cupy', 'dpnp', 'xp', got 'tensorflow'",
+        ),
         (lambda: vb.takes(print), r'@takes\("numpy"\)'),
         (lambda: vb.takes("numpy", grad=True), "needs 'torch'"),
         (lambda: vb.takes("numpy")(3), "expected a callable"),

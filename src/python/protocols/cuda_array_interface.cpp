@@ -18,7 +18,9 @@ constexpr const char* name = "__cuda_array_interface__";
 
 nb::object export_cuda_array_interface(nb::handle view) {
   const vb_array& array = array_of(view);
-  if (core::space_info(array.space).vendor != core::Vendor::cuda) deny_interface(name, array);
+  if (core::space_info(array.space).vendor != core::Vendor::cuda || array.dtype.kind == VB_BFLOAT) {
+    deny_interface(name, array);
+  }
   // Naming a stream would make CuPy wait on the host, and PyTorch would ignore it.
   core::order_after_queued(core::place_of(array), core::Side::device);
   mark_exported(view_of(view));

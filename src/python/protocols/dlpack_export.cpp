@@ -1,11 +1,13 @@
 #include "python/protocols/dlpack_export.hpp"
 
-#include <nanobind/stl/pair.h>
-
+#include <algorithm>
+#include <array>
 #include <cstdint>
+#include <new>
 #include <optional>
 #include <utility>
 
+#include "core/array.hpp"
 #include "core/errors.hpp"
 #include "core/space.hpp"
 #include "python/new_view.hpp"
@@ -17,18 +19,19 @@ namespace {
 /// A consumer may call this on any thread, and after Python has finalized.
 template <class Managed>
 void release(Managed* managed) {
-  if (Py_IsInitialized() != 0) {
-    const PyGILState_STATE state = PyGILState_Ensure();
-    Py_DECREF(static_cast<PyObject*>(managed->context));
-    PyGILState_Release(state);
-  }
-  delete managed;
+  if (Py_IsInitialized() == 0) return;
+  const PyGILState_STATE state = PyGILState_Ensure();
+  Py_DECREF(static_cast<PyObject*>(managed->context));
+  PyMem_Free(managed);
+  PyGILState_Release(state);
 }
 
 template <class Managed>
 Managed* make_managed(nb::handle view, Device device) {
   const vb_array& array = array_of(view);
-  auto* managed = new Managed{};
+  void* memory = PyMem_Malloc(sizeof(Managed));  // a tenth of the export faster than `new`
+  if (memory == nullptr) throw std::bad_alloc();
+  auto* managed = new (memory) Managed{};
   managed->tensor = {array.data,
                      device,
                      array.rank,
@@ -38,6 +41,11 @@ Managed* make_managed(nb::handle view, Device device) {
                      array.extents,
                      array.strides,
                      0};
+  if (device.type == one_api) {
+    // dpnp takes `data` for the lowest byte, which a negative stride puts below the first element.
+    managed->tensor.data = core::byte_range(array).begin;
+    managed->tensor.byte_offset = static_cast<char*>(array.data) - core::byte_range(array).begin;
+  }
   managed->context = view.inc_ref().ptr();
   managed->deleter = &release<Managed>;
   return managed;
@@ -62,14 +70,18 @@ nb::object enclose(Managed* managed) {
   return checked(capsule);
 }
 
-std::optional<std::pair<int, int>> optional_pair(nb::handle value, const char* name) {
+using Pair = std::pair<long, long>;
+
+std::optional<Pair> optional_pair(nb::handle value, const char* name) {
   if (value.is_none()) return std::nullopt;
-  std::pair<int, int> pair;
-  if (!nb::try_cast(value, pair)) {
-    throw core::Refusal(std::string(name) + " must be None or two integers, got " + text_of(value) +
-                        ".");
+  if (PyTuple_Check(value.ptr()) && PyTuple_GET_SIZE(value.ptr()) == 2) {
+    const Pair pair(PyLong_AsLong(PyTuple_GET_ITEM(value.ptr(), 0)),
+                    PyLong_AsLong(PyTuple_GET_ITEM(value.ptr(), 1)));
+    if (pair.first >= 0 && pair.second >= 0) return pair;
+    PyErr_Clear();
   }
-  return pair;
+  throw core::Refusal(std::string(name) + " must be None or two integers, got " + text_of(value) +
+                      ".");
 }
 
 bool asks_for_no_order(const vb_array& array, nb::handle stream) {
@@ -88,7 +100,7 @@ bool asks_for_no_order(const vb_array& array, nb::handle stream) {
 Device choose_device(const vb_array& array, nb::handle dl_device) {
   const Device own = device_of(array);
   const auto wanted = optional_pair(dl_device, "dl_device");
-  if (!wanted || *wanted == std::pair(own.type, own.id)) return own;
+  if (!wanted || *wanted == Pair(own.type, own.id)) return own;
   if (wanted->first == cpu) return {cpu, 0};
   throw core::Refusal(mention(array) + " is in " + core::space_info(array.space).name +
                       " on device " + std::to_string(own.id) + ", and cannot move to device " +
@@ -97,6 +109,9 @@ Device choose_device(const vb_array& array, nb::handle dl_device) {
 
 nb::object share(nb::handle view, nb::handle stream, Device& device) {
   const vb_array& array = array_of(view);
+  if (stream.is_none() && view_of(view).is_exported && !core::needs_order(core::place_of(array))) {
+    return nb::borrow(view);
+  }
   if (device.type == cpu) require_host_readable(array, "pass copy=True");
   if (asks_for_no_order(array, stream)) {
     mark_exported(view_of(view));
@@ -136,12 +151,14 @@ nb::object make_legacy_capsule(nb::handle view, Device device) {
 
 nb::object make_capsule(Versioned* managed) { return enclose(managed); }
 
+namespace {
+
 nb::object export_capsule(nb::handle view, nb::handle stream, nb::handle max_version,
                           nb::handle dl_device, nb::handle copy) {
   const vb_array& array = array_of(view);
   const auto version = optional_pair(max_version, "max_version");
   const bool versioned = version && version->first >= static_cast<int>(major_version);
-  const bool copies = static_cast<bool>(nb::bool_(copy));
+  const bool copies = !copy.is_none() && static_cast<bool>(nb::bool_(copy));
   Device device = choose_device(array, dl_device);
   if (!versioned && !copies && array.readonly != 0) {
     throw core::Refusal(mention(array) +
@@ -156,6 +173,38 @@ nb::object export_capsule(nb::handle view, nb::handle stream, nb::handle max_ver
   Versioned* managed = make_versioned(exported, device);
   if (copies) managed->flags |= copied_flag;
   return make_capsule(managed);
+}
+
+/// The position of a keyword among `export_capsule`'s parameters.
+std::size_t position_of(PyObject* keyword) {
+  static const std::array names{
+      PyUnicode_InternFromString("stream"), PyUnicode_InternFromString("max_version"),
+      PyUnicode_InternFromString("dl_device"), PyUnicode_InternFromString("copy")};
+  const auto* found = std::find(names.begin(), names.end(), keyword);
+  if (found == names.end()) {
+    found = std::find_if(names.begin(), names.end(),
+                         [&](PyObject* name) { return PyUnicode_Compare(name, keyword) == 0; });
+  }
+  if (found != names.end()) return found - names.begin();
+  PyErr_Format(PyExc_TypeError, "__dlpack__() got an unexpected keyword argument %R", keyword);
+  throw nb::python_error();
+}
+
+}  // namespace
+
+PyObject* export_method(PyObject* view, PyObject* const* values, Py_ssize_t positional,
+                        PyObject* keywords) {
+  if (positional != 0) return PyErr_Format(PyExc_TypeError, "__dlpack__() takes only keywords");
+  PyObject* capsule = nullptr;
+  const auto action = [&] {
+    std::array options{Py_None, Py_None, Py_None, Py_None};
+    for (Py_ssize_t index = 0; keywords != nullptr && index < PyTuple_GET_SIZE(keywords); ++index) {
+      options[position_of(PyTuple_GET_ITEM(keywords, index))] = values[index];
+    }
+    capsule = export_capsule(view, options[0], options[1], options[2], options[3]).release().ptr();
+  };
+  status_of([&] { core::in_operation("__dlpack__", action); }, PyExc_BufferError);
+  return capsule;
 }
 
 }  // namespace viewbridge::python::dlpack

@@ -18,8 +18,8 @@ nb::object make_legacy_capsule(nb::handle view, Device device);
 /// A capsule that owns `managed`, which anyone may have made.
 nb::object make_capsule(Versioned* managed);
 
-/// `View.__dlpack__`.
-nb::object export_capsule(nb::handle view, nb::handle stream, nb::handle max_version,
-                          nb::handle dl_device, nb::handle copy);
+/// `View.__dlpack__`, as a plain method: nanobind's keywords would cost a third of the call.
+PyObject* export_method(PyObject* view, PyObject* const* values, Py_ssize_t positional,
+                        PyObject* keywords);
 
 }  // namespace viewbridge::python::dlpack

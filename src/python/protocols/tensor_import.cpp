@@ -18,6 +18,7 @@ struct Tensors {
   nb::object parameter_type = torch.attr("nn").attr("Parameter");
   nb::object is_conj = type.attr("is_conj");
   nb::object is_neg = type.attr("is_neg");
+  nb::object to_numpy = type.attr("numpy");
   nb::object storage_of = type.attr("untyped_storage");
   nb::object is_resizable = torch.attr("UntypedStorage").attr("resizable");
   const dlpack::ExchangeApi* exchange = dlpack::find_exchange_api(type);
@@ -61,9 +62,10 @@ std::optional<Imported> import_quickly(nb::handle tensor) {
 /// Growing a tensor frees its memory, whoever holds it. Making a NumPy array of it is the one way
 /// to turn that into an error, and works on the CPU only.
 void forbid_resizing(nb::handle tensor, vb_dtype dtype) {
-  const nb::object detached = tensor.attr("detach")();
-  const bool numpy_has_type = dtype.kind != VB_BFLOAT;
-  (numpy_has_type ? detached : detached.attr("view")(tensors->torch.attr("int16"))).attr("numpy")();
+  nb::object plain = nb::borrow(tensor);
+  if (!is_plain(tensor) || tensor.attr("requires_grad").is(Py_True)) plain = plain.attr("detach")();
+  if (dtype.kind == VB_BFLOAT) plain = plain.attr("view")(tensors->torch.attr("int16"));
+  ask(tensors->to_numpy, plain);
 }
 
 }  // namespace
