@@ -3,14 +3,15 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <viewbridge/detail/attributes.hpp>
 
 namespace viewbridge {
 
 /// A Python exception. It holds text only, so it may outlive the call's arguments and Python.
 class PythonError : public std::runtime_error {
  public:
-  PythonError(const std::string& context, std::string type, std::string message,
-              std::string traceback)
+  VIEWBRIDGE_COLD PythonError(const std::string& context, std::string type, std::string message,
+                              std::string traceback)
       : std::runtime_error(context + ": " + type + ": " + message +
                            (traceback.empty() ? "" : "\n\n" + traceback)),
         type_(std::move(type)),

@@ -64,8 +64,11 @@ class Cuda final : public core::NativeBackend {
 
   std::int32_t default_device() override {
     if (core::requested_device() != VB_ANY) return core::requested_device();
+    Handle context = nullptr;
+    call(driver().current_context, &context);
     int device = 0;
-    return driver().current_device.function(&device) == 0 ? device : 0;
+    if (context != nullptr) call(driver().current_device, &device);
+    return device;
   }
 
   core::Memory allocate(const core::Place& place, std::size_t bytes,

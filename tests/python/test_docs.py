@@ -11,7 +11,7 @@ import sys
 import pybind11
 import pytest
 
-from project import BUILD, ROOT, run
+from project import BUILD, HAS_CUDA, ROOT, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^(?:<!-- (.*?) -->\n)?```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -47,7 +47,7 @@ def test_script(page):
 
 @pytest.mark.parametrize("page", pages_with("output"))
 def test_project(page, tmp_path):
-    folder = tmp_path / "a project"
+    folder = tmp_path / ("project" if HAS_CUDA else "a project")  # nvcc_wrapper splits at spaces
     folder.mkdir()
     blocks = {"file: CMakeLists.txt": blocks_of(PAGES[0])["file: CMakeLists.txt"]} | blocks_of(page)
     for part, text in blocks.items():

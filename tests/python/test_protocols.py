@@ -97,7 +97,7 @@ def test_from_dlpack_reads_dlpack_alone(memory_space):
     shared = vb.from_dlpack(Producer(view))
     assert shared.data.ptr == view.data.ptr
     assert_holds(shared, ramp((2, 3))[::-1])
-    with pytest.raises(vb.ConversionError, match="__dlpack__, got bytes. Use asview"):
+    with pytest.raises(vb.ConversionError, match=r"__dlpack__, got bytes\. Use asview"):
         vb.from_dlpack(b"bytes")
 
 

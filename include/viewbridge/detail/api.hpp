@@ -6,9 +6,9 @@
 
 #include <stdexcept>
 #include <string>
+#include <viewbridge/detail/attributes.hpp>
 #include <viewbridge/detail/python_error.hpp>
 #include <viewbridge/detail/runtime.hpp>
-#include <viewbridge/detail/visibility.hpp>
 
 namespace viewbridge::detail {
 
@@ -18,7 +18,7 @@ inline void reopen_library_of(const void* address, int flags) {
   if (dladdr(address, &library) != 0) dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | flags);
 }
 
-inline void require_abi_version(const vb_api& table) {
+VIEWBRIDGE_COLD inline void require_abi_version(const vb_api& table) {
   if (table.version >= VB_ABI_VERSION) return;
   throw std::runtime_error("viewbridge: this program was compiled for ABI version " +
                            std::to_string(VB_ABI_VERSION) +

@@ -6,7 +6,7 @@
 
 #include <exception>
 #include <viewbridge/detail/api.hpp>
-#include <viewbridge/detail/visibility.hpp>
+#include <viewbridge/detail/attributes.hpp>
 
 namespace viewbridge::detail {
 

@@ -4,7 +4,7 @@
 #include <viewbridge/abi.h>
 
 #include <Kokkos_Core.hpp>
-#include <viewbridge/detail/visibility.hpp>
+#include <viewbridge/detail/attributes.hpp>
 
 namespace viewbridge::detail {
 

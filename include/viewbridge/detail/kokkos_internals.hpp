@@ -6,8 +6,8 @@
 #include <mutex>
 #include <string>
 #include <utility>
+#include <viewbridge/detail/attributes.hpp>
 #include <viewbridge/detail/view_traits.hpp>
-#include <viewbridge/detail/visibility.hpp>
 #include <viewbridge/object.hpp>
 
 namespace viewbridge::detail {

@@ -4,6 +4,7 @@
 #include <viewbridge/abi.h>
 
 #include <string>
+#include <viewbridge/detail/attributes.hpp>
 #include <viewbridge/errors.hpp>
 #include <viewbridge/object.hpp>
 
@@ -32,7 +33,7 @@ inline void flush_python_output() noexcept {
   PyGILState_Release(state);
 }
 
-inline Object take_exception() {
+VIEWBRIDGE_COLD inline Object take_exception() {
 #if PY_VERSION_HEX >= 0x030C0000
   return Object::steal(PyErr_GetRaisedException());
 #else
@@ -48,7 +49,7 @@ inline Object take_exception() {
 #endif
 }
 
-inline std::string traceback_of(const Object& exception) {
+VIEWBRIDGE_COLD inline std::string traceback_of(const Object& exception) {
   if (!Object::steal(PyException_GetTraceback(exception.get()))) return {};
   const Object formatter = Object::steal(PyImport_ImportModule("traceback"));
   const Object lines = Object::steal(
@@ -58,13 +59,13 @@ inline std::string traceback_of(const Object& exception) {
   return text_of(Object::steal(nothing ? PyUnicode_Join(nothing.get(), lines.get()) : nullptr));
 }
 
-inline std::string module_search_path() {
+VIEWBRIDGE_COLD inline std::string module_search_path() {
   return ". " + text_of(Object::borrow(PySys_GetObject("executable"))) + " looked in " +
          text_of(Object::borrow(PySys_GetObject("path"))) +
          ". Install the module there, or add its folder to PYTHONPATH.";
 }
 
-[[noreturn]] inline void throw_python_error(const std::string& context) {
+[[noreturn]] VIEWBRIDGE_COLD inline void throw_python_error(const std::string& context) {
   const Object exception = take_exception();
   std::string message = text_of(exception);
   if (PyErr_GivenExceptionMatches(exception.get(), PyExc_ModuleNotFoundError) != 0) {

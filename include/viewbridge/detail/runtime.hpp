@@ -5,12 +5,12 @@
 
 #include <Kokkos_Core.hpp>
 #include <string>
+#include <viewbridge/detail/attributes.hpp>
 #include <viewbridge/detail/back_ends.hpp>
 #include <viewbridge/detail/device_memory.hpp>
 #include <viewbridge/detail/error_text.hpp>
 #include <viewbridge/detail/instance.hpp>
 #include <viewbridge/detail/kokkos_internals.hpp>
-#include <viewbridge/detail/visibility.hpp>
 
 namespace viewbridge::detail {
 

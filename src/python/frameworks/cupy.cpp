@@ -59,10 +59,13 @@ class CuPy final : public Framework {
   }
 
   nb::object copy(nb::handle view) override {
-    Framework& reader = framework_for(Library::xp, array_of(view));
-    const bool is_sycl = &reader == &dpnp_framework();
-    return only_instance<CuPyModule>().module.attr("array")(is_sycl ? numpy_framework().copy(view)
-                                                                    : reader.share(view));
+    const core::SpaceInfo& space = core::space_info(array_of(view).space);
+    // CuPy cannot read SYCL's memory, and would go on reading pinned memory after it returns.
+    const bool is_staged =
+        space.vendor == core::Vendor::sycl || space.residence == core::Residence::pinned;
+    return only_instance<CuPyModule>().module.attr("array")(
+        is_staged ? numpy_framework().copy(view)
+                  : framework_for(Library::xp, array_of(view)).share(view));
   }
 
   std::unique_ptr<Snapshot> snapshot(nb::handle array) override {
