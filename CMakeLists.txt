@@ -11,8 +11,23 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 find_package(nanobind CONFIG REQUIRED)
+find_package(Threads REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+# A library of its own, since Kokkos loads it into programs that have no Python.
+file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS src/tools/*.cpp)
+add_library(viewbridge_tools SHARED ${tool_sources})
+target_include_directories(viewbridge_tools PRIVATE include src)
+target_include_directories(viewbridge_tools SYSTEM PRIVATE ${Python_INCLUDE_DIRS})  # for abi.h
+target_compile_definitions(viewbridge_tools PRIVATE
+  VIEWBRIDGE_PYTHON_VERSION="${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}"
+  VIEWBRIDGE_BINDINGS_FILE="$<TARGET_FILE_NAME:_core>")
+target_compile_options(viewbridge_tools PRIVATE -Wall -Wextra -fno-semantic-interposition)
+target_link_libraries(viewbridge_tools PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(viewbridge_tools PRIVATE LINKER:-Bsymbolic LINKER:-z,defs LINKER:-z,nodelete
+  "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/tools/exports.map")
+set_property(TARGET viewbridge_tools PROPERTY INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/core/*.cpp src/cuda/*.cpp src/python/*.cpp)
 nanobind_add_module(_core NB_DOMAIN viewbridge NB_SUPPRESS_WARNINGS NOMINSIZE LTO ${sources})
 target_include_directories(_core PRIVATE include src)
 target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
@@ -22,13 +37,14 @@ set_property(SOURCE src/python/module.cpp PROPERTY COMPILE_DEFINITIONS
   VIEWBRIDGE_COMPILER_ID="${CMAKE_CXX_COMPILER_ID}"
   VIEWBRIDGE_COMPILER_VERSION="${CMAKE_CXX_COMPILER_VERSION}")
 target_compile_options(_core PRIVATE -Wall -Wextra)
-target_link_libraries(_core PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(_core PRIVATE viewbridge_tools ${CMAKE_DL_LIBS})
+set_property(TARGET _core PROPERTY INSTALL_RPATH "$ORIGIN")
 
 include(CMakePackageConfigHelpers)
 configure_file(cmake/viewbridgeConfig.cmake.in viewbridgeConfig.cmake @ONLY)
 write_basic_package_version_file(viewbridgeConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 
-install(TARGETS _core LIBRARY DESTINATION viewbridge)
+install(TARGETS _core viewbridge_tools LIBRARY DESTINATION viewbridge)
 install(FILES python/kokkos.py DESTINATION .)
 install(DIRECTORY include DESTINATION viewbridge)
 install(

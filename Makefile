@@ -7,7 +7,7 @@ export PYTHON Kokkos_ROOT
 venv_python := .venv/bin/python
 kokkos := $(if $(Kokkos_ROOT),custom-$(firstword $(shell echo '$(Kokkos_ROOT)' | cksum)),$(KOKKOS))
 build := build/$(kokkos)
-cpp_files = $(shell git ls-files -co --exclude-standard '*.cpp' '*.hpp' '*.h')
+cpp_files = $(shell git ls-files -co --exclude-standard '*.cpp' '*.hpp' '*.c' '*.h')
 
 # $(call prepare,GROUP): the environment with that group's packages, the wheel, and a build folder.
 define prepare
@@ -18,7 +18,7 @@ define prepare
 endef
 
 .NOTPARALLEL:
-.PHONY: demo test test-cpp bench lint format clean
+.PHONY: demo test test-cpp test-run bench lint format clean
 
 demo:
 	$(call prepare,demo)
@@ -31,14 +31,19 @@ test-cpp:
 	@cmake --build $(build) -j $(JOBS) --target cpp_tests
 	ctest --test-dir $(build) --output-on-failure --no-tests=error
 
+test-run: test-cpp
+	@cmake --build $(build) -j $(JOBS) --target tool_programs
+	VIEWBRIDGE_TEST_BUILD=$(build) $(venv_python) -m pytest tests/python/test_run.py -k 'not Tpetra'
+
 test: test-cpp
 	@cmake --build $(build) -j $(JOBS) --target python_tests
 	VIEWBRIDGE_TEST_BUILD=$(build) $(venv_python) -m pytest $(ARGS)
 
 bench:
 	$(call prepare,bench)
-	@cmake --build $(build) -j $(JOBS) --target call_overhead
+	@cmake --build $(build) -j $(JOBS) --target call_overhead tool_overhead
 	$(build)/benchmarks/call_overhead
+	$(build)/benchmarks/tool_overhead
 	$(venv_python) benchmarks/arrays.py
 	$(venv_python) benchmarks/compile_time.py $(build)
 

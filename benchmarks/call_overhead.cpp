@@ -3,16 +3,15 @@
 #include <pybind11/pybind11.h>
 
 #include <Kokkos_Core.hpp>
-#include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstdio>
 #include <exception>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 #include <viewbridge/viewbridge.hpp>
+
+#include "measure.hpp"
 
 namespace py = pybind11;
 namespace vb = viewbridge;
@@ -59,40 +58,6 @@ void relax(const Field<Space>& field) {
   Kokkos::parallel_for(
       "relax", Kokkos::RangePolicy<typename Space::execution_space>(0, field.size()),
       KOKKOS_LAMBDA(std::size_t index) { data[index] *= 0.5; });
-}
-
-/// Makes that many calls.
-using Run = std::function<void(long)>;
-
-double seconds_for(const Run& run, long calls) {
-  const auto start = std::chrono::steady_clock::now();
-  run(calls);
-  Kokkos::fence();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-/// The median microseconds per call of each run. They take turns, so that noise hits all alike.
-std::vector<double> measure(const std::vector<Run>& runs) {
-  constexpr int rounds = 21;
-  constexpr double round_seconds = 0.02;
-  std::vector<long> calls;
-  for (const Run& run : runs) {
-    seconds_for(run, 100);
-    calls.push_back(static_cast<long>(200 * round_seconds / seconds_for(run, 200)) + 1);
-  }
-  std::vector<std::vector<double>> samples(runs.size());
-  for (int round = 0; round < rounds; ++round) {
-    for (std::size_t index = 0; index < runs.size(); ++index) {
-      samples[index].push_back(seconds_for(runs[index], calls[index]) * 1e6 /
-                               static_cast<double>(calls[index]));
-    }
-  }
-  std::vector<double> medians;
-  for (std::vector<double>& times : samples) {
-    std::sort(times.begin(), times.end());
-    medians.push_back(times[rounds / 2]);
-  }
-  return medians;
 }
 
 struct Case {

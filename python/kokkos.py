@@ -32,6 +32,7 @@ initialize = _viewbridge.initialize
 finalize = _viewbridge.finalize
 is_initialized = _viewbridge.is_initialized
 is_finalized = _viewbridge.is_finalized
+tools = _viewbridge.tools
 complex_float32 = _scalars.complex_float32
 complex_float64 = _scalars.complex_float64
 
@@ -65,7 +66,7 @@ def _read_backend_version(name: str) -> _builtins.int:
 backend_version = _ModuleType("kokkos.backend_version")
 vars(backend_version)["__getattr__"] = _read_backend_version
 libpykokkos = utility = _sys.modules[__name__]
-for _name in ("backend_version", "libpykokkos", "utility"):
+for _name in ("backend_version", "libpykokkos", "tools", "utility"):
     _sys.modules[f"kokkos.{_name}"] = globals()[_name]
 
 __all__ = [name for name in globals() if not name.startswith("_")] + list(_enumerations.DEFAULTS)

@@ -7,6 +7,7 @@
 #define VIEWBRIDGE_ABI_H
 
 #include <Python.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -91,6 +92,12 @@ struct vb_runtime {
   const char* (*deallocate)(int32_t space, void* data);
   const char* (*copy_bytes)(void* to, const void* from, size_t bytes);
   const char* (*queue_copy)(const struct vb_array* destination, const struct vb_array* source);
+
+  /* Kokkos's own function, so tables with the same pointer here stand for the same Kokkos. */
+  bool (*has_tool)(void);
+  /* The first `count` slots of Kokkos Tools' table. */
+  void (*get_callbacks)(void (**slots)(void), size_t count);
+  void (*set_callbacks)(void (*const* slots)(void), size_t count);
 };
 
 /* An execution space instance, valid during one call. */

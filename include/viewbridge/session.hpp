@@ -20,7 +20,11 @@ inline void attach() {
 class Session {
  public:
   Session() {
-    detail::start_python();
+#ifdef VIEWBRIDGE_PYTHON_EXECUTABLE
+    detail::start_python(VIEWBRIDGE_PYTHON_EXECUTABLE);
+#else
+    detail::start_python(nullptr);
+#endif
     attach();
   }
   ~Session() {

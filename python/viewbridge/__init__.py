@@ -1,5 +1,6 @@
 """Kokkos Views shared with NumPy, CuPy, PyTorch, JAX and dpnp, with no copy and no race."""
 
+from viewbridge import tools
 from viewbridge._core import (
     ConversionError,
     CudaHostPinnedSpace,
@@ -78,5 +79,6 @@ __all__ = [
     "to_numpy",
     "to_torch",
     "to_xp",
+    "tools",
     "zeros",
 ]

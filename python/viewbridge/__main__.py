@@ -4,19 +4,37 @@ import argparse
 from pathlib import Path
 
 from viewbridge import _core
+from viewbridge._commands import report, run
 
 
 def main() -> None:
-    """Print what a build needs to know about this installation."""
-    package = Path(_core.__file__).absolute().parent
+    """Run a subcommand, or print what a build needs to know about this installation."""
     parser = argparse.ArgumentParser(prog="python -m viewbridge")
-    query = parser.add_mutually_exclusive_group(required=True)
+    query = parser.add_mutually_exclusive_group()
     query.add_argument("--version", action="version", version=_core.__version__)
-    query.add_argument(
-        "--cmake-dir", action="store_true", help="print the value for viewbridge_DIR"
-    )
-    query.add_argument("--include-dir", action="store_true", help="print the folder of the headers")
-    print(package / ("cmake" if parser.parse_args().cmake_dir else "include"))
+    for folder, purpose in [("cmake", "the value for viewbridge_DIR"), ("include", "the headers")]:
+        query.add_argument(
+            f"--{folder}-dir", action="store_const", const=folder, dest="query", help=purpose
+        )
+    commands = parser.add_subparsers()
+    for name, command, purpose in [
+        ("run", run, "run a Kokkos program with tools"),
+        ("report", report, "merge what the built-in tools wrote on each rank"),
+    ]:
+        subparser = commands.add_parser(name, help=purpose)
+        subparser.set_defaults(main=command.main)
+        command.add_arguments(subparser)
+
+    options = parser.parse_args()
+    if options.query:
+        print(Path(_core.__file__).absolute().parent / options.query)
+    elif "main" not in options:
+        parser.error("expected run, report or an option")
+    else:
+        try:
+            options.main(options)
+        except (OSError, ValueError) as error:
+            parser.exit(2, f"{error}\n")
 
 
 if __name__ == "__main__":

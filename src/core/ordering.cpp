@@ -18,8 +18,8 @@ std::atomic<OrderingMode> ordering_mode = OrderingMode::events;
 std::atomic<int> host_readers = 0;
 
 template <class Wait>
-void block_on(const Wait& wait) {
-  if (ordering_mode != OrderingMode::none) run_unlocked(wait);
+void block_on(const Wait& wait, Blocker runner = blocker) {
+  if (ordering_mode != OrderingMode::none) run_unlocked(wait, runner);
 }
 
 bool is_cuda(const Place& place) { return space_info(place.space).vendor == Vendor::cuda; }
@@ -28,7 +28,7 @@ bool has_events() { return ordering_mode == OrderingMode::events && cuda::can_or
 
 void wait_on_host(const Place& place) {
   if (is_cuda(place) && cuda::is_loaded()) {
-    block_on([&] { cuda::synchronize(place.device); });
+    block_on([&] { cuda::synchronize(place.device); }, device_blocker);
   } else if (is_live(place.runtime) && place.runtime->asynchronous != 0) {
     block_on([&] { check_kokkos(place.runtime->fence()); });
   }

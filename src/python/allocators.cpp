@@ -8,6 +8,7 @@
 #include "python/arguments.hpp"
 #include "python/import_array.hpp"
 #include "python/new_view.hpp"
+#include "python/tools/instrumentation.hpp"
 #include "python/view.hpp"
 
 namespace viewbridge::python {
@@ -41,7 +42,7 @@ nb::object make_mirror(const vb_array& source, std::int32_t space, bool copies) 
   nb::object mirror = new_view(copy_pattern(source), place,
                                nb::len(label) != 0 ? label + nb::str("_mirror") : label,
                                copies ? core::Contents::undefined : core::Contents::zeros);
-  if (copies) core::copy(array_of(mirror), source);
+  if (copies) copy_with_event(array_of(mirror), source);
   return mirror;
 }
 

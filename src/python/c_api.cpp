@@ -12,6 +12,7 @@
 #include "python/import_array.hpp"
 #include "python/kokkos_import.hpp"
 #include "python/view.hpp"
+#include "tools/attached.hpp"
 
 namespace viewbridge::python {
 namespace {
@@ -22,7 +23,11 @@ std::int32_t status_in(const char* operation, const Action& action) {
 }
 
 std::int32_t attach(const vb_runtime* runtime) {
-  return status_of([&] { core::attach(*runtime); });
+  return status_of([&] {
+    tools::attach(*runtime);  // first, since the core may go on to initialize it
+    core::attach(*runtime);
+    tools::refresh_attached();
+  });
 }
 
 std::int32_t to_python(vb_array* array, PyObject** view) {

@@ -12,6 +12,7 @@
 #include "python/import_array.hpp"
 #include "python/invocation.hpp"
 #include "python/takes.hpp"
+#include "python/tools/instrumentation.hpp"
 #include "python/view.hpp"
 
 namespace viewbridge::python {
@@ -56,6 +57,10 @@ void fill_outputs(const vb_call& call, nb::handle result) {
       assignments.push_back({destination, source});
     });
   }
+  // The copies are made together, and each event has to end before the next begins.
+  for (const auto& [destination, source] : assignments) {
+    if (!core::same_elements(destination, source)) const CopyEvent event(destination, source);
+  }
   core::assign_all(*call.runtime, std::move(assignments));
 }
 
@@ -74,6 +79,7 @@ void admit(vb_array& array) {
 }
 
 nb::object call_function(const vb_call& call, bool wants_result) {
+  const RegionEvent region(call.name);
   // Seeing through `takes` lets Views go straight to the framework, and orders the call once.
   const bool is_method = PyMethod_Check(call.callable);
   const Takes* takes = as_takes(is_method ? PyMethod_GET_FUNCTION(call.callable) : call.callable);

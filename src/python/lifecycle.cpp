@@ -8,6 +8,9 @@
 
 #include "core/ordering.hpp"
 #include "core/runtimes.hpp"
+#include "python/tools/instrumentation.hpp"
+#include "tools/attached.hpp"
+#include "tools/standalone.hpp"
 
 namespace viewbridge::python {
 namespace {
@@ -16,7 +19,17 @@ bool initialize(const std::vector<nb::bytes>& arguments, std::int32_t device) {
   std::vector<std::string> texts;
   texts.reserve(arguments.size());
   for (const nb::bytes& argument : arguments) texts.emplace_back(argument.c_str());
-  return core::initialize(std::move(texts), device);
+  const bool changed = core::initialize(texts, device);
+  tools::refresh_attached();
+  if (changed) tools::standalone::initialize(texts);
+  return changed;
+}
+
+bool finalize(bool owns_every_runtime) {
+  tools::refresh_attached();
+  const bool changed = core::finalize(owns_every_runtime);
+  if (changed) tools::standalone::finalize();
+  return changed;
 }
 
 /// For each Kokkos: its back ends, its default memory space and its OpenMP version.
@@ -38,11 +51,11 @@ nb::list describe_runtimes() {
 
 void add_lifecycle(nb::module_& module) {
   module.def("initialize", &initialize);
-  module.def("finalize", &core::finalize);
+  module.def("finalize", &finalize);
   module.def("is_initialized", &core::is_initialized,
              "Whether `initialize` is in force, or any attached Kokkos is running.");
   module.def("is_finalized", &core::is_finalized, "Whether Kokkos has run, and has been stopped.");
-  module.def("fence", &core::fence_all,
+  module.def("fence", &fence_with_event,
              "Wait for every attached Kokkos, and for all work on the GPUs in use.");
   module.def("describe_runtimes", &describe_runtimes);
 }

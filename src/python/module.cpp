@@ -17,8 +17,10 @@
 #include "python/pickling.hpp"
 #include "python/sycl_backend.hpp"
 #include "python/takes.hpp"
+#include "python/tools/bindings.hpp"
 #include "python/values.hpp"
 #include "python/view_type.hpp"
+#include "tools/own_events.hpp"
 
 namespace viewbridge::python {
 namespace {
@@ -26,6 +28,11 @@ namespace {
 void wait_without_gil(void (*wait)(const void*), const void* context) {
   const nb::gil_scoped_release released;
   wait(context);
+}
+
+void wait_as_fence(void (*wait)(const void*), const void* context) {
+  const tools::FenceEvent event("viewbridge::wait");
+  wait_without_gil(wait, context);
 }
 
 std::string find_nvidia_library(const char* name) {
@@ -40,6 +47,7 @@ std::string find_nvidia_library(const char* name) {
 
 void connect_core() {
   core::blocker = &wait_without_gil;
+  core::device_blocker = &wait_as_fence;
   core::native_backend(core::Vendor::cuda) = &cuda::backend();
   core::native_backend(core::Vendor::sycl) = &sycl::backend();
   cuda::find_library = &find_nvidia_library;
@@ -81,6 +89,7 @@ NB_MODULE(_core, module) {
   add_pickling(module);
   add_lifecycle(module);
   add_takes(module);
+  add_tools(module);
   add_c_api(module);
   add_test_hooks(module);
 }

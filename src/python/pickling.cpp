@@ -53,7 +53,7 @@ core::Place place_or_host(nb::handle space, nb::handle device) {
 nb::object restore(const nb::tuple& state) {
   if (state.size() != 8 || !state[0].equal(nb::int_(format))) {
     throw core::Refusal("expected a View of format " + std::to_string(format) + ", got format " +
-                        (state.size() != 0 ? text_of(state[0]) : "none") + ". Upgrade viewbridge.");
+                        (!state.empty() ? text_of(state[0]) : "none") + ". Upgrade viewbridge.");
   }
   const vb_array pattern =
       core::packed(read_shape(state[3], read_dtype(state[2])), read_dense_layout(state[4]));

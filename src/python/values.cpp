@@ -1,6 +1,7 @@
 #include "python/values.hpp"
 
 #include <array>
+#include <optional>
 #include <string>
 
 #include "core/array.hpp"
@@ -12,6 +13,7 @@
 #include "python/frameworks/framework.hpp"
 #include "python/import_array.hpp"
 #include "python/numpy_api.hpp"
+#include "python/tools/instrumentation.hpp"
 #include "python/view.hpp"
 
 namespace viewbridge::python {
@@ -70,9 +72,12 @@ nb::object cast_values(nb::handle values, vb_dtype dtype) {
 
 void write(const vb_array& destination, const vb_array& source) {
   if (core::element_count(source) != 1 || source.space != VB_HOST_SPACE) {
-    core::copy(destination, core::broadcast(source, destination));
+    copy_with_event(destination, core::broadcast(source, destination));
     return;
   }
+  // As in C++, writing one element is no deep copy.
+  std::optional<CopyEvent> event;
+  if (destination.rank != 0) event.emplace(destination, source);
   // Through a copy, since the element may be one of those that are written.
   alignas(16) std::array<char, 16> element{};
   core::copy(core::repeated(element.data(), source), source);

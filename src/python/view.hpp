@@ -10,6 +10,7 @@
 #include "core/backend.hpp"
 #include "core/ordering.hpp"
 #include "python/errors.hpp"
+#include "python/tools/instrumentation.hpp"
 
 namespace viewbridge::python {
 
@@ -40,6 +41,7 @@ struct OwnedMemory {
 
   core::Memory memory;
   nb::object label;
+  std::unique_ptr<AllocationEvent> event;
 };
 
 /// Set when the module is imported.

@@ -72,7 +72,8 @@ PyGetSetDef properties[] = {
     export_property<export_sycl_interface>("__sycl_usm_array_interface__"),
     {}};
 PyMethodDef methods[] = {
-    {"__dlpack__", reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(&dlpack::export_method)),
+    {"__dlpack__",
+     reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(&dlpack::export_method)),
      METH_FASTCALL | METH_KEYWORDS,
      "__dlpack__($self, /, *, stream=None, max_version=None, dl_device=None, copy=None)\n--\n\n"},
     {}};

@@ -12,7 +12,7 @@ function(add_cpp_test name)
 endfunction()
 
 add_cpp_test(embedded_test main.cpp export_test.cpp element_test.cpp import_test.cpp
-             function_test.cpp out_test.cpp takes_test.cpp)
+             function_test.cpp out_test.cpp takes_test.cpp tools_test.cpp)
 add_cpp_test(process_test process_test.cpp)
 
 # A program that knows nothing of Python loads a plugin that starts it.

@@ -1,22 +1,16 @@
 // Finds the core's function table, and attaches this library's Kokkos. The caller holds the GIL.
 #pragma once
 
-#include <dlfcn.h>
 #include <viewbridge/abi.h>
 
 #include <stdexcept>
 #include <string>
 #include <viewbridge/detail/attributes.hpp>
+#include <viewbridge/detail/loader.hpp>
 #include <viewbridge/detail/python_error.hpp>
 #include <viewbridge/detail/runtime.hpp>
 
 namespace viewbridge::detail {
-
-/// Reopens the shared library that holds `address`, with more `dlopen` flags.
-inline void reopen_library_of(const void* address, int flags) {
-  Dl_info library{};
-  if (dladdr(address, &library) != 0) dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | flags);
-}
 
 VIEWBRIDGE_COLD inline void require_abi_version(const vb_api& table) {
   if (table.version >= VB_ABI_VERSION) return;

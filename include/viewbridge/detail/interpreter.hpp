@@ -10,7 +10,7 @@
 #include <mutex>
 #include <stdexcept>
 #include <string>
-#include <viewbridge/detail/api.hpp>
+#include <viewbridge/detail/loader.hpp>
 #include <viewbridge/detail/python_error.hpp>
 
 namespace viewbridge::detail {
@@ -23,7 +23,7 @@ inline void require_started(const PyStatus& status) {
 }
 
 /// Leaves the host's locale, signal handlers and C streams as they are.
-inline void initialize_interpreter() {
+inline void initialize_interpreter(const char* executable) {
   PyPreConfig early;
   PyPreConfig_InitPythonConfig(&early);
   early.configure_locale = 0;
@@ -36,10 +36,10 @@ inline void initialize_interpreter() {
   config.install_signal_handlers = 0;
   config.configure_c_stdio = 0;
   PyStatus status = PyStatus_Ok();
-#ifdef VIEWBRIDGE_PYTHON_EXECUTABLE
   // Python derives its environment from this path.
-  status = PyConfig_SetBytesString(&config, &config.program_name, VIEWBRIDGE_PYTHON_EXECUTABLE);
-#endif
+  if (executable != nullptr) {
+    status = PyConfig_SetBytesString(&config, &config.program_name, executable);
+  }
   if (PyStatus_Exception(status) == 0) status = Py_InitializeFromConfig(&config);
   PyConfig_Clear(&config);
   require_started(status);
@@ -111,7 +111,8 @@ void end_python_at_exit() {
   }
 }
 
-inline void start_python() {
+/// `executable` may be null.
+inline void start_python(const char* executable) {
   static std::mutex starting;
   const std::lock_guard<std::mutex> lock(starting);
   if (Py_IsInitialized() != 0) return;
@@ -119,7 +120,7 @@ inline void start_python() {
   // Extension modules look for libpython's symbols globally, and a plugin that was loaded with
   // RTLD_LOCAL hides them.
   reopen_library_of(Py_GetCopyright(), RTLD_GLOBAL);
-  initialize_interpreter();
+  initialize_interpreter(executable);
   PyEval_SaveThread();
   starting_thread() = syscall(SYS_gettid);
   end_python_at_exit<false>();

@@ -11,6 +11,7 @@
 #include <viewbridge/detail/error_text.hpp>
 #include <viewbridge/detail/instance.hpp>
 #include <viewbridge/detail/kokkos_internals.hpp>
+#include <viewbridge/detail/tool_table.hpp>
 
 namespace viewbridge::detail {
 
@@ -66,6 +67,9 @@ struct VIEWBRIDGE_LOCAL Runtime {
     table.is_finalized = &is_finalized;
     table.initialize = &initialize;
     table.finalize = &finalize;
+    table.has_tool = &Kokkos::Tools::profileLibraryLoaded;
+    table.get_callbacks = &get_tool_callbacks;
+    table.set_callbacks = &set_tool_callbacks;
     if constexpr (!runs_on_host<ExecutionSpace>) {
       using Spaces = typename DeviceMemory<ExecutionSpace>::Spaces;
       table.gpu_spaces = Spaces::bits;

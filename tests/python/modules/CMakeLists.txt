@@ -1,10 +1,11 @@
 add_custom_target(python_tests)
-add_dependencies(python_tests lorenz96)
+add_dependencies(python_tests lorenz96 tool_programs)
 
 pybind11_add_module(with_pybind11 NO_EXTRAS with_pybind11.cpp)
 nanobind_add_module(with_nanobind NOMINSIZE NB_SUPPRESS_WARNINGS with_nanobind.cpp)  # nvcc has no -Os
 pybind11_add_module(ported NO_EXTRAS ported.cpp)
-set(modules with_pybind11 with_nanobind ported)
+pybind11_add_module(profiled NO_EXTRAS profiled.cpp)
+set(modules with_pybind11 with_nanobind ported profiled)
 if(Kokkos_ENABLE_CUDA)
   pybind11_add_module(slow_kernels NO_EXTRAS slow_kernels.cpp)
   list(APPEND modules slow_kernels)

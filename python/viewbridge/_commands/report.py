@@ -1,0 +1,95 @@
+"""`python -m viewbridge report`: the merged tables, and one timeline for all ranks."""
+
+import argparse
+import json
+import sys
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+from viewbridge.tools._report import Row, latest_files, read_report
+
+_SIZES = {"times": "seconds", "spaces": "high_water_bytes", "labels": "high_water_bytes"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", type=Path, default=Path("viewbridge-profile"))
+    parser.add_argument("--json", action="store_true", help="print the tables as JSON")
+
+
+def main(options: argparse.Namespace) -> None:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        tables = read_report(options.folder)
+    for warning in caught:
+        print(warning.message, file=sys.stderr)
+    if options.json:
+        print(json.dumps(tables, indent=1))
+    else:
+        print("\n\n".join(_table_text(name, rows) for name, rows in tables.items()))
+    if traces := latest_files(options.folder).get("trace"):
+        merged = options.folder / "trace.json"
+        _merge_traces(list(traces.values()), merged)
+        print(f"Open {merged} in Perfetto for the timeline.", file=sys.stderr)
+
+
+def _merge_traces(paths: list[Path], merged: Path) -> None:
+    """Go line by line, since a trace may be larger than memory, or cut short by a crash."""
+    with merged.open("wb") as output:
+        separator = b"["
+        for path in paths:
+            with path.open("rb") as lines:
+                for line in lines:
+                    event = line.rstrip(b",\n")
+                    if event.startswith(b"{") and (line.endswith(b"\n") or _is_json(event)):
+                        output.write(separator + b"\n" + event)
+                        separator = b","
+        output.write(b"[]\n" if separator == b"[" else b"\n]\n")
+
+
+def _is_json(text: bytes) -> bool:
+    try:
+        json.loads(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _as_tree(rows: list[Row]) -> Iterator[Row]:
+    """Put each region's rows under it, and indent them."""
+    children: dict[tuple[str, ...], list[Row]] = {}
+    for row in rows:
+        children.setdefault(tuple(row["regions"]), []).append(row)
+
+    def under(path: tuple[str, ...]) -> Iterator[Row]:
+        for row in children.get(path, []):
+            rest = {key: value for key, value in row.items() if key not in ("name", "regions")}
+            yield {"name": "  " * len(path) + row["name"], **rest}
+            if row["kind"] == "region":
+                yield from under((*path, row["name"]))
+
+    return under(())
+
+
+def _cell(column: str, value: str | float) -> str:
+    if isinstance(value, str):
+        return value if value.isprintable() else json.dumps(value, ensure_ascii=False)[1:-1]
+    if column.startswith("seconds"):
+        return f"{value:.6f}"
+    return f"{value:.1f}".removesuffix(".0")
+
+
+def _table_text(title: str, rows: list[Row]) -> str:
+    if not rows:
+        return f"{title}: none"
+    rows = sorted(rows, key=lambda row: -row.get(f"{_SIZES.get(title, 'bytes')}_max", 0))
+    rows = list(_as_tree(rows)) if title == "times" else rows
+    columns = []
+    for key, first in rows[0].items():
+        cells = [key, *(_cell(key, row[key]) for row in rows)]
+        # One mangled name would otherwise push every other row off the screen.
+        width = min(max(map(len, cells)), 60)
+        columns.append(
+            [c.ljust(width) if isinstance(first, str) else c.rjust(width) for c in cells]
+        )
+    return "\n".join([f"{title}:", *("  ".join(line) for line in zip(*columns, strict=True))])

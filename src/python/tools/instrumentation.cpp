@@ -1,0 +1,60 @@
+#include "python/tools/instrumentation.hpp"
+
+#include <string>
+
+#include "core/array.hpp"
+#include "core/copy.hpp"
+#include "core/ordering.hpp"
+#include "python/view.hpp"
+#include "tools/source.hpp"
+
+namespace viewbridge::python {
+namespace {
+
+void fence_for_tools() {
+  try {
+    core::fence_all();
+  } catch (const std::exception&) {
+    return;  // a device's error is sticky, so the program's own next call reports it
+  }
+}
+
+}  // namespace
+
+void RegionEvent::push(const char* name) { tools::push_region(name, &fence_for_tools); }
+void RegionEvent::pop() { tools::pop_region(&fence_for_tools); }
+
+CopyEvent::CopyEvent(const vb_array& destination, const vb_array& source)
+    : is_open_(tools::is_anyone_listening()) {
+  if (!is_open_) return;
+  const bool fills = core::element_count(source) == 1 && core::element_count(destination) != 1;
+  const std::string to = text_of(label_of(destination));
+  const std::string from = fills ? "Scalar" : text_of(label_of(source));  // Kokkos's word
+  tools::begin_copy({destination.space, to.c_str(), destination.data},
+                    {source.space, from.c_str(), source.data}, core::bytes_in(destination));
+}
+
+CopyEvent::~CopyEvent() {
+  if (is_open_) tools::end_copy();
+}
+
+AllocationEvent::AllocationEvent(const vb_array& array, std::string label)
+    : label_(std::move(label)),
+      block_{array.space, label_.c_str(), array.data},
+      bytes_(core::bytes_in(array)) {
+  tools::note_allocation(block_, bytes_);
+}
+
+AllocationEvent::~AllocationEvent() { tools::note_release(block_, bytes_); }
+
+void copy_with_event(const vb_array& destination, const vb_array& source) {
+  const CopyEvent event(destination, source);
+  core::copy(destination, source);
+}
+
+void fence_with_event() {
+  const tools::FenceEvent event("viewbridge::fence");
+  tools::fence_unheard(&core::fence_all);
+}
+
+}  // namespace viewbridge::python

@@ -1,0 +1,61 @@
+// Shows viewbridge's own work to the tools, for a scope.
+#pragma once
+
+#include <viewbridge/abi.h>
+
+#include <string>
+
+#include "tools/own_events.hpp"
+
+namespace viewbridge::python {
+
+class RegionEvent {
+ public:
+  explicit RegionEvent(const char* name) : is_open_(tools::is_anyone_listening()) {
+    if (is_open_) push(name);
+  }
+  ~RegionEvent() {
+    if (is_open_) pop();
+  }
+  RegionEvent(const RegionEvent&) = delete;
+  RegionEvent& operator=(const RegionEvent&) = delete;
+
+  static void push(const char* name);
+  static void pop();
+
+ private:
+  bool is_open_;
+};
+
+class CopyEvent {
+ public:
+  CopyEvent(const vb_array& destination, const vb_array& source);
+  ~CopyEvent();
+  CopyEvent(const CopyEvent&) = delete;
+  CopyEvent& operator=(const CopyEvent&) = delete;
+
+ private:
+  bool is_open_;
+};
+
+/// From an allocation to its release.
+class AllocationEvent {
+ public:
+  AllocationEvent(const vb_array& array, std::string label);
+  ~AllocationEvent();
+  AllocationEvent(const AllocationEvent&) = delete;
+  AllocationEvent& operator=(const AllocationEvent&) = delete;
+
+ private:
+  std::string label_;
+  tools::Block block_;
+  std::size_t bytes_;
+};
+
+/// `core::copy`, as an event.
+void copy_with_event(const vb_array& destination, const vb_array& source);
+
+/// `viewbridge.fence`, as one event however many devices there are.
+void fence_with_event();
+
+}  // namespace viewbridge::python

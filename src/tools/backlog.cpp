@@ -1,0 +1,108 @@
+#include "tools/backlog.hpp"
+
+#include <deque>
+#include <list>
+#include <map>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "tools/hub.hpp"
+#include "tools/signatures.hpp"
+
+namespace viewbridge::tools {
+namespace {
+
+constexpr std::size_t most_events = 100'000;
+constexpr SlotSet kept_slots = set_of(Slot::provide_interface) - 1;
+
+struct Record {
+  Record(const Event& original, std::uint64_t span) : event(original), key(span) {
+    const std::string_view signature = signature_of(event.slot());
+    for (std::size_t position = 0; position < signature.size(); ++position) {
+      if (is_text(signature[position])) {
+        event.point(position, texts.emplace_back(event.text(position)).c_str());
+      }
+    }
+  }
+
+  Event event;
+  std::list<std::string> texts;
+  std::uint64_t key;  // the same for a begin and its end
+};
+
+class Backlog final : public Listener {
+ public:
+  Backlog(std::function<bool()> is_ready, std::function<Listeners()> start)
+      : Listener(kept_slots, true), is_ready_(std::move(is_ready)), start_(std::move(start)) {}
+
+  bool on(const Event& event, Token& token) override {
+    std::unique_lock lock(mutex_);
+    if (has(openings, event.slot())) token.index = ++last_key_;
+    records_.emplace_back(event, token.index);
+    const bool is_due =
+        has_started_ || event.slot() == Slot::finalize || records_.size() > most_events;
+    if (is_replaying_ || (!is_due && !is_ready_())) return true;
+
+    // One thread at a time replays, without the lock: it needs the GIL, which another may hold.
+    is_replaying_ = true;
+    if (!std::exchange(has_started_, true)) {
+      lock.unlock();
+      hand_over();
+      lock.lock();
+    }
+    while (!records_.empty()) {
+      const Record record = std::move(records_.front());
+      records_.pop_front();
+      lock.unlock();
+      replay(record);
+      lock.lock();
+    }
+    is_replaying_ = false;
+    return true;
+  }
+
+ private:
+  /// The spans and sections that are open still end here, since the hub remembers who began them.
+  void hand_over() {
+    targets_ = start_();
+    hub::remove(*this);
+  }
+
+  void replay(const Record& record) {
+    const Slot slot = record.event.slot();
+    const bool continues = has(ends | section_uses, slot);
+    const bool closes = has(ends | set_of(Slot::destroy_profile_section), slot);
+    const Slot opening = has(ends, slot) ? begin_of(slot) : Slot::create_profile_section;
+    for (const auto& target : targets_) {
+      const auto key = std::pair(target.get(), record.key);
+      Token token{record.key, 0};
+      if (continues && target->hears(opening)) {
+        const auto found = tokens_.find(key);
+        if (found == tokens_.end()) continue;
+        token = found->second;
+        if (closes) tokens_.erase(found);
+      }
+      if (!target->hears(slot) || !hub::is_first_time(*target, slot)) continue;
+      if (hub::notify(*target, record.event, token) && has(openings, slot)) tokens_[key] = token;
+    }
+  }
+
+  std::function<bool()> is_ready_;
+  std::function<Listeners()> start_;
+  std::mutex mutex_;
+  std::deque<Record> records_;
+  std::uint64_t last_key_ = 0;
+  bool has_started_ = false;
+  bool is_replaying_ = false;
+  Listeners targets_;
+  std::map<std::pair<const Listener*, std::uint64_t>, Token> tokens_;
+};
+
+}  // namespace
+
+void keep_backlog(std::function<bool()> is_ready, std::function<Listeners()> start) {
+  hub::listen(std::make_shared<Backlog>(std::move(is_ready), std::move(start)));
+}
+
+}  // namespace viewbridge::tools

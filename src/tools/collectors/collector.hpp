@@ -1,0 +1,58 @@
+// The built-in tools.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include "tools/listener.hpp"
+#include "tools/report_file.hpp"
+
+namespace viewbridge::tools {
+
+class Collector : public Listener {
+ public:
+  using Listener::Listener;
+
+  /// A JSON object with a list of rows for each table. Any thread may ask, at any time.
+  virtual std::string tables() const { return "{}"; }
+  /// Ends what is still open. Events that were already under way may follow.
+  virtual void finish() {}
+};
+
+std::shared_ptr<Collector> make_timer();
+std::shared_ptr<Collector> make_memory();
+std::shared_ptr<Collector> make_trace(std::unique_ptr<OutputFile> file);
+/// With no `path`, or one that fails, the loader looks for NVTX.
+std::shared_ptr<Collector> make_nvtx(const std::string& path);
+
+/// A program that numbers its labels would otherwise fill the memory.
+inline constexpr std::size_t most_names = 10'000;
+inline constexpr const char* other_names = "(other)";
+
+inline constexpr SlotSet section_slots = section_uses | set_of(Slot::create_profile_section);
+
+constexpr const char* kind_of(Slot opening) {
+  switch (opening) {
+    case Slot::begin_parallel_for:
+      return "parallel_for";
+    case Slot::begin_parallel_reduce:
+      return "parallel_reduce";
+    case Slot::begin_parallel_scan:
+      return "parallel_scan";
+    case Slot::begin_fence:
+      return "fence";
+    case Slot::begin_deep_copy:
+      return "deep_copy";
+    case Slot::push_region:
+      return "region";
+    default:
+      return "section";
+  }
+}
+
+inline std::int64_t nanoseconds_now() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+}  // namespace viewbridge::tools

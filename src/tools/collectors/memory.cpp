@@ -1,0 +1,97 @@
+// High-water marks, leaks, and the bytes that are copied between spaces.
+#include <mutex>
+#include <vector>
+
+#include "tools/collectors/collector.hpp"
+#include "tools/collectors/json.hpp"
+#include "tools/collectors/ledger.hpp"
+
+namespace viewbridge::tools {
+namespace {
+
+using json::quote;
+using std::to_string;
+
+class Memory final : public Collector {
+ public:
+  Memory() : Collector(allocation_slots | set_of(Slot::begin_deep_copy), false) {}
+
+  bool on(const Event& event, Token& /*token*/) override {
+    const std::lock_guard lock(mutex_);
+    if (event.slot() == Slot::begin_deep_copy) {
+      Traffic& traffic = copies_[{event.text(3), event.text(0)}];
+      ++traffic.copies;
+      traffic.bytes += event.number(6);
+    } else {
+      ledger_.enter(event);
+    }
+    return true;
+  }
+
+  std::string tables() const override {
+    const std::lock_guard lock(mutex_);
+    return json::object(
+        {{"spaces", spaces()}, {"labels", labels()}, {"leaks", leaks()}, {"copies", copies()}});
+  }
+
+ private:
+  struct Traffic {
+    std::uint64_t copies = 0;
+    std::uint64_t bytes = 0;
+  };
+
+  std::string spaces() const {
+    std::vector<std::string> rows;
+    for (const auto& [space, usage] : ledger_.spaces) {
+      rows.push_back(json::object({{"space", quote(space)},
+                                   {"allocations", to_string(usage.allocations)},
+                                   {"high_water_bytes", to_string(usage.high_water)}}));
+    }
+    return json::list(rows);
+  }
+
+  std::string labels() const {
+    std::vector<std::string> rows;
+    for (const auto& [key, usage] : ledger_.labels) {
+      rows.push_back(json::object({{"space", quote(key.first)},
+                                   {"label", quote(key.second)},
+                                   {"allocations", to_string(usage.allocations)},
+                                   {"high_water_bytes", to_string(usage.high_water)}}));
+    }
+    return json::list(rows);
+  }
+
+  std::string leaks() const {
+    std::vector<std::string> rows;
+    for (const auto& [key, usage] : ledger_.labels) {
+      // Kokkos frees its own scratch memory only after it has stopped its tools.
+      if (usage.live_allocations == 0 || key.second.rfind("Kokkos::", 0) == 0) continue;
+      rows.push_back(json::object({{"space", quote(key.first)},
+                                   {"label", quote(key.second)},
+                                   {"allocations", to_string(usage.live_allocations)},
+                                   {"bytes", to_string(usage.live_bytes)}}));
+    }
+    return json::list(rows);
+  }
+
+  std::string copies() const {
+    std::vector<std::string> rows;
+    for (const auto& [key, traffic] : copies_) {
+      rows.push_back(json::object({{"source", quote(key.first)},
+                                   {"destination", quote(key.second)},
+                                   {"copies", to_string(traffic.copies)},
+                                   {"bytes", to_string(traffic.bytes)}}));
+    }
+    return json::list(rows);
+  }
+
+  mutable std::mutex mutex_;
+  Ledger ledger_;
+  std::map<std::pair<std::string, std::string>, Traffic> copies_;
+};
+
+}  // namespace
+
+std::shared_ptr<Collector> make_memory() { return std::make_shared<Memory>(); }
+
+}  // namespace viewbridge::tools

@@ -1,0 +1,101 @@
+#include "tools/python_host.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+
+#include "tools/backlog.hpp"
+#include "tools/environment.hpp"
+#include "tools/hub.hpp"
+
+namespace viewbridge::tools {
+namespace {
+
+void report(const std::string& reason) {
+  std::fprintf(stderr, "viewbridge: the Python tools are left out: %s\n", reason.c_str());
+}
+
+template <class Function>
+Function* global_symbol(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
+}
+
+std::filesystem::path package_folder() {
+  Dl_info self{};
+  dladdr(reinterpret_cast<const void*>(&package_folder), &self);
+  return std::filesystem::absolute(self.dli_fname).parent_path();
+}
+
+bool has_python_ended() {
+  auto* is_finalizing = global_symbol<int()>("Py_IsFinalizing");
+  if (is_finalizing == nullptr) is_finalizing = global_symbol<int()>("_Py_IsFinalizing");
+  return is_finalizing != nullptr && is_finalizing() != 0;
+}
+
+/// Another version would crash on our bindings.
+bool is_our_python() {
+  const std::string version = global_symbol<const char*()>("Py_GetVersion")();
+  if (version.rfind(VIEWBRIDGE_PYTHON_VERSION ".", 0) == 0) return true;
+  report("the program has Python " + version.substr(0, version.find(' ')) +
+         ", and this viewbridge is for " VIEWBRIDGE_PYTHON_VERSION ". Install it for that one.");
+  return false;
+}
+
+/// Gives the listeners that the scripts added.
+Listeners load(const std::vector<std::string>& scripts) {
+  if (!is_our_python()) return {};
+  if (has_python_ended()) {
+    report("the program's Python ended before any event came from Kokkos.");
+    return {};
+  }
+  const std::filesystem::path folder = package_folder();
+  void* bindings = dlopen((folder / VIEWBRIDGE_BINDINGS_FILE).c_str(), RTLD_NOW);
+  void* symbol = bindings != nullptr ? dlsym(bindings, load_script_symbol) : nullptr;
+  if (symbol == nullptr) {
+    report(dlerror());
+    return {};
+  }
+  const auto before = hub::listeners();
+  for (const std::string& script : scripts) {
+    reinterpret_cast<LoadScript*>(symbol)(variable("VIEWBRIDGE_PYTHON").c_str(),
+                                          folder.parent_path().c_str(), script.c_str());
+  }
+  Listeners added;
+  const auto after = hub::listeners();
+  for (const auto& listener : *after) {
+    if (std::count(before->begin(), before->end(), listener) == 0) added.push_back(listener);
+  }
+  return added;
+}
+
+bool load_libpython() {
+  const std::string path = variable("VIEWBRIDGE_LIBPYTHON");
+  if (path.empty()) {
+    report("this program has no Python, and " + variable("VIEWBRIDGE_PYTHON") +
+           " has no shared library to give it. Use a Python that has one, or a built-in tool.");
+    return false;
+  }
+  // Extension modules look for its symbols globally.
+  if (dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL) != nullptr) return true;
+  report(dlerror());
+  return false;
+}
+
+}  // namespace
+
+void start_python_tools(const std::vector<std::string>& scripts) {
+  auto* is_running = global_symbol<int()>("Py_IsInitialized");
+  if (is_running == nullptr) {
+    if (load_libpython()) load(scripts);
+  } else if (is_running() != 0) {
+    load(scripts);
+  } else {
+    // The program links Python, and would fail if it found that started by someone else.
+    keep_backlog([is_running] { return is_running() != 0; }, [scripts] { return load(scripts); });
+  }
+}
+
+}  // namespace viewbridge::tools

@@ -1,0 +1,120 @@
+"""The timer, the memory tool, the trace and the report, from Python."""
+
+import json
+import sys
+
+import pytest
+
+import viewbridge as vb
+from project import ROOT, run
+from spaces import holding, ramp
+from viewbridge import tools
+
+
+def test_the_timer_nests_regions_and_includes_those_still_open():
+    with tools.Timer() as timer:
+        tools.pop_region()
+        section = tools.create_profile_section("section")
+        tools.push_region("outer")
+        for _ in range(3):
+            tools.start_section(section)
+            with tools.region("inner"):
+                vb.fence()
+            tools.stop_section(section)
+        tools.destroy_profile_section(section)
+    tools.pop_region()
+    rows = {row["name"]: row for row in timer.tables()["times"]}
+    assert {name: (row["regions"], row["kind"], row["calls"]) for name, row in rows.items()} == {
+        "outer": ([], "region", 1),
+        "inner": (["outer"], "region", 3),
+        "viewbridge::fence": (["outer", "inner"], "fence", 3),
+        "section": ([], "section", 3),
+    }
+    nested = [rows[name]["seconds"] for name in ("viewbridge::fence", "inner", "section", "outer")]
+    assert 0 < nested[0] < nested[1] < nested[2] < nested[3]
+    assert timer.tables() == timer.tables()
+
+
+def test_the_memory_tool_has_high_water_marks_leaks_and_copies(memory_space):
+    source, name = holding(ramp(10), vb.HostSpace), memory_space.name[:-5]
+    with tools.Memory() as memory:
+        kept = vb.empty(10, space=memory_space, label="kept")
+        for size in (100, 300, 200):
+            vb.empty(size, space=memory_space, label="scratch")
+        vb.deep_copy(kept, source)
+    assert memory.tables() == {
+        "spaces": [{"space": name, "allocations": 4, "high_water_bytes": 2480}],
+        "labels": [
+            {"space": name, "label": "kept", "allocations": 1, "high_water_bytes": 80},
+            {"space": name, "label": "scratch", "allocations": 3, "high_water_bytes": 2400},
+        ],
+        "leaks": [{"space": name, "label": "kept", "allocations": 1, "bytes": 80}],
+        "copies": [{"source": "Host", "destination": name, "copies": 1, "bytes": 80}],
+    }
+
+
+def test_the_trace_has_regions_counters_and_any_label(tmp_path):
+    label = 'a "quoted" back\\slash\nline \x01 é 😀'
+    with tools.Trace(tmp_path / "trace.json"):
+        tools.pop_region()
+        tools.push_region(label)
+        vb.zeros(10)
+    tools.pop_region()
+    events = json.loads((tmp_path / "trace.json").read_text())[1:]
+    assert [(event["ph"], event.get("name"), event.get("args")) for event in events] == [
+        ("B", label, None),
+        ("C", "Host", {"bytes": 80}),
+        ("C", "Host", {"bytes": 0}),
+        ("E", None, None),
+    ]
+    assert sorted(events, key=lambda event: event["ts"]) == events
+
+
+def write_rank(folder, rank, calls, *, run=1, ranks=2, format=1):
+    row = {"regions": [], "kind": "region", "name": "r", "calls": calls, "seconds": 1.0}
+    report = {"format": format, "ranks": ranks, "tables": {"times": [row]}}
+    (folder / f"timer.rank{rank}.run{run}.json").write_text(json.dumps(report))
+
+
+def test_a_report_takes_the_latest_run_alone(tmp_path):
+    for rank in range(3):
+        write_rank(tmp_path, rank, 999, run=9, ranks=3)
+    write_rank(tmp_path, 0, 1, run=10)
+    write_rank(tmp_path, 1, 4, run=10)
+    (row,) = tools.read_report(tmp_path)["times"]
+    assert (row["ranks"], row["calls_min"], row["calls_mean"], row["calls_max"]) == (2, 1, 2.5, 4)
+
+
+def test_a_report_names_a_rank_that_was_killed(tmp_path):
+    write_rank(tmp_path, 0, 1)
+    (tmp_path / "timer.rank1.run1.json").touch()
+    with pytest.warns(UserWarning, match="from rank 1, wrote no timer tables"):
+        assert tools.read_report(tmp_path)["times"][0]["calls_min"] == 1
+
+
+def test_a_report_refuses_what_it_cannot_read(tmp_path):
+    with pytest.raises(FileNotFoundError, match="found none"):
+        tools.read_report(tmp_path)
+    write_rank(tmp_path, 0, 1, format=2)
+    with pytest.raises(ValueError, match=r"expected format 1 .* got 2\. Upgrade"):
+        tools.read_report(tmp_path)
+    for text in ('{"format": 1, "ra', "[]", '{"format": 1, "ranks": 1, "tables": {"times": [1]}}'):
+        (tmp_path / "timer.rank0.run1.json").write_text(text)
+        with pytest.raises(ValueError, match=r"rank0\.run1\.json is damaged"):
+            tools.read_report(tmp_path)
+
+
+def test_format_1_opens():
+    tables = tools.read_report(ROOT / "tests" / "python" / "stored" / "profile_format_1")
+    assert [row["calls_max"] for row in tables["times"] if row["name"] == "step"] == [10]
+    assert (tables["copies"][0]["bytes_max"], tables["leaks"]) == (80, [])
+
+
+def test_traces_merge_even_when_one_was_cut_short(tmp_path):
+    with tools.Trace(tmp_path / "trace.rank0.run1.json"), tools.region("r"):
+        pass
+    whole = (tmp_path / "trace.rank0.run1.json").read_text()
+    (tmp_path / "trace.rank1.run1.json").write_text(whole[:-10])
+    run(sys.executable, "-m", "viewbridge", "report", tmp_path)
+    merged = json.loads((tmp_path / "trace.json").read_text())
+    assert "".join(event["ph"] for event in merged) == "MBEMB"
