@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <exception>
 #include <map>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -80,16 +81,23 @@ Run with_native(void (*begin)(const char*, std::uint32_t, std::uint64_t*),
   };
 }
 
-/// The same two functions, with the GIL held and the arguments ready.
+/// The same two functions, with their arguments ready.
+template <bool HoldsGil>
 void call_bare(long pairs) {
-  const vb::Gil gil;
+  std::optional<vb::Gil> gil(std::in_place);
   PyObject* scope = PyModule_GetDict(PyImport_AddModule("__main__"));
   PyObject* begin = PyDict_GetItemString(scope, "begin");
   PyObject* end = PyDict_GetItemString(scope, "end");
-  PyObject* arguments[] = {Py_None, Py_None};
+  if (!HoldsGil) gil.reset();
+  const auto call = [](PyObject* function, std::size_t count) {
+    PyObject* arguments[] = {Py_None, Py_None};
+    const PyGILState_STATE state = HoldsGil ? PyGILState_LOCKED : PyGILState_Ensure();
+    Py_XDECREF(PyObject_Vectorcall(function, arguments, count, nullptr));
+    if (!HoldsGil) PyGILState_Release(state);
+  };
   for (long pair = 0; pair < pairs; ++pair) {
-    Py_XDECREF(PyObject_Vectorcall(begin, arguments, 2, nullptr));
-    Py_XDECREF(PyObject_Vectorcall(end, arguments, 1, nullptr));
+    call(begin, 2);
+    call(end, 1);
   }
 }
 
@@ -108,27 +116,27 @@ class Pair(tools.Tool):
 pair, timer = Pair(), tools.Timer()
 )");
   const Run pair = with_python("pair.start()", "pair.stop()");
-  const std::vector<double> times =
-      measure({launch,
-               with_python("tools.set_profile_event_callback(end)",
-                           "tools.set_profile_event_callback(None)"),
-               call_bare, pair,
-               [&](long kernels) {
-                 const vb::Gil gil;
-                 pair(kernels);
-               },
-               with_native([](const char*, std::uint32_t, std::uint64_t*) {}, [](std::uint64_t) {}),
-               with_native(&map_timer::begin, &map_timer::end),
-               with_python("timer.start()", "timer.stop()")});
-  const double kernel = times[0];
+  const Run pair_under_gil = [&](long kernels) {
+    const vb::Gil gil;
+    pair(kernels);
+  };
+  const Run elsewhere = with_python("tools.set_profile_event_callback(end)",
+                                    "tools.set_profile_event_callback(None)");
+  const Run empty_tool =
+      with_native([](const char*, std::uint32_t, std::uint64_t*) {}, [](std::uint64_t) {});
 
   std::printf("\n%-52s %7s %10s %8s %7s\n", "Tools, ns an empty kernel", "peer", "viewbridge",
               "ratio", "limit");
-  print("A callback in another slot; no tool", kernel, times[1], 1.1);
-  print("Added by a Python pair; two bare calls", times[2], times[3] - kernel, 3);
-  print("  the same, GIL held on both sides", times[2], times[4] - kernel, 3);
-  print("The built-in timer; a timer with a std::map", times[6], times[7], 1);
-  std::printf("Of what a pair adds, Kokkos's own part is %.0f ns.\n", (times[5] - kernel) * 1e3);
+  std::vector<double> times = measure({launch, elsewhere});
+  print("A callback in another slot; no tool", times[0], times[1], 1.1);
+  times = measure({launch, call_bare<false>, pair, call_bare<true>, pair_under_gil, empty_tool});
+  print("Added by a Python pair; two bare calls", times[1], times[2] - times[0], 3);
+  print("  with the GIL held on both sides", times[3], times[4] - times[0], 3);
+  print("  with the GIL held for the bare calls alone", times[3], times[2] - times[0], 3);
+  std::printf("  of which Kokkos adds, for any tool %35.0f\n", (times[5] - times[0]) * 1e3);
+  times = measure({with_native(&map_timer::begin, &map_timer::end),
+                   with_python("timer.start()", "timer.stop()")});
+  print("The built-in timer; a timer with a std::map", times[0], times[1], 1);
 }
 
 }  // namespace benchmark

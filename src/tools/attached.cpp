@@ -10,14 +10,10 @@
 namespace viewbridge::tools {
 namespace {
 
-constexpr std::uint32_t no_thread = UINT32_MAX;
-constexpr std::uint32_t several_threads = UINT32_MAX - 1;
-
 class Attached final : public Source {
  public:
   template <Slot S, class... Arguments>
   void receive(const Arguments&... arguments) {
-    if constexpr (has(kernel_slots | region_slots, S)) note_thread();
     if constexpr (S != Slot::init && S != Slot::request_settings) {
       if (awaits_init.load(std::memory_order_relaxed)) announce();
     }
@@ -33,11 +29,6 @@ class Attached final : public Source {
 
   bool is_running() const { return runtime->is_initialized() != 0 && !has_ended; }
 
-  /// Kokkos tests a slot, fences, and then calls it, so another thread could call a cleared one.
-  bool is_safe_to_clear() const {
-    return launcher_ == no_thread || launcher_ == this_thread().number;
-  }
-
   const vb_runtime* runtime = nullptr;
   Table trampolines{};
   std::atomic<SlotSet> installed = 0;
@@ -50,15 +41,6 @@ class Attached final : public Source {
   }
 
   bool will_finalize() const override { return has(installed, Slot::finalize) && is_running(); }
-
-  void note_thread() {
-    const std::uint32_t last = launcher_.load(std::memory_order_relaxed);
-    if (last != several_threads && last != this_thread().number) {
-      launcher_ = last == no_thread ? this_thread().number : several_threads;
-    }
-  }
-
-  std::atomic<std::uint32_t> launcher_ = no_thread;
 };
 
 std::array<Attached*, most_copies> copies{};
@@ -115,7 +97,8 @@ void refresh(Attached& copy) {
   // Whoever listens from now on has come too late for `init`.
   if (copy.installed == 0 && copy.is_running()) copy.awaits_init = false;
 
-  const SlotSet kept = copy.is_safe_to_clear() ? 0 : copy.installed & (kernel_slots | region_slots);
+  // Kokkos tests a slot, fences, and then calls it, so another thread could call a cleared one.
+  const SlotSet kept = copy.is_only_launcher() ? 0 : copy.installed & (kernel_slots | region_slots);
   const auto settings = copy.native.get<Slot::request_settings>();
   copy.installed = wanted_by(copy) | kept;
   Table table{};

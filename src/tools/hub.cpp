@@ -28,6 +28,7 @@ State& state() {
 std::atomic<std::uint64_t> version = 1;
 std::atomic<SlotSet> heard_slots = 0;
 std::atomic<SlotSet> fenced_slots = 0;
+std::atomic<SlotSet> ends_without_begins = 0;
 std::atomic<void (*)()> on_change = nullptr;
 
 template <class Edit>
@@ -38,13 +39,16 @@ void change(const Edit& edit) {
     edit(next);
     SlotSet heard_now = 0;
     SlotSet fenced_now = 0;
+    SlotSet unpaired = 0;
     for (const auto& listener : next) {
       heard_now |= listener->slots;
+      unpaired |= listener->slots & ends & ~(listener->slots << 1U);
       if (listener->wants_fences) fenced_now |= listener->slots & (kernel_slots | region_slots);
     }
     state().listeners = std::make_shared<Listeners>(std::move(next));
     heard_slots = heard_now;
     fenced_slots = fenced_now;
+    ends_without_begins = unpaired;
     ++version;
   }
   if (const auto observer = on_change.load()) observer();
@@ -166,7 +170,13 @@ void begin(ThreadState& thread, const Event& event, std::uint64_t id) {
     Token token{};
     if (listener->hears(event.slot()) && notify(*listener, event, token) &&
         listener->hears(closing)) {
-      thread.spans.push_back({closing, std::exchange(is_first, false), id, listener.get(), token});
+      OpenSpan& span = thread.spans.emplace_back();  // in place, which is much faster than a copy
+      span.end = closing;
+      span.is_first = std::exchange(is_first, false);
+      span.id = id;
+      span.listener = listener.get();
+      span.token.index = token.index;
+      span.token.time = token.time;
     }
   }
 }
@@ -188,7 +198,9 @@ void end(ThreadState& thread, Slot slot, std::uint64_t id) {
       is_done = span.is_first;
     }
   }
-  deliver_with_id(delivery, event, begin_of(slot));
+  if (has(ends_without_begins.load(std::memory_order_relaxed), slot)) {
+    deliver_with_id(delivery, event, begin_of(slot));
+  }
 }
 
 std::uint32_t create_section(const void* origin, const char* name,

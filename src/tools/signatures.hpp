@@ -8,10 +8,10 @@
 namespace viewbridge::tools {
 
 /// A letter for each: a number, a bool, a string, a space's handle, words with blanks between them,
-/// a pointer to device information, or the listener's own index. Tuning has none.
+/// or a pointer to device information. Tuning has none.
 constexpr std::string_view signature_of(Slot slot) {
   if (has(begins, slot)) return "sn";
-  if (has(ends | section_uses, slot)) return "i";
+  if (has(ends | section_uses, slot)) return "n";
   switch (slot) {
     case Slot::init:
       return "nnnd";

@@ -26,9 +26,9 @@ class Source {
   template <Slot S, class... Arguments>
   void relay(const Arguments&... arguments) {
     if constexpr (has(begins, S)) {
-      begin<S>(arguments...);
+      begin<S>(this_thread(), arguments...);
     } else if constexpr (has(ends, S)) {
-      end<S>(arguments...);
+      end<S>(this_thread(), arguments...);
     } else if constexpr (S == Slot::create_profile_section) {
       create_section(arguments...);
     } else if constexpr (S == Slot::request_settings) {
@@ -36,7 +36,10 @@ class Source {
     } else if constexpr (S == Slot::finalize) {
       finalize();
     } else {
-      if constexpr (has(region_slots, S)) fence_for(S);
+      if constexpr (has(region_slots, S)) {
+        note_launcher(this_thread());
+        fence_for(S);
+      }
       native.call<S>(arguments...);
       if constexpr (has(section_uses, S)) {
         hub::use_section(this, S, arguments...);
@@ -48,6 +51,11 @@ class Source {
         hub::deliver(Event(S, arguments...));
       }
     }
+  }
+
+  /// Whether no other thread has been seen to launch a kernel or to mark a region.
+  bool is_only_launcher() const {
+    return launcher_ == no_thread || launcher_ == this_thread().number;
   }
 
   NativeTool native;
@@ -70,9 +78,9 @@ class Source {
   }
 
   template <Slot S>
-  void begin(const char* name, std::uint32_t device, std::uint64_t* id) {
-    ThreadState& thread = this_thread();
+  void begin(ThreadState& thread, const char* name, std::uint32_t device, std::uint64_t* id) {
     if constexpr (S != Slot::begin_fence) {
+      note_launcher(thread);
       if (!runs_on_host(device)) {
         is_asynchronous_.store(true, std::memory_order_relaxed);
         fence_for(S);
@@ -88,10 +96,20 @@ class Source {
   }
 
   template <Slot S>
-  void end(std::uint64_t id) {
-    if (S != Slot::end_fence && is_asynchronous_.load(std::memory_order_relaxed)) fence_for(S);
-    hub::end(this_thread(), S, id);
+  void end(ThreadState& thread, std::uint64_t id) {
+    if constexpr (S != Slot::end_fence) {
+      note_launcher(thread);
+      if (is_asynchronous_.load(std::memory_order_relaxed)) fence_for(S);
+    }
+    hub::end(thread, S, id);
     native.call<S>(id);
+  }
+
+  void note_launcher(const ThreadState& thread) {
+    const std::uint32_t last = launcher_.load(std::memory_order_relaxed);
+    if (last != thread.number && last != several_threads) {
+      launcher_ = last == no_thread ? thread.number : several_threads;
+    }
   }
 
   void fence_for(Slot slot);
@@ -100,6 +118,10 @@ class Source {
   void finalize();
   static void parse_arguments(int count, char** arguments);
 
+  static constexpr std::uint32_t no_thread = UINT32_MAX;
+  static constexpr std::uint32_t several_threads = UINT32_MAX - 1;
+
+  std::atomic<std::uint32_t> launcher_ = no_thread;
   std::atomic<bool> is_asynchronous_ = false;
 };
 

@@ -21,8 +21,11 @@ add_dependencies(tool_programs nvtx_recorder)
 
 # Debian's Tpetra comes with Debian's own Kokkos, whichever one the rest is built with.
 find_path(tpetra_include Tpetra_Core.hpp PATH_SUFFIXES trilinos)
+find_path(teuchos_include Teuchos_RCP.hpp PATH_SUFFIXES trilinos)
+find_path(kernels_include KokkosSparse_CrsMatrix.hpp PATH_SUFFIXES trilinos)
 find_package(MPI QUIET COMPONENTS C)
-if(tpetra_include AND MPI_C_FOUND AND Kokkos_ROOT MATCHES "/distribution/")
+if(tpetra_include AND teuchos_include AND kernels_include AND MPI_C_FOUND
+   AND Kokkos_ROOT MATCHES "/distribution/")
   add_executable(tpetra_app tpetra_app.cpp)
   target_include_directories(tpetra_app SYSTEM PRIVATE ${tpetra_include})
   target_compile_definitions(tpetra_app PRIVATE OMPI_SKIP_MPICXX)

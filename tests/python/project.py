@@ -24,7 +24,7 @@ HAS_MPI = find_spec("mpi4py") is not None
 NO_CUDA = "needs a Kokkos with CUDA, and a GPU"
 NO_SYCL = "needs dpnp and a SYCL device"
 NO_MPI = "needs mpi4py and an MPI library"
-NO_TPETRA = "needs libtrilinos-tpetra-dev, and the distribution's Kokkos"
+NO_TPETRA = "needs the Tpetra packages that .ci/run installs, and their Kokkos"
 # The only reasons for which a test may be skipped.
 EXPECTED_SKIPS = [NO_CUDA] if "CI" in os.environ else [NO_CUDA, NO_SYCL, NO_MPI, NO_TPETRA]
 needs_cuda = pytest.mark.skipif(not HAS_CUDA, reason=NO_CUDA)

@@ -4,15 +4,32 @@
 
 #include "core/errors.hpp"
 #include "python/tools/tuning_callbacks.hpp"
+#include "tools/name_hash.hpp"
 #include "tools/signatures.hpp"
 
 namespace viewbridge::python {
 namespace {
 
+nb::object number(std::uint64_t value) { return checked(PyLong_FromUnsignedLongLong(value)); }
+
+/// Names repeat, and a string that comes again also has its hash ready for the tool's dictionaries.
+nb::object recent_text(std::string_view name) {
+  constexpr unsigned bits = 9;
+  static std::array<PyObject*, 1U << bits> recent{};
+  PyObject*& known = recent[tools::quick_hash<bits>(name)];
+  if (known != nullptr && name == std::string_view(static_cast<const char*>(PyUnicode_DATA(known)),
+                                                   PyUnicode_GET_LENGTH(known))) {
+    return nb::borrow(known);
+  }
+  nb::object text = label_text(name);
+  if (PyUnicode_IS_ASCII(text.ptr())) Py_XSETREF(known, text.inc_ref().ptr());
+  return text;
+}
+
 nb::object argument_of(char letter, const tools::Event& event, std::size_t position) {
   switch (letter) {
     case 's':
-      return label_text(event.text(position));
+      return recent_text(event.text(position));
     case 'h':
       return argument_classes.attr("SpaceHandle")(label_text(event.text(position)));
     case 'w':
@@ -23,13 +40,30 @@ nb::object argument_of(char letter, const tools::Event& event, std::size_t posit
       if (event.number(position) == 0) return nb::none();
       return argument_classes.attr("DeviceInfo")(*event.pointer<std::size_t>(position));
     default:
-      return checked(PyLong_FromUnsignedLongLong(event.number(position)));
+      return number(event.number(position));
   }
 }
 
+void call_by_signature(nb::handle function, const tools::Event& event) {
+  const std::string_view signature = tools::signature_of(event.slot());
+  const nb::object arguments = checked(PyTuple_New(static_cast<Py_ssize_t>(signature.size())));
+  for (std::size_t position = 0; position < signature.size(); ++position) {
+    nb::object argument = argument_of(signature[position], event, position);
+    PyTuple_SET_ITEM(arguments.ptr(), position, argument.release().ptr());
+  }
+  checked(PyObject_Call(function.ptr(), arguments.ptr(), nullptr));
+}
+
+template <class... Objects>
+nb::object call(nb::handle function, const Objects&... arguments) {
+  PyObject* stack[] = {nullptr, arguments.ptr()...};  // the first is room for a method's `self`
+  return checked(PyObject_Vectorcall(
+      function.ptr(), &stack[1], sizeof...(arguments) | PY_VECTORCALL_ARGUMENTS_OFFSET, nullptr));
+}
+
 std::uint64_t read_index(nb::handle result) {
-  const nb::object number = nb::steal(PyNumber_Index(result.ptr()));
-  const std::uint64_t index = number.is_valid() ? PyLong_AsUnsignedLongLong(number.ptr()) : -1;
+  const nb::object whole = nb::steal(PyNumber_Index(result.ptr()));
+  const std::uint64_t index = whole.is_valid() ? PyLong_AsUnsignedLong(whole.ptr()) : UINT64_MAX;
   if (index != UINT64_MAX || PyErr_Occurred() == nullptr) return index;
   PyErr_Clear();
   throw core::Refusal("expected this callback to return an index from 0 to 2**64 - 1, got " +
@@ -44,22 +78,18 @@ nb::object label_text(std::string_view label) {
 }
 
 void call_with_event(nb::handle function, const tools::Event& event, tools::Token& token) {
-  if (event.slot() >= tools::Slot::declare_output_type) {
+  const tools::Slot slot = event.slot();
+  if (tools::has(tools::begins, slot)) {
+    token.index = read_index(call(function, recent_text(event.text(0)), number(event.number(1))));
+  } else if (tools::has(tools::ends | tools::section_uses, slot)) {
+    call(function, number(token.index));
+  } else if (slot == tools::Slot::create_profile_section) {
+    token.index = read_index(call(function, label_text(event.text(0))));
+  } else if (slot >= tools::Slot::declare_output_type) {
     call_tuning_callback(function, event);
-    return;
+  } else {
+    call_by_signature(function, event);
   }
-  const std::string_view signature = tools::signature_of(event.slot());
-  std::array<nb::object, 7> arguments;
-  std::array<PyObject*, 8> stack{};  // the first is room for a bound method to put `self`
-  for (std::size_t position = 0; position < signature.size(); ++position) {
-    arguments[position] = signature[position] == 'i'
-                              ? checked(PyLong_FromUnsignedLongLong(token.index))
-                              : argument_of(signature[position], event, position);
-    stack[position + 1] = arguments[position].ptr();
-  }
-  const nb::object result = checked(PyObject_Vectorcall(
-      function.ptr(), &stack[1], signature.size() | PY_VECTORCALL_ARGUMENTS_OFFSET, nullptr));
-  if (tools::has(tools::openings, event.slot())) token.index = read_index(result);
 }
 
 }  // namespace viewbridge::python

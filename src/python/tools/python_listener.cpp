@@ -1,5 +1,6 @@
 #include "python/tools/python_listener.hpp"
 
+#include <optional>
 #include <utility>
 #include <viewbridge/detail/python_error.hpp>
 
@@ -58,7 +59,8 @@ bool PythonListener::on(const tools::Event& event, tools::Token& token) {
   const PyGILState_STATE gil = PyGILState_Ensure();
   bool succeeded = false;
   if (const nb::object function = nb::borrow(callbacks_[position_of(slot)]); function.is_valid()) {
-    const nb::error_scope pending;  // a View may die while an exception is on its way
+    std::optional<nb::error_scope> pending;  // a View may die while an exception is on its way
+    if (PyErr_Occurred() != nullptr) pending.emplace();
     succeeded =
         status_of([&] { call_with_event(function, event, token); }, PyExc_TypeError) == VB_OK;
     if (!succeeded) report(slot, function);

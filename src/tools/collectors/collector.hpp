@@ -1,7 +1,7 @@
 // The built-in tools.
 #pragma once
 
-#include <chrono>
+#include <ctime>
 #include <memory>
 #include <string>
 
@@ -52,7 +52,9 @@ constexpr const char* kind_of(Slot opening) {
 }
 
 inline std::int64_t nanoseconds_now() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (now.tv_sec * 1'000'000'000) + now.tv_nsec;
 }
 
 }  // namespace viewbridge::tools

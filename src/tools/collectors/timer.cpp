@@ -1,4 +1,5 @@
 // Counts and times kernels, fences, sections and nested regions.
+#include <array>
 #include <deque>
 #include <functional>
 #include <map>
@@ -10,12 +11,14 @@
 
 #include "tools/collectors/collector.hpp"
 #include "tools/collectors/json.hpp"
+#include "tools/name_hash.hpp"
 #include "tools/thread_state.hpp"
 
 namespace viewbridge::tools {
 namespace {
 
 constexpr std::size_t most_levels = 100;
+constexpr unsigned recent_bits = 10;
 constexpr std::int64_t not_open = -1;
 constexpr auto relaxed = std::memory_order_relaxed;
 
@@ -58,6 +61,7 @@ struct Hash {
 struct Tree {
   std::deque<Node> nodes;
   std::unordered_map<Key, Node*, Hash> index;
+  std::array<Node*, 1U << recent_bits> recent{};
   std::vector<Node*> regions;
   std::uint64_t uncounted_levels = 0;
 
@@ -76,12 +80,8 @@ class Timer final : public Collector {
       Tree& tree = own_tree();
       token.index = reinterpret_cast<std::uintptr_t>(&find(tree, slot, event.text(0)));
       token.time = nanoseconds_now();
-    } else if (slot == Slot::push_region) {
-      push(own_tree(), event.text(0));
-    } else if (slot == Slot::pop_region) {
-      pop(own_tree());
     } else {
-      on_section(event, token);
+      on_annotation(event, token);
     }
     return true;
   }
@@ -139,15 +139,20 @@ class Timer final : public Collector {
   }
 
   Node& find(Tree& tree, Slot kind, std::string_view name) {
-    const auto found = tree.index.find({tree.innermost(), kind, name});
-    return found != tree.index.end() ? *found->second : insert(tree, kind, name);
+    Node* parent = tree.innermost();
+    Node*& node =
+        tree.recent[quick_hash<recent_bits>(name, reinterpret_cast<std::uintptr_t>(parent))];
+    if (node == nullptr || node->parent != parent || node->kind != kind || node->name != name) {
+      node = &find_or_insert(tree, kind, name);
+    }
+    return *node;
   }
 
-  [[gnu::noinline]] Node& insert(Tree& tree, Slot kind, std::string_view name) {
-    if (tree.nodes.size() >= most_names) name = other_names;
-    if (const auto found = tree.index.find({tree.innermost(), kind, name});
-        found != tree.index.end()) {
-      return *found->second;
+  [[gnu::noinline]] Node& find_or_insert(Tree& tree, Slot kind, std::string_view name) {
+    const auto found = tree.index.find({tree.innermost(), kind, name});
+    if (found != tree.index.end()) return *found->second;
+    if (tree.nodes.size() >= most_names && name != other_names) {
+      return find_or_insert(tree, kind, other_names);
     }
     const std::lock_guard lock(mutex_);
     Node& node = tree.nodes.emplace_back(tree.innermost(), kind, name);
@@ -171,6 +176,16 @@ class Timer final : public Collector {
     } else if (!tree.regions.empty()) {
       tree.innermost()->close();
       tree.regions.pop_back();
+    }
+  }
+
+  [[gnu::noinline]] void on_annotation(const Event& event, Token& token) {
+    if (event.slot() == Slot::push_region) {
+      push(own_tree(), event.text(0));
+    } else if (event.slot() == Slot::pop_region) {
+      pop(own_tree());
+    } else {
+      on_section(event, token);
     }
   }
 

@@ -1,5 +1,6 @@
 // Streams a timeline in the JSON format that Perfetto reads, one event to a line.
 #include <algorithm>
+#include <chrono>
 #include <mutex>
 #include <vector>
 
