@@ -82,7 +82,7 @@ print(len(of("init")), len(of("finalize")))
 )
 def test_init_and_finalize_fire_once(start):
     code = f"""
-tools.set_init_callback(lambda seq, ver, count, devices: print("init", seq, ver > 0, count, devices))
+tools.set_init_callback(lambda seq, ver, count, info: print("init", seq, ver > 0, count, info))
 tools.set_finalize_callback(lambda: print("finalize"))
 {start}
 vb.finalize()

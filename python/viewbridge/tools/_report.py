@@ -84,7 +84,7 @@ def _merge(ranks: list[list[Row]]) -> list[Row]:
             groups.setdefault(json.dumps(names), (names, []))[1].append(row)
     merged = []
     for names, rows in groups.values():
-        summary = {**names, "ranks": len(rows)}
+        summary: Row = {**names, "ranks": len(rows)}
         for key in (key for key in rows[0] if key not in names):
             values = [row[key] for row in rows] + [0] * (len(ranks) - len(rows))
             summary[f"{key}_min"] = min(values)

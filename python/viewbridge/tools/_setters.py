@@ -33,7 +33,7 @@ def _setter(name: str) -> Callable[[Callback], None]:
 
 
 def set_requires_global_fencing(requires: bool) -> None:
-    """Choose whether these callbacks find the device idle at each kernel and region, the default."""
+    """Choose whether these callbacks find the device idle at kernels and regions."""
     _slots.requires_global_fencing = requires
     _slots.set({})
 
