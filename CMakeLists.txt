@@ -27,9 +27,20 @@ target_link_options(viewbridge_tools PRIVATE LINKER:-Bsymbolic LINKER:-z,defs LI
   "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/tools/exports.map")
 set_property(TARGET viewbridge_tools PROPERTY INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/core/*.cpp src/cuda/*.cpp src/python/*.cpp)
+# NVRTC compiles the same text for the GPU.
+set(programs "")
+foreach(name numbers programs lu_programs spectral_programs)
+  file(READ src/linalg/${name}.hpp text)
+  string(REPLACE "#pragma once" "" text "${text}")
+  string(APPEND programs "R\"cuda(${text})cuda\"\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/linalg/${name}.hpp)
+endforeach()
+file(CONFIGURE OUTPUT generated/linalg_programs.inc CONTENT "@programs@" @ONLY)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS
+  src/core/*.cpp src/linalg/*.cpp src/cuda/*.cpp src/python/*.cpp)
 nanobind_add_module(_core NB_DOMAIN viewbridge NB_SUPPRESS_WARNINGS NOMINSIZE LTO ${sources})
-target_include_directories(_core PRIVATE include src)
+target_include_directories(_core PRIVATE include src ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 target_compile_definitions(_core PRIVATE VIEWBRIDGE_VERSION="${PROJECT_VERSION}")
 set_property(SOURCE src/python/module.cpp PROPERTY COMPILE_DEFINITIONS

@@ -45,6 +45,7 @@ bench:
 	$(build)/benchmarks/call_overhead
 	$(build)/benchmarks/tool_overhead
 	$(venv_python) benchmarks/arrays.py
+	$(venv_python) benchmarks/linalg.py
 	$(venv_python) benchmarks/compile_time.py $(build)
 
 lint:

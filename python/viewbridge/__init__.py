@@ -1,6 +1,6 @@
 """Kokkos Views shared with NumPy, CuPy, PyTorch, JAX and dpnp, with no copy and no race."""
 
-from viewbridge import tools
+from viewbridge import linalg, tools
 from viewbridge._core import (
     ConversionError,
     CudaHostPinnedSpace,
@@ -72,6 +72,7 @@ __all__ = [
     "initialize",
     "is_finalized",
     "is_initialized",
+    "linalg",
     "takes",
     "to_cupy",
     "to_dpnp",

@@ -134,27 +134,27 @@ Job job_for(const core::CopyPlan& plan, int word) {
 
 std::int64_t parts_of(std::int64_t count, std::int64_t size) { return (count + size - 1) / size; }
 
-void launch(Handle kernel, std::int64_t blocks, Job& job) {
+void launch(Handle kernel, std::int64_t blocks, Job& job, Handle stream) {
   constexpr std::int64_t most_blocks = 1 << 30;
   void* parameter = &job;
   call(driver().launch, kernel, static_cast<unsigned>(std::min(blocks, most_blocks)), 1U, 1U,
-       unsigned{block_size}, 1U, 1U, 0U, work_stream, &parameter, nullptr);
+       unsigned{block_size}, 1U, 1U, 0U, stream, &parameter, nullptr);
 }
 
 }  // namespace
 
-void launch_copy(std::int32_t device, core::CopyPlan plan) {
+void launch_copy(std::int32_t device, core::CopyPlan plan, Handle stream) {
   const int word = word_for(plan);
   const bool in_tiles = plan.run == word && core::prepare_transposition(plan);
   Job job = job_for(plan, word);
   if (!in_tiles) {
-    launch(kernels_for(device, word).copy, parts_of(job.total, block_size), job);
+    launch(kernels_for(device, word).copy, parts_of(job.total, block_size), job, stream);
     return;
   }
   for (const core::Loop& tiled : {job.loops[0], job.loops[1]}) {
     job.total = job.total / tiled.count * parts_of(tiled.count, tile_side);
   }
-  launch(kernels_for(device, word).transpose, job.total, job);
+  launch(kernels_for(device, word).transpose, job.total, job, stream);
 }
 
 void launch_fill(std::int32_t device, const core::CopyPlan& plan) {
@@ -163,7 +163,7 @@ void launch_fill(std::int32_t device, const core::CopyPlan& plan) {
   const int word = word_for(without_source);
   Job job = job_for(without_source, word);
   std::memcpy(job.element.data(), plan.from, plan.run);
-  launch(kernels_for(device, word).copy, parts_of(job.total, block_size), job);
+  launch(kernels_for(device, word).copy, parts_of(job.total, block_size), job, work_stream);
 }
 
 }  // namespace viewbridge::cuda

@@ -4,10 +4,11 @@
 #include <cstdint>
 
 #include "core/copy_plan.hpp"
+#include "cuda/driver.hpp"
 
 namespace viewbridge::cuda {
 
-void launch_copy(std::int32_t device, core::CopyPlan plan);
+void launch_copy(std::int32_t device, core::CopyPlan plan, Handle stream = work_stream);
 
 /// The plan's source is one element on the host, which travels with the launch.
 void launch_fill(std::int32_t device, const core::CopyPlan& plan);

@@ -29,6 +29,16 @@ struct Driver {
   Entry<void*> free_pinned{library, "cuMemFreeHost"};
   Entry<void*, const void*, std::size_t> copy{library, "cuMemcpy"};
   Entry<void*, unsigned char, std::size_t, Handle> set_bytes{library, "cuMemsetD8Async"};
+  Entry<void*, const void*, std::size_t, Handle> queue_copy{library, "cuMemcpyAsync"};
+  Entry<Handle*, const void*> create_pool{library, "cuMemPoolCreate"};
+  Entry<Handle, int, void*> get_pool_attribute{library, "cuMemPoolGetAttribute"};
+  Entry<Handle, int, void*> set_pool_attribute{library, "cuMemPoolSetAttribute"};
+  Entry<void**, std::size_t, Handle, Handle> allocate_from_pool{library, "cuMemAllocFromPoolAsync"};
+  Entry<void*, Handle> free_to_pool{library, "cuMemFreeAsync"};
+  Entry<Handle*, unsigned> create_event{library, "cuEventCreate"};
+  Entry<Handle, Handle> record_event{library, "cuEventRecord"};
+  Entry<Handle, Handle, unsigned> stream_wait{library, "cuStreamWaitEvent"};
+  Entry<Handle> wait_for_stream{library, "cuStreamSynchronize"};
   Entry<Handle*, const void*> load_module{library, "cuModuleLoadData"};
   Entry<Handle*, Handle, const char*> find_function{library, "cuModuleGetFunction"};
   Entry<Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle,

@@ -12,6 +12,7 @@
 #include "python/conversions.hpp"
 #include "python/errors.hpp"
 #include "python/lifecycle.hpp"
+#include "python/linalg/bindings.hpp"
 #include "python/memory_pointer.hpp"
 #include "python/numpy_api.hpp"
 #include "python/pickling.hpp"
@@ -90,6 +91,7 @@ NB_MODULE(_core, module) {
   add_lifecycle(module);
   add_takes(module);
   add_tools(module);
+  add_linalg(module);
   add_c_api(module);
   add_test_hooks(module);
 }

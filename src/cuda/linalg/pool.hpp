@@ -1,0 +1,23 @@
+// GPU memory in stream order, so that neither allocating nor freeing makes the host wait.
+// The device's context is current.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/backend.hpp"
+#include "cuda/driver.hpp"
+
+namespace viewbridge::cuda {
+
+/// Throws OutOfMemory.
+void* allocate_on_stream(std::int32_t device, std::size_t bytes, Handle stream);
+void free_on_stream(void* data, Handle stream) noexcept;
+
+/// For a result, which any stream may go on to use.
+core::Memory allocate_shared(std::int32_t device, std::size_t bytes, Handle stream);
+
+/// The most that has been in use since the last call, for the benchmarks.
+std::uint64_t take_pool_peak(std::int32_t device);
+
+}  // namespace viewbridge::cuda

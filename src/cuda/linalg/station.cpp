@@ -1,0 +1,74 @@
+#include "cuda/linalg/station.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "cuda/linalg/libraries.hpp"
+
+namespace viewbridge::cuda {
+
+Station::Station(std::int32_t device) : device_(device) {
+  constexpr unsigned without_timing = 2;
+  call(driver().create_event, &last_use_, without_timing);
+  call(driver().allocate, &arena_, arena_bytes);
+}
+
+Station& Station::take(std::int32_t device, Handle stream) {
+  // Past this many, streams share them, since each handle holds memory.
+  constexpr int most_idle = 4;
+  static auto& stations = *new std::vector<Station*>;  // never destroyed, nor is any station
+  Station* chosen = nullptr;
+  int idle = 0;
+  for (Station* station : stations) {
+    if (station->device_ != device || station->is_taken_) continue;
+    ++idle;
+    if (chosen == nullptr || station->stream_ == stream) chosen = station;
+  }
+  if (chosen == nullptr || (chosen->stream_ != stream && idle < most_idle)) {
+    chosen = stations.emplace_back(new Station(device));
+  }
+  // Even for the same handle, which a new stream may have inherited from a destroyed one.
+  call(driver().stream_wait, stream, chosen->last_use_, 0U);
+  chosen->is_taken_ = true;
+  chosen->stream_ = stream;
+  chosen->is_blas_on_stream_ = chosen->is_solver_on_stream_ = false;
+  return *chosen;
+}
+
+void Station::give_back() noexcept {
+  driver().record_event.function(last_use_, stream_);
+  is_taken_ = false;
+}
+
+Handle Station::blas() {
+  static Function create(Library::cublas, "cublasCreate_v2");
+  static Function set_stream(Library::cublas, "cublasSetStream_v2");
+  if (blas_ == nullptr) create(&blas_);
+  if (!std::exchange(is_blas_on_stream_, true)) set_stream(blas_, stream_);
+  return blas_;
+}
+
+Handle Station::solver() {
+  static Function create(Library::cusolver, "cusolverDnCreate");
+  static Function set_stream(Library::cusolver, "cusolverDnSetStream");
+  if (solver_ == nullptr) create(&solver_);
+  if (!std::exchange(is_solver_on_stream_, true)) set_stream(solver_, stream_);
+  return solver_;
+}
+
+Handle Station::jacobi_settings() {
+  static Function create(Library::cusolver, "cusolverDnCreateGesvdjInfo");
+  if (jacobi_settings_ == nullptr) create(&jacobi_settings_);
+  return jacobi_settings_;
+}
+
+void* Station::host_workspace(std::size_t bytes) {
+  if (bytes > host_workspace_.size()) {
+    // Queued work may still use the old one.
+    core::run_unlocked([&] { call(driver().wait_for_stream, stream_); });
+    host_workspace_ = std::vector<char>(bytes);
+  }
+  return bytes != 0 ? host_workspace_.data() : nullptr;
+}
+
+}  // namespace viewbridge::cuda

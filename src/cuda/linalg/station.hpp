@@ -1,0 +1,44 @@
+// The handles and small buffers that a call needs, reused from call to call.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "cuda/driver.hpp"
+
+namespace viewbridge::cuda {
+
+/// One call has it at a time, and the next one's work runs after this one's, whatever its stream.
+/// The device's context is current, and the caller's lock is held.
+class Station {
+ public:
+  static constexpr std::size_t arena_bytes = 1 << 16;
+
+  static Station& take(std::int32_t device, Handle stream);
+  void give_back() noexcept;
+
+  /// Each is made on first use.
+  Handle blas();
+  Handle solver();
+  Handle jacobi_settings();
+
+  char* arena() const { return static_cast<char*>(arena_); }
+  void* host_workspace(std::size_t bytes);
+
+ private:
+  explicit Station(std::int32_t device);
+
+  std::int32_t device_;
+  bool is_taken_ = false;
+  Handle stream_ = nullptr;
+  Handle last_use_ = nullptr;
+  Handle blas_ = nullptr;
+  Handle solver_ = nullptr;
+  Handle jacobi_settings_ = nullptr;
+  bool is_blas_on_stream_ = false;
+  bool is_solver_on_stream_ = false;
+  void* arena_ = nullptr;
+  std::vector<char> host_workspace_;
+};
+
+}  // namespace viewbridge::cuda

@@ -1,0 +1,50 @@
+// LAPACK's work arrays, whose sizes a first call asks for.
+#pragma once
+
+#include <array>
+#include <climits>
+#include <cmath>
+#include <cstring>
+
+#include "core/errors.hpp"
+#include "linalg/engine.hpp"
+
+namespace viewbridge::linalg::cpu {
+
+/// The longest work array that LAPACK can count. The tests lower it, to reach the other routines.
+inline Index longest_workspace = INT_MAX;
+
+class Workspace {
+ public:
+  explicit Workspace(Type type) : type_(type) {}
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+
+  /// After the query, in which `size` is -1 and `data` gets the answer.
+  void allocate(Engine& engine) {
+    float single = 0;
+    int integer = 0;
+    std::memcpy(&single, answer_.data(), sizeof(single));
+    std::memcpy(&integer, answer_.data(), sizeof(integer));
+    // A float may have rounded the size down.
+    const double rounded_up = std::ceil(static_cast<double>(single) * (1 + (2 * epsilon_of(type_))));
+    allocate(engine, type_ == Type::int32 ? integer : is_single(type_) ? rounded_up : answer_[0]);
+  }
+
+  void allocate(Engine& engine, double elements) {
+    if (elements < 0 || elements > INT_MAX) {
+      throw core::Refusal("this matrix needs a larger workspace than LAPACK can count. Split it.");
+    }
+    size = std::max<Index>(static_cast<Index>(elements), 1);
+    data = allocate_matrices(engine, type_, 1, size, 1).data;
+  }
+
+  void* data = &answer_;
+  Index size = -1;
+
+ private:
+  std::array<double, 2> answer_{};
+  Type type_;
+};
+
+}  // namespace viewbridge::linalg::cpu
