@@ -31,7 +31,7 @@ nb::tuple state_of(const vb_array& array) {
   const vb_array pattern = copy_pattern(array);
   const nb::object bytes =
       checked(PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(core::bytes_in(array))));
-  core::copy(over_bytes(pattern, bytes), array);
+  copy_with_event(over_bytes(pattern, bytes), array);
   return nb::make_tuple(format, label_of(array), core::info(array.dtype).name, shape_of(array),
                         core::layout_names.at(pattern.layout), core::space_info(array.space).name,
                         array.device, bytes);
@@ -65,7 +65,7 @@ nb::object restore(const nb::tuple& state) {
   }
   nb::object view = new_view(pattern, place_or_host(state[5], state[6]), nb::str(state[1]),
                              core::Contents::undefined);
-  core::copy(array_of(view), over_bytes(pattern, bytes));
+  copy_with_event(array_of(view), over_bytes(pattern, bytes));
   return view;
 }
 

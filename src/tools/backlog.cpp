@@ -1,10 +1,9 @@
 #include "tools/backlog.hpp"
 
+#include <cstdio>
 #include <deque>
-#include <list>
 #include <map>
 #include <mutex>
-#include <string>
 #include <utility>
 
 #include "tools/hub.hpp"
@@ -16,18 +15,9 @@ namespace {
 constexpr std::size_t most_events = 100'000;
 constexpr SlotSet kept_slots = set_of(Slot::provide_interface) - 1;
 
-struct Record {
-  Record(const Event& original, std::uint64_t span) : event(original), key(span) {
-    const std::string_view signature = signature_of(event.slot());
-    for (std::size_t position = 0; position < signature.size(); ++position) {
-      if (is_text(signature[position])) {
-        event.point(position, texts.emplace_back(event.text(position)).c_str());
-      }
-    }
-  }
+struct Record : KeptEvent {
+  Record(const Event& original, std::uint64_t span) : KeptEvent(original), key(span) {}
 
-  Event event;
-  std::list<std::string> texts;
   std::uint64_t key;  // the same for a begin and its end
 };
 
@@ -39,10 +29,17 @@ class Backlog final : public Listener {
   bool on(const Event& event, Token& token) override {
     std::unique_lock lock(mutex_);
     if (has(openings, event.slot())) token.index = ++last_key_;
+    const bool is_due = has_started_ || event.slot() == Slot::finalize || is_ready_();
+    if (!is_due && records_.size() >= most_events) {
+      if (!std::exchange(has_overflowed_, true)) {
+        std::fprintf(stderr,
+                     "viewbridge: the Python tools have %zu events waiting for this program to start "
+                     "its Python, and miss the rest until it does.\n", most_events);
+      }
+      return false;
+    }
     records_.emplace_back(event, token.index);
-    const bool is_due =
-        has_started_ || event.slot() == Slot::finalize || records_.size() > most_events;
-    if (is_replaying_ || (!is_due && !is_ready_())) return true;
+    if (is_replaying_ || !is_due) return true;
 
     // One thread at a time replays, without the lock: it needs the GIL, which another may hold.
     is_replaying_ = true;
@@ -93,6 +90,7 @@ class Backlog final : public Listener {
   std::mutex mutex_;
   std::deque<Record> records_;
   std::uint64_t last_key_ = 0;
+  bool has_overflowed_ = false;
   bool has_started_ = false;
   bool is_replaying_ = false;
   Listeners targets_;

@@ -7,8 +7,8 @@
 
 namespace viewbridge::tools {
 
-/// Calls `start` at the first event for which `is_ready` holds, at `finalize`, or when the backlog
-/// is full. The listeners that it gives then hear all that they have missed, except tuning.
+/// Calls `start` at the first event for which `is_ready` holds, or at `finalize`.
+/// The listeners that it gives then hear all that they have missed, except tuning.
 void keep_backlog(std::function<bool()> is_ready, std::function<Listeners()> start);
 
 }  // namespace viewbridge::tools

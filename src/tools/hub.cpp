@@ -5,13 +5,23 @@
 #include <exception>
 #include <map>
 #include <mutex>
+#include <string>
 #include <string_view>
 #include <utility>
 
 namespace viewbridge::tools::hub {
 namespace {
 
-using Section = std::vector<std::pair<std::shared_ptr<Listener>, Token>>;
+struct Member {
+  std::shared_ptr<Listener> listener;
+  Token token;
+  bool takes_part;
+};
+
+struct Section {
+  std::string name;
+  std::vector<Member> members;
+};
 
 struct State {
   std::mutex mutex;
@@ -86,6 +96,23 @@ void deliver_with_id(const Delivery& delivery, const Event& event, Slot opening)
     Token token{event.number(0), 0};
     if (listener->hears(event.slot()) && !listener->hears(opening)) notify(*listener, event, token);
   }
+}
+
+/// Tells the listeners that have not heard of a section, which may be older than they are.
+void introduce(Section& section) {
+  const Event event(Slot::create_profile_section, section.name.c_str());
+  std::vector<Member> current;
+  for (const auto& listener : Delivery(this_thread())) {
+    const auto known = std::find_if(section.members.begin(), section.members.end(),
+                                    [&](const Member& member) { return member.listener == listener; });
+    if (known != section.members.end()) {
+      current.push_back(*known);
+    } else if (listener->hears(event.slot())) {
+      Member& member = current.emplace_back(Member{listener, {}, false});
+      member.takes_part = notify(*listener, event, member.token);
+    }
+  }
+  section.members = std::move(current);
 }
 
 /// Kokkos names the fences that it makes for tools, but not those that we ask it for in version 3.
@@ -205,19 +232,13 @@ void end(ThreadState& thread, Slot slot, std::uint64_t id) {
 
 std::uint32_t create_section(const void* origin, const char* name,
                              std::optional<std::uint32_t> id) {
-  const Event event(Slot::create_profile_section, name);
-  Section section;
-  for (const auto& listener : Delivery(this_thread())) {
-    Token token{};
-    if (listener->hears(event.slot()) && notify(*listener, event, token)) {
-      section.emplace_back(listener, token);
-    }
-  }
+  Section section{name, {}};
+  introduce(section);
   const std::lock_guard lock(state().mutex);
   if (!id) {
     // A script with one tool gets that tool's index, as it would from Kokkos.
-    id = section.empty() ? ++state().last_section
-                         : static_cast<std::uint32_t>(section.front().second.index);
+    id = section.members.empty() ? ++state().last_section
+                         : static_cast<std::uint32_t>(section.members.front().token.index);
     while (state().sections.count({origin, *id}) != 0) id = ++state().last_section;
   }
   state().sections[{origin, *id}] = std::move(section);
@@ -225,17 +246,23 @@ std::uint32_t create_section(const void* origin, const char* name,
 }
 
 void use_section(const void* origin, Slot slot, std::uint32_t id) {
-  Section section;
-  {
-    const std::lock_guard lock(state().mutex);
-    if (const auto found = state().sections.find({origin, id}); found != state().sections.end()) {
-      section = found->second;
-      if (slot == Slot::destroy_profile_section) state().sections.erase(found);
-    }
+  std::optional<Section> section;
+  std::unique_lock lock(state().mutex);
+  if (const auto found = state().sections.find({origin, id}); found != state().sections.end()) {
+    section = found->second;
+    if (slot == Slot::destroy_profile_section) state().sections.erase(found);
+  }
+  lock.unlock();
+  if (section && slot == Slot::start_profile_section) {
+    introduce(*section);
+    lock.lock();
+    state().sections[{origin, id}] = *section;
+    lock.unlock();
   }
   const Event event(slot, id);
-  for (auto& [listener, token] : section) {
-    if (listener->hears(slot)) notify(*listener, event, token);
+  if (!section) section.emplace();
+  for (Member& member : section->members) {
+    if (member.takes_part && member.listener->hears(slot)) notify(*member.listener, event, member.token);
   }
   deliver_with_id(Delivery(this_thread()), event, Slot::create_profile_section);
 }

@@ -53,6 +53,7 @@ class Finisher final : public Listener {
     if (name == "timer" || name == "memory") {
       // Now, so that a folder that cannot be written shows before a long run and not after it.
       tool.file = create_report_file(name);
+      begin_report(*tool.file);
       tool.collector = name == "timer" ? make_timer() : make_memory();
     } else if (name == "trace") {
       tool.collector = make_trace(create_report_file(name));
@@ -76,7 +77,7 @@ class Finisher final : public Listener {
       report_failure_of(tool.name, [&] {
         hub::remove(*tool.collector);
         tool.collector->finish();
-        if (tool.file != nullptr) write_report(*tool.file, tool.collector->tables());
+        if (tool.file != nullptr) end_report(*tool.file, tool.collector->tables());
       });
     }
   }

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <string>
+#include <utility>
 
 #include "tools/slots.hpp"
 
@@ -23,7 +24,17 @@ class NativeTool {
 
   template <Slot S, class... Arguments>
   void call(const Arguments&... arguments) const {
-    if (auto* callback = get<S>()) callback(arguments...);
+    auto* callback = get<S>();
+    if (callback == nullptr) return;
+    const SlotSet before = std::exchange(running, running | set_of(S));
+    callback(arguments...);
+    running = before;
+  }
+
+  /// A host's callback may chain to the one that it replaced, which was ours and calls the host's.
+  template <Slot S>
+  bool is_running() const {
+    return get<S>() != nullptr && has(running, S);
   }
 
   void set(std::size_t position, Callback callback) { callbacks_[position] = callback; }
@@ -37,6 +48,7 @@ class NativeTool {
   bool wants_fences() const;
 
  private:
+  static inline thread_local SlotSet running = 0;
   std::array<std::atomic<Callback>, slot_count> callbacks_{};
 };
 

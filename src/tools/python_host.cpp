@@ -48,7 +48,7 @@ bool is_our_python() {
 Listeners load(const std::vector<std::string>& scripts) {
   if (!is_our_python()) return {};
   if (has_python_ended()) {
-    report("the program's Python ended before any event came from Kokkos.");
+    report("no event came from Kokkos while the program's Python ran.");
     return {};
   }
   const std::filesystem::path folder = package_folder();
@@ -87,13 +87,14 @@ bool load_libpython() {
 }  // namespace
 
 void start_python_tools(const std::vector<std::string>& scripts) {
-  auto* is_running = global_symbol<int()>("Py_IsInitialized");
-  if (is_running == nullptr) {
-    if (load_libpython()) load(scripts);
-  } else if (is_running() != 0) {
+  const auto find_is_running = [] { return global_symbol<int()>("Py_IsInitialized"); };
+  const bool has_python = find_is_running() != nullptr || !variable("VIEWBRIDGE_AWAIT_PYTHON").empty();
+  if (find_is_running() == nullptr && !load_libpython()) return;
+  auto* is_running = find_is_running();
+  if (!has_python || is_running() != 0) {
     load(scripts);
   } else {
-    // The program links Python, and would fail if it found that started by someone else.
+    // The program has a Python of its own, and would fail if it found that started by someone else.
     keep_backlog([is_running] { return is_running() != 0; }, [scripts] { return load(scripts); });
   }
 }

@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 #include <filesystem>
 #include <system_error>
 
+#include "tools/collectors/json.hpp"
 #include "tools/environment.hpp"
 
 namespace viewbridge::tools {
@@ -14,6 +16,11 @@ namespace {
 
 [[noreturn]] void fail(const std::string& path) {
   throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+}
+
+std::string microseconds_text() {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return std::to_string(std::chrono::duration_cast<std::chrono::microseconds>(now).count());
 }
 
 }  // namespace
@@ -51,9 +58,15 @@ std::unique_ptr<OutputFile> create_report_file(const std::string& tool) {
   }
 }
 
-void write_report(const OutputFile& file, const std::string& tables) {
-  file.write(R"({"format":1,"ranks":)" + std::to_string(mpi_size()) + R"(,"tables":)" + tables +
-             "}\n");
+std::string describe_run() {
+  return R"("ranks":)" + std::to_string(mpi_size()) + R"(,"tools":)" + json::quote(variable("VIEWBRIDGE_TOOLS")) +
+         R"(,"started":)" + microseconds_text();
+}
+
+void begin_report(const OutputFile& file) { file.write(R"({"format":1,)" + describe_run()); }
+
+void end_report(const OutputFile& file, const std::string& tables) {
+  file.write(",\n\"tables\":" + tables + ",\n\"ended\":" + microseconds_text() + "}\n");
 }
 
 }  // namespace viewbridge::tools

@@ -28,6 +28,11 @@ class OutputFile {
 /// A new file for this rank, in the output folder. It replaces none.
 std::unique_ptr<OutputFile> create_report_file(const std::string& tool);
 
-void write_report(const OutputFile& file, const std::string& tables);
+/// The members of a JSON object by which the report tells one run from another.
+std::string describe_run();
+
+/// A file with the first alone is that of a rank that has not finished.
+void begin_report(const OutputFile& file);
+void end_report(const OutputFile& file, const std::string& tables);
 
 }  // namespace viewbridge::tools

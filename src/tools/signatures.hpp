@@ -1,9 +1,11 @@
 // What the words of an event are.
 #pragma once
 
+#include <list>
+#include <string>
 #include <string_view>
 
-#include "tools/slots.hpp"
+#include "tools/listener.hpp"
 
 namespace viewbridge::tools {
 
@@ -37,6 +39,19 @@ constexpr std::string_view signature_of(Slot slot) {
   }
 }
 
-constexpr bool is_text(char letter) { return letter == 's' || letter == 'h' || letter == 'w'; }
+/// An event that outlasts its callback.
+struct KeptEvent {
+  explicit KeptEvent(const Event& original) : event(original) {
+    const std::string_view signature = signature_of(event.slot());
+    for (std::size_t position = 0; position < signature.size(); ++position) {
+      if (std::string_view("shw").find(signature[position]) == std::string_view::npos) continue;
+      event.point(position, texts.emplace_back(event.text(position)).c_str());
+    }
+  }
+  KeptEvent(KeptEvent&&) = default;
+
+  Event event;
+  std::list<std::string> texts;
+};
 
 }  // namespace viewbridge::tools

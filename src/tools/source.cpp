@@ -23,8 +23,8 @@ void Source::fence_for(Slot slot) {
 
 void Source::create_section(const char* name, std::uint32_t* id) {
   std::optional<std::uint32_t> native_id;
-  if (auto* callback = native.get<Slot::create_profile_section>()) {
-    callback(name, id);
+  if (native.get<Slot::create_profile_section>() != nullptr) {
+    native.call<Slot::create_profile_section>(name, id);
     native_id = *id;
   }
   *id = hub::create_section(this, name, native_id);

@@ -25,6 +25,7 @@ class Source {
 
   template <Slot S, class... Arguments>
   void relay(const Arguments&... arguments) {
+    if (native.is_running<S>()) return;
     if constexpr (has(begins, S)) {
       begin<S>(this_thread(), arguments...);
     } else if constexpr (has(ends, S)) {
@@ -87,8 +88,8 @@ class Source {
       }
     }
     // Kokkos holds the native tool's own id, so either of us can come and go in mid-kernel.
-    if (auto* callback = native.get<S>()) {
-      callback(name, device, id);
+    if (native.get<S>() != nullptr) {
+      native.call<S>(name, device, id);
     } else {
       *id = ++thread.last_id;
     }

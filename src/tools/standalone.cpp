@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "tools/attached.hpp"
+#include "tools/entry.hpp"
 #include "tools/environment.hpp"
 #include "tools/named_tools.hpp"
 #include "tools/source.hpp"
@@ -73,6 +74,7 @@ void initialize_native() {
 void load(std::string path) {
   path = path.substr(0, path.find(';'));  // as Kokkos does
   if (names_this_library(path)) {
+    if (entry_native_tool() != nullptr) return;  // a Kokkos is doing all this
     start_named_tools();
     if (!has_attached_kokkos()) announce_start();
     path = named_native_tool();

@@ -62,6 +62,19 @@ TEST_F(Tools, ACallbackThatTheHostSetHearsCallsAndAnnotationsOnce) {
   EXPECT_EQ(show("seen[:2]"), "['<lambda>', 'r']");
 }
 
+TEST_F(Tools, ACallbackThatChainsToOursRunsOnce) {
+  native_count = 0;
+  execute("tools.set_push_region_callback(seen.append)");
+  static const auto previous = tuning::get_callbacks().push_region;
+  tuning::set_push_region_callback([](const char* name) {
+    ++native_count;
+    previous(name);
+  });
+  execute("tools.push_region('r'); tools.pop_region()");
+  EXPECT_EQ(native_count, 1);
+  EXPECT_EQ(show("seen.count('r')"), "1");
+}
+
 TEST_F(Tools, AReturnedArrayIsACopy) {
   execute("tools.set_begin_deep_copy_callback(lambda *copy: seen.append((copy[1], copy[6])))");
   function("lambda x: np.ones(3)")(vb::out(HostView<double*>("tendency", 3)));

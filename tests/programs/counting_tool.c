@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 struct Space {
   char name[64];
@@ -59,9 +60,9 @@ void kokkosp_deallocate_data(struct Space space, const char* label, void* data, 
 void kokkosp_begin_deep_copy(struct Space to, const char* to_label, void* to_data,
                              struct Space from, const char* from_label, void* from_data,
                              uint64_t size) {
-  (void)to, (void)to_label, (void)to_data, (void)from, (void)from_label, (void)from_data;
+  (void)to, (void)to_label, (void)to_data, (void)from, (void)from_data;
   ++copies;
-  copied_bytes += size;
+  if (strcmp(from_label, "Scalar") != 0) copied_bytes += size;
 }
 
 #define PRINT(count) printf("\"" #count "\": %" PRIu64 ", ", count)

@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include <Kokkos_Core.hpp>
+#include <cfenv>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -50,7 +51,8 @@ int main(int argc, char** argv) {
   Kokkos::initialize(argc, argv);
   const std::string mode = argc > 1 ? argv[1] : "workload";
   const std::string value = argc > 2 ? argv[2] : "0";
-  if (mode == "workload") run_workload();
+  if (mode == "traps") feenableexcept(FE_DIVBYZERO | FE_INVALID);
+  if (mode == "workload" || mode == "traps") run_workload();
   if (mode == "fence") run_ten_kernels_and_a_fence();
   if (mode == "label") run_kernels(value, 1);
   if (mode == "long") run_long(std::stoi(value));

@@ -12,9 +12,9 @@ from viewbridge import tools
 
 
 def test_the_timer_nests_regions_and_includes_those_still_open():
+    section = tools.create_profile_section("section")
     with tools.Timer() as timer:
         tools.pop_region()
-        section = tools.create_profile_section("section")
         tools.push_region("outer")
         for _ in range(3):
             tools.start_section(section)
@@ -42,6 +42,7 @@ def test_the_memory_tool_has_high_water_marks_leaks_and_copies(memory_space):
         for size in (100, 300, 200):
             vb.empty(size, space=memory_space, label="scratch")
         vb.deep_copy(kept, source)
+        vb.deep_copy(kept, 1)
     assert memory.tables() == {
         "spaces": [{"space": name, "allocations": 4, "high_water_bytes": 2480}],
         "labels": [
@@ -72,7 +73,8 @@ def test_the_trace_has_regions_counters_and_any_label(tmp_path):
 
 def write_rank(folder, rank, calls, *, run=1, ranks=2, format=1):
     row = {"regions": [], "kind": "region", "name": "r", "calls": calls, "seconds": 1.0}
-    report = {"format": format, "ranks": ranks, "tables": {"times": [row]}}
+    run_members = {"ranks": ranks, "tools": "timer", "started": run}
+    report = {"format": format, **run_members, "tables": {"times": [row]}, "ended": run}
     (folder / f"timer.rank{rank}.run{run}.json").write_text(json.dumps(report))
 
 
@@ -87,7 +89,7 @@ def test_a_report_takes_the_latest_run_alone(tmp_path):
 
 def test_a_report_names_a_rank_that_was_killed(tmp_path):
     write_rank(tmp_path, 0, 1)
-    (tmp_path / "timer.rank1.run1.json").touch()
+    (tmp_path / "timer.rank1.run1.json").write_text('{"format":1,"ranks":2,"tools":"timer","started":1')
     with pytest.warns(UserWarning, match="from rank 1, wrote no timer tables"):
         assert tools.read_report(tmp_path)["times"][0]["calls_min"] == 1
 

@@ -168,6 +168,32 @@ def test_a_program_may_embed_python_itself(steps):
     assert counts.items() >= {"init": 1, "begin_parallel_for": 2, "end_parallel_for": 2}.items()
 
 
+def test_a_tool_may_use_viewbridge_while_it_starts(tmp_path):
+    text = "import viewbridge as vb; vb.zeros(1)\ndef parse_args(argc, argv): print(argv[-1])"
+    output = run_with([script(tmp_path, text), COUNTING_TOOL], APP, "--kokkos-tools-args=option")
+    assert (output.splitlines()[0], [c["inits"] for c in counts_in(output)]) == ("option", [1])
+
+
+def test_a_tool_may_divide_by_zero_in_a_program_that_traps_it(tmp_path):
+    text = "import numpy as np\ndef profile_event(name):\n    with np.errstate(all='ignore'): print(np.ones(1) / 0)"
+    assert run_with([script(tmp_path, text)], APP, "traps") == "[inf]\n"
+
+
+def test_the_report_is_of_the_program_and_not_of_its_helper_or_an_earlier_run():
+    run_with(["memory"], APP)
+    code = f"""
+import subprocess, viewbridge as vb
+with vb.tools.region("main"):
+    subprocess.run({str(APP)!r})"""
+    run_with(["timer"], sys.executable, "-c", code)
+    assert (list(tools.read_report()), calls_by_name()) == (["times"], {"main": 1})
+
+
+def test_a_tool_can_wait_for_a_python_that_the_program_may_load():
+    output = run(*RUN, "--await-python", "--tool", COUNTER, "--", APP).stdout
+    assert counts_in(output)[0]["begin_parallel_for"] == 10
+
+
 def test_a_python_program_needs_no_kokkos():
     code = "import viewbridge as vb\nwith vb.tools.region('r'): vb.zeros(1)"
     (counts,) = counts_in(run_with([COUNTER, "timer"], sys.executable, "-c", code))

@@ -1,5 +1,6 @@
 """Python callbacks and annotations, without any kernel."""
 
+import gc
 import signal
 import sys
 import threading
@@ -98,6 +99,7 @@ def test_none_clears_a_slot():
         (lambda: tools.start_section(987), ValueError, "create_profile_section.*got 987"),
         (lambda: tools.stop_section(-1), ValueError, "got -1"),
         (lambda: tools.region(print), TypeError, r'region\("name"\)'),
+        (lambda: tools.region("r")(lambda: (yield)), TypeError, "before its body runs"),
         (lambda: tools.set_init_callback(3), TypeError, "a callable or None as init, got 3"),
         (lambda: tools.Timer().tables(), RuntimeError, "has not run"),
         (lambda: tools.Trace("/no/such/folder.json").start(), FileNotFoundError, "folder.json"),
@@ -175,6 +177,25 @@ def test_ctrl_c_in_a_callback_reaches_the_program():
     tools.set_profile_event_callback(lambda name: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt), tools.region("for Python to notice it"):
         tools.mark_event("moment")
+
+
+def test_what_a_signal_handler_raises_in_a_callback_reaches_the_program():
+    tools.set_profile_event_callback(lambda name: signal.raise_signal(signal.SIGUSR1))
+    previous = signal.signal(signal.SIGUSR1, lambda *_: sys.exit(3))
+    with pytest.raises(SystemExit), tools.region("for Python to notice it"):
+        tools.mark_event("moment")
+    signal.signal(signal.SIGUSR1, previous)
+
+
+def test_a_view_that_is_collected_inside_a_callback_is_still_heard():
+    labels, cycle = [], [vb.zeros(1, label="the program's")]
+    cycle.append(cycle)
+    gc.collect()
+    tools.set_profile_event_callback(lambda name: (gc.collect(), vb.zeros(1, label="the tool's")))
+    tools.set_deallocate_data_callback(lambda handle, label, *_: labels.append(label))
+    del cycle
+    tools.mark_event("moment")
+    assert labels == ["the program's"]
 
 
 def test_a_callback_may_allocate_and_annotate():

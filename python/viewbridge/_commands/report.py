@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from viewbridge.tools._report import Row, latest_files, read_report
+from viewbridge.tools._report import Row, latest_run, merge_tables
 
 _SIZES = {"times": "seconds", "spaces": "high_water_bytes", "labels": "high_water_bytes"}
 
@@ -18,16 +18,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> None:
+    run = latest_run(options.folder)
+    for files in run.values():
+        others = f" and {len(files) - 1} more ranks" * (len(files) > 1)
+        print(f"Reading {next(iter(files.values()))}{others}.", file=sys.stderr)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        tables = read_report(options.folder)
+        tables = merge_tables(run)
     for warning in caught:
         print(warning.message, file=sys.stderr)
     if options.json:
         print(json.dumps(tables, indent=1))
     else:
         print("\n\n".join(_table_text(name, rows) for name, rows in tables.items()))
-    if traces := latest_files(options.folder).get("trace"):
+    if traces := run.get("trace"):
         merged = options.folder / "trace.json"
         _merge_traces(list(traces.values()), merged)
         print(f"Open {merged} in Perfetto for the timeline.", file=sys.stderr)

@@ -30,6 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--print-env", action="store_true", help="print the variables for a batch script"
     )
+    parser.add_argument(
+        "--await-python", action="store_true", help="for a program that loads Python with dlopen"
+    )
     parser.add_argument("command", nargs=argparse.REMAINDER, help="-- PROGRAM [ARGUMENT ...]")
 
 
@@ -40,6 +43,7 @@ def main(options: argparse.Namespace) -> None:
     if not options.tool and command:
         raise ValueError("run: expected a tool, got none. Add, for example, --tool timer.")
     variables = _variables(options.tool, Path(options.output))
+    variables["VIEWBRIDGE_AWAIT_PYTHON"] = "1" if options.await_python else ""
     if options.print_env:
         for name, value in variables.items():
             print(f"export {name}={shlex.quote(value)}")
@@ -101,7 +105,9 @@ def _resolve(name: str) -> str:
 
 def _inherited_library() -> list[str]:
     """A native tool that the environment names goes on running, beside ours."""
-    named = next(filter(None, map(os.environ.get, _KOKKOS_VARIABLES)), "").split(";")[0]
+    named = next(filter(None, map(os.environ.get, _KOKKOS_VARIABLES)), "")
+    if ";" in named:
+        raise ValueError(f"run: expected one native tool at most, got {named}. Unset that list.")
     return [named] if named and Path(named).name != _LIBRARY.name else []
 
 

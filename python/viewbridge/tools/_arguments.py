@@ -1,5 +1,7 @@
-"""The classes of the arguments that callbacks get."""
+"""What the bindings need around a callback: mainly the classes of its arguments."""
 
+import signal
+import traceback
 from typing import Any, NamedTuple
 
 
@@ -47,3 +49,11 @@ class VariableInfo(NamedTuple):
     type: type
     category: str
     candidates: list[Any] | ValueRange | None
+
+
+def is_from_a_signal(error: BaseException) -> bool:
+    """Tell whether one of the program's signal handlers raised it."""
+    handlers = map(signal.getsignal, signal.valid_signals())
+    codes = {getattr(getattr(handler, "func", handler), "__code__", None) for handler in handlers}
+    frames = traceback.walk_tb(error.__traceback__)
+    return isinstance(error, KeyboardInterrupt) or any(frame.f_code in codes for frame, _ in frames)

@@ -19,7 +19,13 @@ class _BuiltIn(Tool):
 
     def _begin(self) -> Callable[[bool], None]:
         collector = self._collector = self._start_collector()
-        return lambda _at_exit: collector.stop()
+        stop_callbacks = super()._begin()  # a subclass may have some
+
+        def stop(at_exit: bool) -> None:
+            stop_callbacks(at_exit)
+            collector.stop()
+
+        return stop
 
 
 class _WithTables(_BuiltIn):

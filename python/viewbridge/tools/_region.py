@@ -1,8 +1,13 @@
 """A region for a block or a function."""
 
 import contextlib
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from viewbridge import _core
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class region(contextlib.ContextDecorator):  # noqa: N801
@@ -12,6 +17,15 @@ class region(contextlib.ContextDecorator):  # noqa: N801
         if not isinstance(name, str):
             raise TypeError(f'region: expected a name, got {name!r}. Write region("name").')
         self._name = name
+
+    def __call__(self, function: Function) -> Function:
+        kinds = (inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction)
+        if any(is_kind(function) for is_kind in kinds):
+            raise TypeError(
+                f"region: {function.__name__} returns before its body runs, and regions must "
+                "nest. Use a section, or a with block that holds no yield or await."
+            )
+        return super().__call__(function)
 
     def __enter__(self) -> None:
         _core.push_region(self._name)

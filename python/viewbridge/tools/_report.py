@@ -5,48 +5,79 @@ import os
 import re
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 Row = dict[str, Any]
 Tables = dict[str, list[Row]]
 
 _FORMAT = 1
-_FILE_NAME = re.compile(r"(timer|memory|trace)\.rank(\d+)\.run(\d+)\.json")
+_FILE_NAME = re.compile(r"(timer|memory|trace)\.rank\d+\.run\d+\.json")
+_RUN = re.compile(rb'"ranks": ?(\d+), ?"tools": ?(.*?), ?"started"')
+_TIME = re.compile(rb'"(?:started|ended|ts)": ?(\d+)')
+_END_BYTES = 1 << 16
 
 
 def read_report(folder: str | os.PathLike[str] = "viewbridge-profile") -> Tables:
-    """Merge the tables of each rank's latest run.
+    """Merge the tables of each rank in the latest run.
 
     A number `x` becomes `x_min`, `x_mean` and `x_max`, in which a rank without that row counts as
     0. `ranks` says how many have it.
     """
+    return merge_tables(latest_run(Path(folder)))
+
+
+def latest_run(folder: Path) -> dict[str, dict[int, Path]]:
+    """Give the file of each tool and rank, from the run that ended last."""
+    files = [_File.of(path) for path in folder.glob("*") if _FILE_NAME.fullmatch(path.name)]
+    if not files:
+        raise FileNotFoundError(
+            f"report: expected files such as timer.rank0.run1.json in {folder}, found none. "
+            "Run a Kokkos program with python -m viewbridge run --tool timer first."
+        )
+    # By its end, since a program outlasts the helper processes that it starts.
+    files.sort()
+    latest: dict[str, dict[int, Path]] = {}
+    for file in files:
+        if (file.ranks, file.tools) == (files[-1].ranks, files[-1].tools):
+            latest.setdefault(file.tool, {})[file.rank] = file.path
+    return {tool: dict(sorted(latest[tool].items())) for tool in sorted(latest, reverse=True)}
+
+
+def merge_tables(run: dict[str, dict[int, Path]]) -> Tables:
     merged: Tables = {}
-    for tool, files in latest_files(Path(folder)).items():
-        reports = [] if tool == "trace" else _of_one_run(tool, files)
+    for tool, files in run.items():
+        reports = [] if tool == "trace" else _finished(tool, files)
         for name in reports[0] if reports else ():
             merged[name] = _merge([report.get(name, []) for report in reports])
     return merged
 
 
-def latest_files(folder: Path) -> dict[str, dict[int, Path]]:
-    """Give the file of each tool and rank."""
-    matches = [match for path in folder.glob("*") if (match := _FILE_NAME.fullmatch(path.name))]
-    if not matches:
-        raise FileNotFoundError(
-            f"report: expected files such as timer.rank0.run1.json in {folder}, found none. "
-            "Run a Kokkos program with python -m viewbridge run --tool timer first."
-        )
-    files: dict[str, dict[int, Path]] = {}
-    for match in sorted(matches, key=lambda match: (int(match[2]), int(match[3]))):
-        files.setdefault(match[1], {})[int(match[2])] = folder / match[0]
-    return files
+class _File(NamedTuple):
+    last_time: int
+    path: Path
+    tool: str
+    rank: int
+    ranks: int
+    tools: bytes
+
+    @classmethod
+    def of(cls, path: Path) -> "_File":
+        """Read its two ends alone, since it may be huge, or cut short."""
+        with path.open("rb") as file:
+            run = _RUN.search(file.read(_END_BYTES))
+            file.seek(max(path.stat().st_size - _END_BYTES, 0))
+            times = [0, *map(int, _TIME.findall(file.read()))]
+        tool, rank, _ = path.name.split(".", 2)
+        ranks, tools = (int(run[1]), run[2]) if run else (0, b"")
+        return cls(max(times), path, tool, int(rank.removeprefix("rank")), ranks, tools)
 
 
 def _read(path: Path) -> Row | None:
-    if path.stat().st_size == 0:
+    text = path.read_bytes()
+    if re.fullmatch(rb'|\{"format":1,.*"started":\d+', text):
         return None  # that rank is still running, or was killed
     try:
-        report: Row = json.loads(path.read_bytes())
+        report: Row = json.loads(text)
         found = report["format"]
         is_whole = found != _FORMAT or (
             isinstance(report["ranks"], int)
@@ -61,17 +92,14 @@ def _read(path: Path) -> Row | None:
     return report
 
 
-def _of_one_run(tool: str, files: dict[int, Path]) -> list[Tables]:
-    found = {rank: _read(path) for rank, path in files.items()}
-    # An earlier run with more ranks has left files that this one did not follow.
-    size = next((report["ranks"] for report in found.values() if report), 0)
-    reports = {rank: report for rank, report in found.items() if report and report["ranks"] == size}
-    unfinished = [rank for rank, report in found.items() if report is None]
-    if missing := [rank for rank in range(size) or unfinished if rank not in reports]:
+def _finished(tool: str, files: dict[int, Path]) -> list[Tables]:
+    reports = {rank: report for rank, path in files.items() if (report := _read(path))}
+    size = max((report["ranks"] for report in reports.values()), default=0)
+    if missing := sorted({*range(size), *files} - reports.keys()):
         warnings.warn(
             f"report: {len(missing)} of the ranks, from rank {missing[0]}, wrote no {tool} tables, "
             "and are left out. They are still running, or were killed.",
-            stacklevel=3,
+            stacklevel=4,
         )
     return [report["tables"] for report in reports.values()]
 

@@ -8,7 +8,7 @@
 
 namespace viewbridge::python {
 
-/// The module that has the classes SpaceHandle, DeviceInfo and VariableInfo.
+/// The module `viewbridge.tools._arguments`.
 inline nb::handle argument_classes;
 
 /// Refuses a result of the wrong type.

@@ -2,9 +2,12 @@
 
 #include <optional>
 #include <utility>
+#include <vector>
 #include <viewbridge/detail/python_error.hpp>
 
 #include "python/tools/callback_arguments.hpp"
+#include "python/tools/without_traps.hpp"
+#include "tools/signatures.hpp"
 
 namespace viewbridge::python {
 namespace {
@@ -20,18 +23,43 @@ class Inside {
   Inside(const Inside&) = delete;
   Inside& operator=(const Inside&) = delete;
 
-  bool is_again() const {
-    for (const Inside* scope = outer_; scope != nullptr; scope = scope->outer_) {
-      if (scope->listener_ == listener_) return true;
+  /// Null unless this thread was inside that listener already.
+  Inside* earlier() const {
+    Inside* found = nullptr;
+    for (Inside* scope = outer_; scope != nullptr; scope = scope->outer_) {
+      if (scope->listener_ == listener_) found = scope;
     }
-    return false;
+    return found;
   }
 
+  /// The program's own Views that the garbage collector freed meanwhile.
+  std::vector<tools::KeptEvent> releases;
+
  private:
-  static inline thread_local const Inside* innermost = nullptr;
+  static inline thread_local Inside* innermost = nullptr;
   const PythonListener* listener_;
-  const Inside* outer_;
+  Inside* outer_;
 };
+
+/// Python runs the program's signal handlers wherever it happens to be, which may be a callback.
+bool try_pass_on_to_program() {
+  nb::python_error error;
+  const nb::object answer = nb::steal(
+      PyObject_CallMethod(argument_classes.ptr(), "is_from_a_signal", "O", error.value().ptr()));
+  PyErr_Clear();
+  const auto raise_later = [](void* exception) {
+    const nb::object raised = nb::steal(static_cast<PyObject*>(exception));
+    PyErr_SetObject(raised.type().ptr(), raised.ptr());
+    return -1;
+  };
+  if (answer.is(Py_True) && PyEval_GetFrame() != nullptr &&
+      Py_AddPendingCall(raise_later, error.value().ptr()) == 0) {
+    error.value().inc_ref();
+    return true;
+  }
+  error.restore();
+  return false;
+}
 
 }  // namespace
 
@@ -39,7 +67,12 @@ void PythonListener::set(Slot slot, nb::handle function) {
   const tools::SlotSet bit = tools::set_of(slot);
   PyObject* callback = function.is_none() ? nullptr : function.inc_ref().ptr();
   const nb::object previous = nb::steal(std::exchange(callbacks_[position_of(slot)], callback));
-  slots = callback != nullptr ? slots | bit : slots & ~bit;
+  tools::SlotSet heard = callback != nullptr ? slots | bit : slots & ~bit;
+  // Telling its own releases from the program's takes both slots.
+  const auto has = [this](Slot other) { return callbacks_[position_of(other)] != nullptr; };
+  heard &= ~tools::set_of(Slot::allocate_data);
+  if (has(Slot::allocate_data) || has(Slot::deallocate_data)) heard |= tools::set_of(Slot::allocate_data);
+  slots = heard;
   fired &= ~bit;
   reported_ &= ~bit;
 }
@@ -51,30 +84,48 @@ void PythonListener::clear() {
 }
 
 bool PythonListener::on(const tools::Event& event, tools::Token& token) {
-  const Slot slot = event.slot();
-  const Inside inside(this);
-  // A tool never hears what its own callbacks do, which would have no end.
-  if (inside.is_again() || !hears(slot) || Py_IsInitialized() == 0) return false;
-
+  if (!hears(event.slot()) || Py_IsInitialized() == 0) return false;
+  Inside inside(this);
+  Inside* earlier = inside.earlier();
   const PyGILState_STATE gil = PyGILState_Ensure();
   bool succeeded = false;
-  if (const nb::object function = nb::borrow(callbacks_[position_of(slot)]); function.is_valid()) {
-    std::optional<nb::error_scope> pending;  // a View may die while an exception is on its way
-    if (PyErr_Occurred() != nullptr) pending.emplace();
-    succeeded =
-        status_of([&] { call_with_event(function, event, token); }, PyExc_TypeError) == VB_OK;
-    if (!succeeded) report(slot, function);
-    if (slot == Slot::finalize) detail::flush_python_output();
+  // A tool never hears what its own callbacks do, which would have no end.
+  if (!is_own_memory(event, earlier != nullptr)) {
+    if (earlier == nullptr) {
+      succeeded = call(event, token);
+    } else if (event.slot() == Slot::deallocate_data) {
+      earlier->releases.emplace_back(event);
+    }
+  }
+  while (!inside.releases.empty()) {
+    for (const tools::KeptEvent& kept : std::exchange(inside.releases, {})) call(kept.event, token);
   }
   PyGILState_Release(gil);
   return succeeded;
 }
 
+bool PythonListener::is_own_memory(const tools::Event& event, bool is_inside) {
+  if (event.slot() == Slot::deallocate_data) return own_blocks_.erase(event.number(2)) != 0;
+  if (event.slot() != Slot::allocate_data || !is_inside) return false;
+  if (hears(Slot::deallocate_data)) own_blocks_.insert(event.number(2));
+  return true;
+}
+
+bool PythonListener::call(const tools::Event& event, tools::Token& token) {
+  const nb::object function = nb::borrow(callbacks_[position_of(event.slot())]);
+  if (!function.is_valid()) return false;
+  const WithoutTraps quiet;
+  std::optional<nb::error_scope> pending;  // a View may die while an exception is on its way
+  if (PyErr_Occurred() != nullptr) pending.emplace();
+  const bool succeeded = status_of([&] { call_with_event(function, event, token); }, PyExc_TypeError) == VB_OK;
+  if (!succeeded) report(event.slot(), function);
+  if (event.slot() == Slot::finalize) detail::flush_python_output();
+  return succeeded;
+}
+
 void PythonListener::report(Slot slot, nb::handle function) {
-  if (PyErr_ExceptionMatches(PyExc_KeyboardInterrupt) != 0) {
-    PyErr_Clear();
-    PyErr_SetInterrupt();  // Ctrl-C was meant for the program
-  } else if (tools::has(reported_, slot)) {
+  if (try_pass_on_to_program()) return;
+  if (tools::has(reported_, slot)) {
     PyErr_Clear();
   } else {
     reported_ |= tools::set_of(slot);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
+#include <set>
 
 #include "python/errors.hpp"
 #include "tools/listener.hpp"
@@ -20,10 +22,13 @@ class PythonListener final : public tools::Listener {
   bool on(const tools::Event& event, tools::Token& token) override;
 
  private:
+  bool is_own_memory(const tools::Event& event, bool is_inside);
+  bool call(const tools::Event& event, tools::Token& token);
   void report(tools::Slot slot, nb::handle function);
 
   std::array<PyObject*, tools::slot_count> callbacks_{};
   tools::SlotSet reported_ = 0;
+  std::set<std::uint64_t> own_blocks_;  // what its callbacks have allocated
 };
 
 }  // namespace viewbridge::python

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <viewbridge/detail/interpreter.hpp>
 
+#include "python/tools/without_traps.hpp"
 #include "tools/python_host.hpp"
 
 namespace {
@@ -31,6 +32,7 @@ extern "C" [[gnu::visibility("default")]] viewbridge::tools::LoadScript viewbrid
 
 void viewbridge_load_tool_script(const char* executable, const char* package_parent,
                                  const char* script) {
+  const viewbridge::python::WithoutTraps quiet;
   try {
     viewbridge::detail::start_python(*executable != '\0' ? executable : nullptr);
     load(package_parent, script);

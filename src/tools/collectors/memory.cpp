@@ -19,6 +19,7 @@ class Memory final : public Collector {
   bool on(const Event& event, Token& /*token*/) override {
     const std::lock_guard lock(mutex_);
     if (event.slot() == Slot::begin_deep_copy) {
+      if (std::string_view(event.text(4)) == "Scalar") return true;  // a fill, which moves nothing
       Traffic& traffic = copies_[{event.text(3), event.text(0)}];
       ++traffic.copies;
       traffic.bytes += event.number(6);

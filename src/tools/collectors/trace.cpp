@@ -40,7 +40,8 @@ class Trace final : public Collector {
     buffer_ = "[\n" + json::object({{"ph", R"("M")"},
                                     {"pid", process_},
                                     {"name", R"("process_name")"},
-                                    {"args", json::object({{"name", name}})}});
+                                    {"args", R"({"name":)" + name + "," + describe_run() + "}"}});
+    file_->write(std::exchange(buffer_, {}));
   }
 
   bool on(const Event& event, Token& token) override {
