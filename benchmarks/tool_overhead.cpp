@@ -106,7 +106,7 @@ void print(const char* title, double peer, double ours, double limit) {
               limit, ours <= limit * peer ? "" : "  MISSED");
 }
 
-void run() {
+void define_tools() {
   execute(R"(
 from viewbridge import tools
 def begin(name, devid): return 0
@@ -115,6 +115,9 @@ class Pair(tools.Tool):
     begin_parallel_for, end_parallel_for = staticmethod(begin), staticmethod(end)
 pair, timer = Pair(), tools.Timer()
 )");
+}
+
+void run() {
   const Run pair = with_python("pair.start()", "pair.stop()");
   const Run pair_under_gil = [&](long kernels) {
     const vb::Gil gil;
@@ -143,8 +146,12 @@ pair, timer = Pair(), tools.Timer()
 
 int main(int argc, char** argv) {
   try {
-    const Kokkos::ScopeGuard kokkos(argc, argv);
     const vb::Session python;
+    // With a tool there from the start, Kokkos fences for none, which would hide what each costs.
+    benchmark::define_tools();
+    benchmark::execute("pair.start()");
+    const Kokkos::ScopeGuard kokkos(argc, argv);
+    benchmark::execute("pair.stop()");
     benchmark::run();
     return 0;
   } catch (const std::exception& error) {

@@ -252,23 +252,127 @@ class EighResult(NamedTuple):
     eigenvalues: Any
     eigenvectors: Any
 
-def solve(a: object, b: object, *, refine_from: str | None = None, overwrite_a: bool = False, overwrite_b: bool = False, out: object = None, check: bool = True) -> Any: ...
+def solve(
+    a: object,
+    b: object,
+    *,
+    refine_from: str | None = None,
+    overwrite_a: bool = False,
+    overwrite_b: bool = False,
+    out: object = None,
+    check: bool = True,
+) -> Any: ...
 def inv(a: object, *, overwrite_a: bool = False, out: object = None, check: bool = True) -> Any: ...
 def det(a: object, *, overwrite_a: bool = False, out: object = None, check: bool = True) -> Any: ...
-def slogdet(a: object, *, overwrite_a: bool = False, out: object = None, check: bool = True) -> SlogdetResult: ...
-def lu_factor(a: object, overwrite_a: bool = False, check_finite: bool = True, *, out: object = None, check: bool = True) -> tuple[Any, Any]: ...
-def lu_solve(lu_and_piv: tuple[object, object], b: object, trans: int | str = 0, overwrite_b: bool = False, check_finite: bool = True, *, out: object = None, check: bool = True) -> Any: ...
-def cholesky(a: object, *, upper: bool = False, overwrite_a: bool = False, out: object = None, check: bool = True) -> Any: ...
-def cho_solve(c_and_lower: tuple[object, bool], b: object, overwrite_b: bool = False, check_finite: bool = True, *, out: object = None, check: bool = True) -> Any: ...
-def solve_triangular(a: object, b: object, trans: int | str = 0, lower: bool = False, unit_diagonal: bool = False, overwrite_b: bool = False, check_finite: bool = True, *, out: object = None, check: bool = True) -> Any: ...
+def slogdet(
+    a: object, *, overwrite_a: bool = False, out: object = None, check: bool = True
+) -> SlogdetResult: ...
+def lu_factor(
+    a: object,
+    overwrite_a: bool = False,
+    check_finite: bool = True,
+    *,
+    out: object = None,
+    check: bool = True,
+) -> tuple[Any, Any]: ...
+def lu_solve(
+    lu_and_piv: tuple[object, object],
+    b: object,
+    trans: int | str = 0,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+    *,
+    out: object = None,
+    check: bool = True,
+) -> Any: ...
+def cholesky(
+    a: object,
+    *,
+    upper: bool = False,
+    overwrite_a: bool = False,
+    out: object = None,
+    check: bool = True,
+) -> Any: ...
+def cho_solve(
+    c_and_lower: tuple[object, bool],
+    b: object,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+    *,
+    out: object = None,
+    check: bool = True,
+) -> Any: ...
+def solve_triangular(
+    a: object,
+    b: object,
+    trans: int | str = 0,
+    lower: bool = False,
+    unit_diagonal: bool = False,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+    *,
+    out: object = None,
+    check: bool = True,
+) -> Any: ...
 def matmul(x1: object, x2: object, *, out: object = None, check: bool = True) -> Any: ...
-def qr(a: object, mode: str = "reduced", *, overwrite_a: bool = False, out: object = None, check: bool = True) -> Any: ...
-def svd(a: object, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False, *, overwrite_a: bool = False, out: object = None, check: bool = True) -> Any: ...
-def svdvals(x: object, *, overwrite_a: bool = False, out: object = None, check: bool = True) -> Any: ...
-def pinv(a: object, rcond: object = None, hermitian: bool = False, *, rtol: object = ..., overwrite_a: bool = False, out: object = None, check: bool = True) -> Any: ...
-def lstsq(a: object, b: object, rcond: float | None = None, *, out: object = None, check: bool = True) -> tuple[Any, Any, Any, Any]: ...
-def eigh(a: object, UPLO: str = "L", *, b: object = None, overwrite_a: bool = False, overwrite_b: bool = False, out: object = None, check: bool = True) -> EighResult: ...
-def eigvalsh(a: object, UPLO: str = "L", *, b: object = None, overwrite_a: bool = False, overwrite_b: bool = False, out: object = None, check: bool = True) -> Any: ...
-def eig(a: object, *, overwrite_a: bool = False, out: object = None, check: bool = True) -> EigResult: ...
-def eigvals(a: object, *, overwrite_a: bool = False, out: object = None, check: bool = True) -> Any: ...
+def qr(
+    a: object,
+    mode: str = "reduced",
+    *,
+    overwrite_a: bool = False,
+    out: object = None,
+    check: bool = True,
+) -> Any: ...
+def svd(
+    a: object,
+    full_matrices: bool = True,
+    compute_uv: bool = True,
+    hermitian: bool = False,
+    *,
+    overwrite_a: bool = False,
+    out: object = None,
+    check: bool = True,
+) -> Any: ...
+def svdvals(
+    x: object, *, overwrite_a: bool = False, out: object = None, check: bool = True
+) -> Any: ...
+def pinv(
+    a: object,
+    rcond: object = None,
+    hermitian: bool = False,
+    *,
+    rtol: object = ...,
+    overwrite_a: bool = False,
+    out: object = None,
+    check: bool = True,
+) -> Any: ...
+def lstsq(
+    a: object, b: object, rcond: float | None = None, *, out: object = None, check: bool = True
+) -> tuple[Any, Any, Any, Any]: ...
+def eigh(
+    a: object,
+    UPLO: str = "L",
+    *,
+    b: object = None,
+    overwrite_a: bool = False,
+    overwrite_b: bool = False,
+    out: object = None,
+    check: bool = True,
+) -> EighResult: ...
+def eigvalsh(
+    a: object,
+    UPLO: str = "L",
+    *,
+    b: object = None,
+    overwrite_a: bool = False,
+    overwrite_b: bool = False,
+    out: object = None,
+    check: bool = True,
+) -> Any: ...
+def eig(
+    a: object, *, overwrite_a: bool = False, out: object = None, check: bool = True
+) -> EigResult: ...
+def eigvals(
+    a: object, *, overwrite_a: bool = False, out: object = None, check: bool = True
+) -> Any: ...
 def take_pool_peak(device: int, /) -> int: ...

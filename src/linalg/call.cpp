@@ -42,7 +42,11 @@ Type working_type(Type given, const Batch& batch) {
 }  // namespace
 
 Call::Call(Caller& caller, Type promoted, const Batch& axes)
-    : engine(caller.engine()), given_type(promoted), type(working_type(promoted, axes)), batch(axes), caller_(caller) {}
+    : engine(caller.engine()),
+      given_type(promoted),
+      type(working_type(promoted, axes)),
+      batch(axes),
+      caller_(caller) {}
 
 Matrices Call::scratch(Type element, Index rows, Index columns) const {
   return allocate_matrices(engine, element, batch.count, rows, columns);
@@ -103,7 +107,8 @@ void Call::load(const Matrices& to, const Input& input) const {
   }
   core::in_operation(input.name, [&] { core::require_natural_alignment(from); });
   const int parts = from.dtype.kind == VB_COMPLEX ? 2 : 1;
-  Convert convert{to, from.data, from.dtype.kind, from.dtype.itemsize / parts, 0, batch.rank, {}, {}};
+  Convert convert{to, from.data, from.dtype.kind, from.dtype.itemsize / parts, 0, batch.rank,
+                  {}, {}};
   std::copy_n(from.extents, from.rank, convert.extents);
   std::copy_n(from.strides, from.rank, convert.strides);
   run(engine, to, convert);
@@ -120,9 +125,12 @@ std::optional<Matrices> Call::in_place(const Input& input) const {
   const Index columns = input.columns();
   const Index down = array.strides[batch.rank];
   const Index across = array.strides[batch.rank + 1];
-  const auto fits = [](Index leading, Index least) { return leading >= least && leading <= INT32_MAX; };
+  const auto fits = [](Index leading, Index least) {
+    return leading >= least && leading <= INT32_MAX;
+  };
   if ((rows == 1 || down == 1) && (columns == 1 || fits(across, rows))) {
-    return Matrices{{array.data, batch.count, rows, columns, *step, 1, columns == 1 ? rows : across}, type};
+    return Matrices{
+        {array.data, batch.count, rows, columns, *step, 1, columns == 1 ? rows : across}, type};
   }
   if ((columns == 1 || across == 1) && fits(down, std::max<Index>(columns, 2))) {
     return Matrices{{array.data, batch.count, rows, columns, *step, down, 1}, type};
@@ -201,7 +209,8 @@ void Call::raise_first_failure() const {
   for (const auto& [status, failure] : watched_) {
     if (engine.is_gpu) engine.read(copied.data(), status, copied.size() * sizeof(int));
     const int* codes = engine.is_gpu ? copied.data() : status;
-    const Index found = std::find_if(codes, codes + first, [](int code) { return code != 0; }) - codes;
+    const Index found =
+        std::find_if(codes, codes + first, [](int code) { return code != 0; }) - codes;
     if (found < first) cause = failure;
     first = found;
   }

@@ -35,7 +35,14 @@ class Caller {
 /// Which of a matrix's two axes a result has.
 enum class Shape : std::uint8_t { matrix, row_major_matrix, vector, scalar };
 
-enum class Failure : std::uint8_t { singular, indefinite, indefinite_b, unconverged, not_finite, bad_pivot };
+enum class Failure : std::uint8_t {
+  singular,
+  indefinite,
+  indefinite_b,
+  unconverged,
+  not_finite,
+  bad_pivot
+};
 
 class Call {
  public:

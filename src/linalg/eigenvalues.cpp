@@ -7,7 +7,8 @@ namespace viewbridge::linalg {
 void eigh(Caller& caller, const Input& a, const Input* b, bool is_lower, bool wants_vectors) {
   const Index n = require_square(a);
   if (b != nullptr && require_square(*b) != n) {
-    throw Error("expected matrices of one order, got " + shape_text(a) + " and " + shape_text(*b) + ".");
+    throw Error("expected matrices of one order, got " + shape_text(a) + " and " + shape_text(*b) +
+                ".");
   }
   Call call(caller, {&a, b != nullptr ? b : &a});
   Engine& engine = call.engine;
@@ -39,7 +40,8 @@ void eig(Caller& caller, const Input& a, bool wants_vectors) {
   Call call(caller, {&a});
   const Type result_type = complex_type(call.type);
   const Matrices values = call.result(0, result_type, Shape::vector, n);
-  const Matrices vectors = wants_vectors ? call.result(1, result_type, Shape::matrix, n, n) : Matrices{};
+  const Matrices vectors =
+      wants_vectors ? call.result(1, result_type, Shape::matrix, n, n) : Matrices{};
   if (values.is_empty()) return;
 
   const Matrices work = call.work_from(a);

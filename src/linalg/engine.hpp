@@ -41,17 +41,19 @@ class Engine {
   /// The one thing here that is meant to make the host wait.
   virtual void read(void* host, const void* data, std::size_t bytes) = 0;
   /// For a GPU alone: runs the program of that name.
-  virtual void launch(const char* /*name*/, Type /*type*/, const void* /*program*/, Grid /*grid*/) {}
+  virtual void launch(const char* /*name*/, Type /*type*/, const void* /*program*/, Grid /*grid*/) {
+  }
 
   virtual void factor_lu(const Matrices& a, const Matrices& pivots, int* status) = 0;
-  virtual void solve_lu(const Matrices& lu, const Matrices& pivots, Form form, const Matrices& b) = 0;
-  /// False if it has done nothing, since it has no such solver.
-  virtual bool try_refine(Refinement /*from*/, const Matrices& /*a*/, const Matrices& /*b*/,
-                          int* /*status*/) {
+  virtual void solve_lu(const Matrices& lu, const Matrices& pivots, Form form,
+                        const Matrices& b) = 0;
+  /// False, with `a` spoiled and `b` as it was, unless every system has converged.
+  virtual bool try_refine(Refinement /*from*/, const Matrices& /*a*/, const Matrices& /*b*/) {
     return false;
   }
   virtual void factor_cholesky(const Matrices& a, bool is_lower, int* status) = 0;
-  virtual void solve_triangular(const Matrices& a, Triangular how, bool from_right, const Matrices& b) = 0;
+  virtual void solve_triangular(const Matrices& a, Triangular how, bool from_right,
+                                const Matrices& b) = 0;
   virtual void multiply(const Matrices& a, Form a_form, const Matrices& b, Form b_form,
                         const Matrices& product) = 0;
   virtual void factor_qr(const Matrices& a, const Matrices& tau) = 0;
@@ -61,7 +63,8 @@ class Engine {
   /// Both triangles are set. The eigenvectors replace `a`.
   virtual void eigh(const Matrices& a, const Matrices& values, bool wants_vectors, int* status) = 0;
   /// Real matrices give what JoinValues and JoinVectors read. `vectors` may have no data.
-  virtual void eig(const Matrices& a, const Matrices& values, const Matrices& vectors, int* status) = 0;
+  virtual void eig(const Matrices& a, const Matrices& values, const Matrices& vectors,
+                   int* status) = 0;
   /// `u` and `vh` are both full, both thin, or both without data.
   virtual void svd(const Matrices& a, const Matrices& values, const Matrices& u, const Matrices& vh,
                    int* status) = 0;
@@ -74,10 +77,12 @@ class Engine {
   const bool is_gpu;
 };
 
-inline Matrices allocate_matrices(Engine& engine, Type type, Index count, Index rows, Index columns) {
+inline Matrices allocate_matrices(Engine& engine, Type type, Index count, Index rows,
+                                  Index columns) {
   std::size_t bytes = dtype_of(type).itemsize;
   for (const Index extent : {count, rows, columns}) {
-    if (__builtin_mul_overflow(bytes, static_cast<std::size_t>(extent), &bytes)) bytes = SIZE_MAX / 2;
+    if (__builtin_mul_overflow(bytes, static_cast<std::size_t>(extent), &bytes))
+      bytes = SIZE_MAX / 2;
   }
   return {{engine.allocate(bytes), count, rows, columns, rows * columns, 1, rows}, type};
 }

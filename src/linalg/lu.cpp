@@ -16,7 +16,8 @@ void factor(Call& call, const Matrices& a, const Matrices& pivots, int* status) 
   }
 }
 
-void substitute(Call& call, const Matrices& lu, const Matrices& pivots, Form form, const Matrices& b) {
+void substitute(Call& call, const Matrices& lu, const Matrices& pivots, Form form,
+                const Matrices& b) {
   if (b.is_empty()) return;
   if (form == Form::plain && lu.rows <= small_order) {
     run(call.engine, b.type, {b.count, 1, b.columns}, SmallSolve{lu, pivots, b});
@@ -26,12 +27,13 @@ void substitute(Call& call, const Matrices& lu, const Matrices& pivots, Form for
 }
 
 void solve_in_place(Call& call, const Input& a, const Matrices& b, Refinement refinement) {
-  const Matrices lu = call.work_from(a);
-  int* status = call.status(Failure::singular);
-  if (refinement == Refinement::none || b.is_empty() ||
-      !call.engine.try_refine(refinement, lu, b, status)) {
+  Input kept = a;
+  kept.may_overwrite = false;
+  const bool refines = refinement != Refinement::none && call.engine.is_gpu && !b.is_empty();
+  if (!refines || !call.engine.try_refine(refinement, call.work_from(kept), b)) {
+    const Matrices lu = call.work_from(a);
     const Matrices pivots = call.scratch(Type::int32, lu.rows);
-    factor(call, lu, pivots, status);
+    factor(call, lu, pivots, call.status(Failure::singular));
     substitute(call, lu, pivots, Form::plain, b);
   }
   call.finish();
@@ -72,7 +74,8 @@ void det(Caller& caller, const Input& a, bool as_logarithm) {
 void lu_factor(Caller& caller, const Input& a, bool checks_finite) {
   require_matrix(a);
   Call call(caller, {&a});
-  const Matrices pivots = call.result(1, Type::int32, Shape::vector, std::min(a.rows(), a.columns()));
+  const Matrices pivots =
+      call.result(1, Type::int32, Shape::vector, std::min(a.rows(), a.columns()));
   const Matrices lu = call.result_from(0, a);
   if (checks_finite) call.require_finite(lu);
   factor(call, lu, pivots, call.status(Failure::singular));
@@ -80,7 +83,8 @@ void lu_factor(Caller& caller, const Input& a, bool checks_finite) {
   call.finish();
 }
 
-void lu_solve(Caller& caller, const Input& lu, Input pivots, Input b, Form form, bool checks_finite) {
+void lu_solve(Caller& caller, const Input& lu, Input pivots, Input b, Form form,
+              bool checks_finite) {
   const Index n = require_square(lu);
   require_right_side(b, lu);
   const std::uint16_t kind = pivots.array.dtype.kind;

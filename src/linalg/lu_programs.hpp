@@ -73,6 +73,41 @@ struct SmallSolve {
   Stack b;
 };
 
+/// Finds the row that the exchanges bring to each place.
+struct TraceRows {
+  static constexpr const char* name = "TraceRows";
+
+  template <class T>
+  void apply(Index matrix, Index row, Index /*column*/) const {
+    const int* exchanges = &pivots.at<int>(matrix, 0);
+    int origin = static_cast<int>(row);
+    for (int k = static_cast<int>(pivots.rows) - 1; k >= 0; --k) {
+      const int other = exchanges[k] - 1;
+      origin = origin == k ? other : origin == other ? k : origin;
+    }
+    origins.at<int>(matrix, row) = origin;
+  }
+
+  Stack origins;
+  Stack pivots;
+};
+
+struct GatherRows {
+  static constexpr const char* name = "GatherRows";
+
+  template <class T>
+  void apply(Index matrix, Index row, Index column) const {
+    // A factorization of NaN promises nothing about its pivots.
+    const Index origin = origins.at<int>(matrix, row);
+    to.at<T>(matrix, row, column) =
+        from.at<T>(matrix, origin >= 0 && origin < to.rows ? origin : row, column);
+  }
+
+  Stack to;
+  Stack from;
+  Stack origins;
+};
+
 /// From the numbers that a caller gave, which count from 0. A wrong one would reach out of bounds.
 struct ReadPivots {
   static constexpr const char* name = "ReadPivots";

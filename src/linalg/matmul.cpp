@@ -20,12 +20,13 @@ void matmul(Caller& caller, Input a, Input b) {
   const Matrices right = call.operand(b, true);
   if (b.is_vector) {
     const Shape shape = a.is_vector ? Shape::scalar : Shape::vector;
-    multiply(call, left, Form::plain, right, Form::plain, call.result(0, call.type, shape, a.rows()));
+    multiply(call, left, Form::plain, right, Form::plain,
+             call.result(0, call.type, shape, a.rows()));
   } else {
     // A row-major product is the product of the transposes, in the other order.
-    const Matrices product = a.is_vector
-                                 ? call.result(0, call.type, Shape::vector, b.columns())
-                                 : call.result(0, call.type, Shape::row_major_matrix, a.rows(), b.columns());
+    const Matrices product =
+        a.is_vector ? call.result(0, call.type, Shape::vector, b.columns())
+                    : call.result(0, call.type, Shape::row_major_matrix, a.rows(), b.columns());
     multiply(call, right, Form::transposed, left, Form::transposed, product);
   }
   call.finish();

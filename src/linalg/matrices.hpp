@@ -17,7 +17,9 @@ enum class Type : std::uint8_t { float32, float64, complex64, complex128, int32 
 constexpr bool is_complex(Type type) { return type == Type::complex64 || type == Type::complex128; }
 constexpr bool is_single(Type type) { return type == Type::float32 || type == Type::complex64; }
 constexpr Type real_type(Type type) { return is_single(type) ? Type::float32 : Type::float64; }
-constexpr Type complex_type(Type type) { return is_single(type) ? Type::complex64 : Type::complex128; }
+constexpr Type complex_type(Type type) {
+  return is_single(type) ? Type::complex64 : Type::complex128;
+}
 constexpr double epsilon_of(Type type) { return is_single(type) ? 0x1p-23 : 0x1p-52; }
 
 constexpr vb_dtype dtype_of(Type type) {
@@ -51,7 +53,9 @@ struct Matrices : Stack {
     return {{data, count, height, width, step, row_step, column_step}, type};
   }
 
-  Matrices transposed() const { return {{data, count, columns, rows, step, column_step, row_step}, type}; }
+  Matrices transposed() const {
+    return {{data, count, columns, rows, step, column_step, row_step}, type};
+  }
 
   Matrices diagonal() const {
     return {{data, count, std::min(rows, columns), 1, step, row_step + column_step, 0}, type};

@@ -1,5 +1,5 @@
-// Real and complex arithmetic for programs.hpp. NVRTC compiles this text too, so it includes nothing
-// there.
+// Real and complex arithmetic for programs.hpp. NVRTC compiles this text too, so it includes
+// nothing there.
 #pragma once
 
 #ifndef __CUDACC_RTC__

@@ -12,7 +12,8 @@ void solve(Caller& caller, const Input& a, Input b, Refinement refinement);
 void inv(Caller& caller, const Input& a);
 void det(Caller& caller, const Input& a, bool as_logarithm);
 void lu_factor(Caller& caller, const Input& a, bool checks_finite);
-void lu_solve(Caller& caller, const Input& lu, Input pivots, Input b, Form form, bool checks_finite);
+void lu_solve(Caller& caller, const Input& lu, Input pivots, Input b, Form form,
+              bool checks_finite);
 
 // triangular.cpp
 void cholesky(Caller& caller, const Input& a, bool is_upper);

@@ -1,7 +1,7 @@
 // The steps between the vendors' routines, written once for the CPU and the GPU.
 //
-// A program's `apply` runs for each matrix, row and column of a grid, in any order and at once. NVRTC
-// compiles this text too, after numbers.hpp.
+// A program's `apply` runs for each matrix, row and column of a grid, in any order and at once.
+// NVRTC compiles this text too, after numbers.hpp.
 #pragma once
 
 #ifndef __CUDACC_RTC__

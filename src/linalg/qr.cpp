@@ -30,7 +30,8 @@ void qr(Caller& caller, const Input& a, QrMode mode) {
 
   if (mode != QrMode::raw) {
     const Matrices r = is_in_r ? work : call.result(r_position, call.type, Shape::matrix, inner, n);
-    const Matrices q = has_q && !is_in_q ? call.result(0, call.type, Shape::matrix, m, inner) : work;
+    const Matrices q =
+        has_q && !is_in_q ? call.result(0, call.type, Shape::matrix, m, inner) : work;
     if (has_q && !is_in_q) {
       set_identity(call, q);
       copy(call.engine, q.corner(m, k), work.corner(m, k));

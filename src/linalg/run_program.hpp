@@ -68,7 +68,13 @@ inline void copy(Engine& engine, const Matrices& to, const Matrices& from) {
 inline void convert(Engine& engine, const Matrices& to, const Matrices& from, bool conjugates) {
   const int kind = is_complex(from.type) ? Convert::complex : Convert::real;
   run(engine, to,
-      Convert{to, from.data, kind, dtype_of(real_type(from.type)).itemsize, conjugates ? 1 : 0, 1, {from.count},
+      Convert{to,
+              from.data,
+              kind,
+              dtype_of(real_type(from.type)).itemsize,
+              conjugates ? 1 : 0,
+              1,
+              {from.count},
               {from.step, from.row_step, from.column_step}});
 }
 

@@ -88,8 +88,8 @@ Batch::Batch(std::initializer_list<const Input*> inputs) {
       const std::int64_t own = input->array.extents[axis];
       std::int64_t& extent = extents[axis + rank - own_rank];
       if (own != extent && own != 1 && extent != 1) {
-        throw Error("expected batch dimensions that broadcast, got " + shape_text(**inputs.begin()) +
-                    " and " + shape_text(*input) + ".");
+        throw Error("expected batch dimensions that broadcast, got " +
+                    shape_text(**inputs.begin()) + " and " + shape_text(*input) + ".");
       }
       if (own != 1) extent = own;
     }

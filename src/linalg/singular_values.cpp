@@ -57,7 +57,8 @@ void svd(Caller& caller, const Input& a, Vectors vectors, bool is_hermitian) {
   const Index n = a.columns();
   const Index k = std::min(m, n);
   Decomposition parts{};
-  parts.values = call.result(vectors == Vectors::none ? 0 : 1, real_type(call.type), Shape::vector, k);
+  parts.values =
+      call.result(vectors == Vectors::none ? 0 : 1, real_type(call.type), Shape::vector, k);
   if (vectors != Vectors::none) {
     parts.u = call.result(0, call.type, Shape::matrix, m, vectors == Vectors::full ? m : k);
     parts.vh = call.result(2, call.type, Shape::matrix, vectors == Vectors::full ? n : k, n);
@@ -75,8 +76,8 @@ void pinv(Caller& caller, const Input& a, Tolerance tolerance, bool is_hermitian
     make_column(*tolerance.ratios);
     make_column(*tolerance.ratios);
   }
-  Call call(caller, promote({&a}), tolerance.ratios ? Batch({&a, &*tolerance.ratios}) : Batch({&a}));
-  const Matrices inverse = call.result(0, call.type, Shape::matrix, a.columns(), a.rows());
+  Call call(caller, promote({&a}),
+            tolerance.ratios ? Batch({&a, &*tolerance.ratios}) : Batch({&a}));
   const Matrices values = call.scratch(real_type(call.type), std::min(a.rows(), a.columns()));
 
   Cutoff cutoff{values, {}, tolerance.ratio};
@@ -93,6 +94,7 @@ void pinv(Caller& caller, const Input& a, Tolerance tolerance, bool is_hermitian
   const Matrices work = work_for(call, a, is_hermitian);
   const Conditioning conditioning(call, work);
   const Decomposition parts = decompose_thin(call, work, values);
+  const Matrices inverse = call.result(0, call.type, Shape::matrix, a.columns(), a.rows());
   run(call.engine, parts.vh, DivideRows{parts.vh, cutoff});
   multiply(call, parts.vh, Form::adjoint, parts.u, Form::adjoint, inverse);
   conditioning.divide(inverse);
@@ -106,10 +108,15 @@ void lstsq(Caller& caller, const Input& a, Input b, std::optional<double> ratio)
   const Index m = a.rows();
   const Index n = a.columns();
   const Index sides = b.columns();
-  const Matrices x = call.result(0, call.type, b.is_vector ? Shape::vector : Shape::matrix, n, sides);
+  const Matrices x =
+      call.result(0, call.type, b.is_vector ? Shape::vector : Shape::matrix, n, sides);
   const Matrices ranks = call.result(2, Type::int32, Shape::scalar);
   const Matrices values = call.result(3, real_type(call.type), Shape::vector, std::min(m, n));
-  const Cutoff cutoff{values, {}, !ratio ? ratio_by_size(call, a) : *ratio < 0 ? epsilon_of(call.given_type) / 2 : *ratio};
+  const Cutoff cutoff{values,
+                      {},
+                      !ratio       ? ratio_by_size(call, a)
+                      : *ratio < 0 ? epsilon_of(call.given_type) / 2
+                                   : *ratio};
 
   const Matrices work = call.work_from(a);
   const Matrices room = call.scratch(call.type, std::max(m, n), sides);
@@ -119,7 +126,8 @@ void lstsq(Caller& caller, const Input& a, Input b, std::optional<double> ratio)
   const Conditioning of_a(call, work);
   const Conditioning of_b(call, right);
   if (!work.is_empty() && sides != 0 &&
-      call.engine.try_least_squares(work, room, values, cutoff.common_ratio, call.status(Failure::unconverged))) {
+      call.engine.try_least_squares(work, room, values, cutoff.common_ratio,
+                                    call.status(Failure::unconverged))) {
     copy(call.engine, x, room.corner(n, sides));
   } else {
     const Decomposition parts = decompose_thin(call, work, values);
@@ -134,10 +142,12 @@ void lstsq(Caller& caller, const Input& a, Input b, std::optional<double> ratio)
   of_b.multiply(x);
 
   const bool has_residuals = m > n && are_all(call, ranks, n);
-  const Matrices residuals = call.result(1, real_type(call.type), Shape::vector, has_residuals ? sides : 0);
+  const Matrices residuals =
+      call.result(1, real_type(call.type), Shape::vector, has_residuals ? sides : 0);
   if (has_residuals) {
     multiply(call, call.operand(a, true), Form::plain, x, Form::plain, right);
-    run(call.engine, call.type, {right.count, 1, sides}, SquaredDistance{residuals, right, call.operand(b, true)});
+    run(call.engine, call.type, {right.count, 1, sides},
+        SquaredDistance{residuals, right, call.operand(b, true)});
   }
   call.finish();
 }

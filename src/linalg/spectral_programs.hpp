@@ -44,7 +44,8 @@ struct CountRank {
   template <class T>
   void apply(Index matrix, Index /*row*/, Index /*column*/) const {
     int rank = 0;
-    for (Index row = 0; row < cutoff.values.rows; ++row) rank += cutoff.keeps<T>(matrix, row) ? 1 : 0;
+    for (Index row = 0; row < cutoff.values.rows; ++row)
+      rank += cutoff.keeps<T>(matrix, row) ? 1 : 0;
     ranks.at<int>(matrix, 0) = rank;
   }
 

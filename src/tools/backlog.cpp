@@ -32,9 +32,11 @@ class Backlog final : public Listener {
     const bool is_due = has_started_ || event.slot() == Slot::finalize || is_ready_();
     if (!is_due && records_.size() >= most_events) {
       if (!std::exchange(has_overflowed_, true)) {
-        std::fprintf(stderr,
-                     "viewbridge: the Python tools have %zu events waiting for this program to start "
-                     "its Python, and miss the rest until it does.\n", most_events);
+        std::fprintf(
+            stderr,
+            "viewbridge: the Python tools have %zu events waiting for this program to start "
+            "its Python, and miss the rest until it does.\n",
+            most_events);
       }
       return false;
     }

@@ -103,8 +103,9 @@ void introduce(Section& section) {
   const Event event(Slot::create_profile_section, section.name.c_str());
   std::vector<Member> current;
   for (const auto& listener : Delivery(this_thread())) {
-    const auto known = std::find_if(section.members.begin(), section.members.end(),
-                                    [&](const Member& member) { return member.listener == listener; });
+    const auto known =
+        std::find_if(section.members.begin(), section.members.end(),
+                     [&](const Member& member) { return member.listener == listener; });
     if (known != section.members.end()) {
       current.push_back(*known);
     } else if (listener->hears(event.slot())) {
@@ -238,7 +239,7 @@ std::uint32_t create_section(const void* origin, const char* name,
   if (!id) {
     // A script with one tool gets that tool's index, as it would from Kokkos.
     id = section.members.empty() ? ++state().last_section
-                         : static_cast<std::uint32_t>(section.members.front().token.index);
+                                 : static_cast<std::uint32_t>(section.members.front().token.index);
     while (state().sections.count({origin, *id}) != 0) id = ++state().last_section;
   }
   state().sections[{origin, *id}] = std::move(section);
@@ -262,7 +263,8 @@ void use_section(const void* origin, Slot slot, std::uint32_t id) {
   const Event event(slot, id);
   if (!section) section.emplace();
   for (Member& member : section->members) {
-    if (member.takes_part && member.listener->hears(slot)) notify(*member.listener, event, member.token);
+    if (member.takes_part && member.listener->hears(slot))
+      notify(*member.listener, event, member.token);
   }
   deliver_with_id(Delivery(this_thread()), event, Slot::create_profile_section);
 }

@@ -88,7 +88,8 @@ bool load_libpython() {
 
 void start_python_tools(const std::vector<std::string>& scripts) {
   const auto find_is_running = [] { return global_symbol<int()>("Py_IsInitialized"); };
-  const bool has_python = find_is_running() != nullptr || !variable("VIEWBRIDGE_AWAIT_PYTHON").empty();
+  const bool has_python =
+      find_is_running() != nullptr || !variable("VIEWBRIDGE_AWAIT_PYTHON").empty();
   if (find_is_running() == nullptr && !load_libpython()) return;
   auto* is_running = find_is_running();
   if (!has_python || is_running() != 0) {

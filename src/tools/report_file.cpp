@@ -59,8 +59,8 @@ std::unique_ptr<OutputFile> create_report_file(const std::string& tool) {
 }
 
 std::string describe_run() {
-  return R"("ranks":)" + std::to_string(mpi_size()) + R"(,"tools":)" + json::quote(variable("VIEWBRIDGE_TOOLS")) +
-         R"(,"started":)" + microseconds_text();
+  return R"("ranks":)" + std::to_string(mpi_size()) + R"(,"tools":)" +
+         json::quote(variable("VIEWBRIDGE_TOOLS")) + R"(,"started":)" + microseconds_text();
 }
 
 void begin_report(const OutputFile& file) { file.write(R"({"format":1,)" + describe_run()); }

@@ -36,7 +36,9 @@ class Library:
             parts = [self.get(part, model) for part in result]
             return result._make(parts) if hasattr(result, "_make") else tuple(parts)
         assert type(result) is type(model) or isinstance(result, np.generic)
-        assert (vb.asview(result[...] if np.isscalar(result) else result).space is vb.CudaSpace) == self.is_on_gpu
+        assert (
+            vb.asview(result[...] if np.isscalar(result) else result).space is vb.CudaSpace
+        ) == self.is_on_gpu
         return result if np.isscalar(result) else vb.to_numpy(result, copy=True)[()]
 
     def __getattr__(self, name):
@@ -45,7 +47,9 @@ class Library:
         def call(*arguments, **options):
             with jax.enable_x64(True):
                 moved = self.put(arguments)
-                results = operation(*moved, **dict(zip(options, self.put(tuple(options.values())), strict=True)))
+                results = operation(
+                    *moved, **dict(zip(options, self.put(tuple(options.values())), strict=True))
+                )
                 return self.get(results, moved[0][0] if isinstance(moved[0], tuple) else moved[0])
 
         return call
@@ -115,4 +119,8 @@ def assert_near(found, expected, scale=None, slack=1.0):
 
 
 def assert_orthonormal(columns):
-    assert_near(adjoint(columns) @ columns, np.eye(columns.shape[-1]), slack=max(1, columns.shape[-2] / max(columns.shape[-1], 4)))
+    assert_near(
+        adjoint(columns) @ columns,
+        np.eye(columns.shape[-1]),
+        slack=max(1, columns.shape[-2] / max(columns.shape[-1], 4)),
+    )

@@ -89,7 +89,9 @@ def test_a_report_takes_the_latest_run_alone(tmp_path):
 
 def test_a_report_names_a_rank_that_was_killed(tmp_path):
     write_rank(tmp_path, 0, 1)
-    (tmp_path / "timer.rank1.run1.json").write_text('{"format":1,"ranks":2,"tools":"timer","started":1')
+    (tmp_path / "timer.rank1.run1.json").write_text(
+        '{"format":1,"ranks":2,"tools":"timer","started":1'
+    )
     with pytest.warns(UserWarning, match="from rank 1, wrote no timer tables"):
         assert tools.read_report(tmp_path)["times"][0]["calls_min"] == 1
 

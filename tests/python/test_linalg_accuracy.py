@@ -7,7 +7,15 @@ import pytest
 import scipy.linalg
 
 from linalg_libraries import (
-    DTYPES, adjoint, assert_near, assert_orthonormal, conditioned, definite, largest, libraries, noise,
+    DTYPES,
+    adjoint,
+    assert_near,
+    assert_orthonormal,
+    conditioned,
+    definite,
+    largest,
+    libraries,
+    noise,
 )
 
 pytestmark = [pytest.mark.parametrize("la", libraries()), pytest.mark.parametrize("dtype", DTYPES)]
@@ -15,6 +23,7 @@ pytestmark = [pytest.mark.parametrize("la", libraries()), pytest.mark.parametriz
 # Single matrices and batches, on both sides of each size at which another routine takes over.
 SQUARES = [(1, 1), (8, 8), (9, 9), (70, 70), (2, 3, 4, 4), (3, 20, 20), (2, 40, 40), (2, 130, 130)]
 RECTANGLES = [*SQUARES, (7, 3), (3, 7), (1, 5), (2, 12, 5), (2, 5, 12), (2, 50, 35), (35, 50)]
+LONG = [(1030, 3), (3, 1030)]
 
 
 def cases(shapes, dtype, make=conditioned):
@@ -34,7 +43,9 @@ def assert_solves(a, x, b):
 
 def sides_for(a):
     n = a.shape[-2]
-    return [noise(shape, a.dtype, 1) for shape in [(n,), (n, 3), (*a.shape[:-1], 1), (2, 1, 1, n, 2)]]
+    return [
+        noise(shape, a.dtype, 1) for shape in [(n,), (n, 17), (*a.shape[:-1], 1), (2, 1, 1, n, 2)]
+    ]
 
 
 def test_solve_and_inv(la, dtype):
@@ -118,7 +129,7 @@ def test_qr(la, dtype):
 
 
 def test_svd(la, dtype):
-    for a in cases(RECTANGLES, dtype):
+    for a in cases(RECTANGLES + LONG, dtype):
         k = min(a.shape[-2:])
         for is_full in (True, False):
             u, s, vh = la.svd(a, is_full)
@@ -134,7 +145,7 @@ def deficient(shape, dtype, rank):
     return noise((*shape[:-1], rank), dtype) @ noise((rank, shape[-1]), dtype, 1)
 
 
-@pytest.mark.parametrize("shape", [(9, 6), (6, 9), (3, 9, 6), (40, 40)])
+@pytest.mark.parametrize("shape", [(9, 6), (6, 9), (3, 9, 6), (40, 40), (70, 40)])
 def test_a_deficient_rank(la, dtype, shape):
     a, b = deficient(shape, dtype, 3), noise((shape[-2], 2), dtype)
     u, s, vh = la.svd(a)
@@ -185,14 +196,19 @@ def test_eig_is_always_complex(la, dtype):
         values, vectors = la.eig(a)
         assert values.dtype == vectors.dtype == np.promote_types(dtype, "c8")
         assert_near(np.linalg.norm(vectors, axis=-2), 1)
-        assert_near(a @ vectors, vectors * values[..., None, :], largest(a), slack=a.shape[-1] ** 0.5)
+        assert_near(
+            a @ vectors, vectors * values[..., None, :], largest(a), slack=a.shape[-1] ** 0.5
+        )
         assert_near(la.eigvals(a).sum(-1), a.trace(0, -1, -2), largest(a), slack=a.shape[-1] ** 2)
 
 
 def test_matmul(la, dtype):
     lefts, rights = [(5,), (1, 5), (40, 5), (2, 1, 3, 5)], [(5,), (5, 1), (5, 40), (3, 5, 2)]
     for left, right, order in itertools.product(lefts, rights, ["CC", "CF", "FC"]):
-        a, b = np.asarray(noise(left, dtype), order=order[0]), np.asarray(noise(right, dtype, 1), order=order[1])
+        a, b = (
+            np.asarray(noise(left, dtype), order=order[0]),
+            np.asarray(noise(right, dtype, 1), order=order[1]),
+        )
         product = la.matmul(a, b)
         assert (product.shape, product.dtype) == ((a @ b).shape, a.dtype)
         assert_near(product, a @ b, 10)

@@ -9,7 +9,14 @@ import pytest
 import torch
 
 import viewbridge as vb
-from linalg_libraries import assert_near, assert_orthonormal, conditioned, definite, libraries, noise
+from linalg_libraries import (
+    assert_near,
+    assert_orthonormal,
+    conditioned,
+    definite,
+    libraries,
+    noise,
+)
 from project import address, needs_cuda, needs_sycl, run_python
 from viewbridge import linalg
 from viewbridge._core import exchange_longest_workspace
@@ -20,7 +27,21 @@ on_both = pytest.mark.parametrize("la", libraries("numpy", "cupy"))
 OPERATIONS = {
     **{
         name: lambda la, a, name=name, **options: getattr(la, name)(a, **options)
-        for name in "inv det slogdet cholesky lu_factor qr svd svdvals pinv eigh eigvalsh eig eigvals".split()
+        for name in [
+            "inv",
+            "det",
+            "slogdet",
+            "cholesky",
+            "lu_factor",
+            "qr",
+            "svd",
+            "svdvals",
+            "pinv",
+            "eigh",
+            "eigvalsh",
+            "eig",
+            "eigvals",
+        ]
     },
     **{
         name: lambda la, a, name=name, **options: getattr(la, name)(a, a, **options)
@@ -38,7 +59,10 @@ def parts_of(results):
 
 
 def on_host(results):
-    return [vb.to_numpy(part[...] if np.isscalar(part) else part, copy=True) for part in parts_of(results)]
+    return [
+        vb.to_numpy(part[...] if np.isscalar(part) else part, copy=True)
+        for part in parts_of(results)
+    ]
 
 
 @on_both
@@ -64,13 +88,27 @@ def test_any_strides_give_the_same_results_and_change_no_input(la, name):
             whole = np.zeros(np.abs(steps) * a.shape, order=order)
             whole[key] = a
             moved = la.put(whole)
-            for found, part in zip(on_host(OPERATIONS[name](linalg, moved[key])), expected, strict=True):
+            for found, part in zip(
+                on_host(OPERATIONS[name](linalg, moved[key])), expected, strict=True
+            ):
                 assert_near(found.astype("c16"), part, slack=100)
             np.testing.assert_array_equal(on_host(moved)[0], whole)
 
 
 @on_both
-@pytest.mark.parametrize("name", ["inv", "solve", "cholesky", "lu_factor", "solve_triangular", "cho_solve", "lu_solve", "generalized"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "inv",
+        "solve",
+        "cholesky",
+        "lu_factor",
+        "solve_triangular",
+        "cho_solve",
+        "lu_solve",
+        "generalized",
+    ],
+)
 @pytest.mark.parametrize(("count", "n"), [(2, 3), (3, 3), (3, 12), (2, 140)])
 def test_a_bad_matrix_is_named_or_spoiled_alone(la, name, count, n):
     a = definite((count, n, n))
@@ -100,10 +138,14 @@ def test_nan_and_infinity_never_hang_or_spread(la, name, bad):
         a = definite(shape)
         expected = parts_of(OPERATIONS[name](la, a))
         a[1, 2, 0] = a[1, 0, 2] = bad
-        for found, good in zip(parts_of(OPERATIONS[name](la, a, check=False)), expected, strict=True):
+        for found, good in zip(
+            parts_of(OPERATIONS[name](la, a, check=False)), expected, strict=True
+        ):
             assert_near(found[0].astype("c16"), good[0], slack=100)
         if name in ITERATIVE:
-            with pytest.raises(linalg.LinAlgError, match="index 1 has an element that is infinite or NaN"):
+            with pytest.raises(
+                linalg.LinAlgError, match="index 1 has an element that is infinite or NaN"
+            ):
                 OPERATIONS[name](la, a)
 
 
@@ -114,7 +156,9 @@ def test_matrices_that_have_tripped_other_solvers(la, batch):
     u, s, vh = la.svd(a)
     assert_near(u * s[..., None, :] @ vh, a)
     assert_orthonormal(u)
-    assert_orthonormal(la.svd(a * 0).U)
+    for n in (3, 40):
+        assert_orthonormal(la.svd(np.zeros((*batch, n, n))).U)
+        assert_orthonormal(la.svd(np.ones((*batch, n, n))).U)
     assert_near(la.solve(np.broadcast_to([[0.0, 4], [5, 0]], (*batch, 2, 2)), [8.0, 5]), [1, 2])
 
 
@@ -127,7 +171,14 @@ def test_a_wrong_pivot_is_caught_before_it_is_used(la):
 @on_both
 @pytest.mark.parametrize(
     ("a", "b", "result"),
-    [("?", "?", "f8"), ("i1", "u2", "f8"), ("u4", "i8", "f8"), ("f4", "i4", "f8"), ("f4", "c8", "c8"), ("c8", "f8", "c16")],
+    [
+        ("?", "?", "f8"),
+        ("i1", "u2", "f8"),
+        ("u4", "i8", "f8"),
+        ("f4", "i4", "f8"),
+        ("f4", "c8", "c8"),
+        ("c8", "f8", "c16"),
+    ],
 )
 def test_types_are_promoted_as_in_numpy(la, a, b, result):
     x = la.solve(np.array([[1, 1], [0, 1]], a), np.array([1, 1], b))
@@ -200,7 +251,10 @@ EYE = np.eye(2)
         (lambda: linalg.matmul(np.ones(3), EYE), r"x1 of shape \(3,\) and x2"),
         (lambda: linalg.inv(None), "^inv: a: .*object"),
         (lambda: linalg.inv(torch.eye(2, requires_grad=True)), "requires a gradient"),
-        (lambda: linalg.inv(EYE, out=np.zeros((2, 2), "f4")), "out: expected dtype float64, got float32"),
+        (
+            lambda: linalg.inv(EYE, out=np.zeros((2, 2), "f4")),
+            "out: expected dtype float64, got float32",
+        ),
         (lambda: linalg.inv(EYE, out=np.zeros((2, 3))), r"out: expected extents \(2, 2\)"),
         (lambda: linalg.inv(EYE, out=np.broadcast_to(0.0, (2, 2))), "out: .*read-only"),
         (lambda: linalg.inv(EYE, out=[[0.0] * 2] * 2), "out: expected an array.*list"),
@@ -236,7 +290,9 @@ def test_the_first_argument_chooses_the_library():
 def test_nothing_crosses_the_bus():
     on_gpu = vb.zeros((2, 2), space=vb.CudaSpace)
     for action in (lambda: linalg.solve(EYE, on_gpu), lambda: linalg.inv(EYE, out=on_gpu)):
-        with pytest.raises(vb.ConversionError, match=r"one device, got a in HostSpace and .* CudaSpace"):
+        with pytest.raises(
+            vb.ConversionError, match=r"one device, got a in HostSpace and .* CudaSpace"
+        ):
             action()
 
 
@@ -277,6 +333,18 @@ def test_batches_past_the_vendors_limits(la, name, count, n):
     a = few[np.arange(count if la.is_on_gpu else 7000) % 7]
     for found, expected in zip(*(parts_of(OPERATIONS[name](la, x)) for x in (a, few)), strict=True):
         assert_near(abs(found), abs(expected)[np.arange(len(a)) % 7], slack=100)
+
+
+@needs_cuda
+def test_eigh_of_a_complex_matrix_of_order_16384():
+    a = torch.randn(16384, 16384, dtype=torch.complex128, device="cuda")
+    a = a + a.mH
+    values, vectors = linalg.eigh(a)
+    some = slice(None, None, 257)
+    assert (a @ vectors[:, some] - vectors[:, some] * values[some]).abs().max() < 1e-9
+    assert (vectors[:, some].norm(dim=0) - 1).abs().max() < 1e-10
+    del a, vectors
+    torch.cuda.empty_cache()
 
 
 @on_both

@@ -30,6 +30,8 @@ def through_cupy(name):
 
 @pytest.fixture(autouse=True, params=["host", on_gpu("gpu")])
 def _with_ours_in_their_place(request, monkeypatch):
+    if request.param == "gpu":  # their other strides would not survive the way there
+        monkeypatch.setattr(theirs, "CASES", [c for c in theirs.CASES if "stride" not in c.name])
     for name in NAMES.split():
         ours = getattr(vb.linalg, name) if request.param == "host" else through_cupy(name)
         monkeypatch.setattr(np.linalg, name, ours)

@@ -14,7 +14,7 @@ if HAS_CUDA:
 
 pytestmark = needs_cuda
 
-WAITING = {"svd", "svdvals", "pinv", "lstsq", "eig", "eigvals", "eigh", "eigvalsh", "generalized"}
+WAITING = {"svd", "svdvals", "pinv", "lstsq", "eig", "eigvals"}
 
 
 @pytest.fixture(params=[CuPy, Torch])

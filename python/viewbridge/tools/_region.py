@@ -19,7 +19,11 @@ class region(contextlib.ContextDecorator):  # noqa: N801
         self._name = name
 
     def __call__(self, function: Function) -> Function:
-        kinds = (inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction)
+        kinds = (
+            inspect.isgeneratorfunction,
+            inspect.iscoroutinefunction,
+            inspect.isasyncgenfunction,
+        )
         if any(is_kind(function) for is_kind in kinds):
             raise TypeError(
                 f"region: {function.__name__} returns before its body runs, and regions must "

@@ -1,5 +1,6 @@
 // The GPU's routines that do not iterate.
 #include "cuda/linalg/engine.hpp"
+#include "linalg/lu_programs.hpp"
 #include "linalg/run_program.hpp"
 
 namespace viewbridge::cuda {
@@ -32,20 +33,24 @@ void GpuEngine::factor_lu(const Matrices& a, const Matrices& pivots, int* status
   if (suits_batch(a) && a.rows == a.columns) {
     void** addresses = addresses_of(a);
     in_parts(a.count, most_in_batch, [&](Index first, Index size) {
-      batched[a.type](blas(), narrow(a.rows), addresses + first, narrow(a.leading()), pivots.matrix(first), status + first, narrow(size));
+      batched[a.type](blas(), narrow(a.rows), addresses + first, narrow(a.leading()),
+                      pivots.matrix(first), status + first, narrow(size));
     });
     return;
   }
   const int type = code_of(a.type);
   Workspace work;
-  size_of(solver(), default_settings, a.rows, a.columns, type, a.data, a.leading(), type, &work.device_bytes, &work.host_bytes);
+  size_of(solver(), default_settings, a.rows, a.columns, type, a.data, a.leading(), type,
+          &work.device_bytes, &work.host_bytes);
   reserve(work);
   const Matrices wide = allocate_wide_pivots(*this, pivots);
   for (Index i = 0; i < a.count; ++i) {
-    getrf(solver(), default_settings, a.rows, a.columns, type, a.matrix(i), a.leading(), wide.matrix(i), type,
-          work.device, work.device_bytes, work.host, work.host_bytes, status + i);
+    getrf(solver(), default_settings, a.rows, a.columns, type, a.matrix(i), a.leading(),
+          wide.matrix(i), type, work.device, work.device_bytes, work.host, work.host_bytes,
+          status + i);
   }
   linalg::copy(*this, pivots, wide);
+  release(work.device);
 }
 
 void GpuEngine::solve_lu(const Matrices& lu, const Matrices& pivots, Form form, const Matrices& b) {
@@ -56,9 +61,23 @@ void GpuEngine::solve_lu(const Matrices& lu, const Matrices& pivots, Form form, 
     void** sides = addresses_of(b);
     in_parts(b.count, most_in_batch, [&](Index first, Index size) {
       int wrong_argument = 0;
-      batched[b.type](blas(), code_of(form), narrow(b.rows), narrow(b.columns), factors + first, narrow(lu.leading()),
-                      pivots.matrix(first), sides + first, narrow(b.leading()), &wrong_argument, narrow(size));
+      batched[b.type](blas(), code_of(form), narrow(b.rows), narrow(b.columns), factors + first,
+                      narrow(lu.leading()), pivots.matrix(first), sides + first,
+                      narrow(b.leading()), &wrong_argument, narrow(size));
     });
+    return;
+  }
+  // getrs exchanges one pair of rows after another.
+  constexpr Index many_sides = 16;
+  if (form == Form::plain && b.columns >= many_sides) {
+    const Matrices origins = allocate_matrices(*this, Type::int32, b.count, b.rows, 1);
+    const Matrices given = allocate_matrices(*this, b.type, b.count, b.rows, b.columns);
+    linalg::copy(*this, given, b);
+    linalg::run(*this, origins, linalg::TraceRows{origins, pivots});
+    linalg::run(*this, b, linalg::GatherRows{b, given, origins});
+    release(given.data);
+    solve_triangular(lu, {true, true, Form::plain}, false, b);
+    solve_triangular(lu, {false, false, Form::plain}, false, b);
     return;
   }
   const int type = code_of(b.type);
@@ -67,15 +86,17 @@ void GpuEngine::solve_lu(const Matrices& lu, const Matrices& pivots, Form form, 
   linalg::copy(*this, wide, pivots);
   int* status = unread_status();
   for (Index i = 0; i < b.count; ++i) {
-    getrs(solver(), default_settings, code_of(form), b.rows, b.columns, type, lu.matrix(i), lu.leading(),
-          wide.matrix(i), type, b.matrix(i), b.leading(), status);
+    getrs(solver(), default_settings, code_of(form), b.rows, b.columns, type, lu.matrix(i),
+          lu.leading(), wide.matrix(i), type, b.matrix(i), b.leading(), status);
   }
 }
 
-bool GpuEngine::try_refine(Refinement from, const Matrices& a, const Matrices& b, int* status) {
+bool GpuEngine::try_refine(Refinement from, const Matrices& a, const Matrices& b) {
   // Each side costs its own iterations, so with many a plain solve is faster. So it is for a batch.
   constexpr Index most_sides = 32;
-  if ((is_single(a.type) && from == Refinement::float32) || b.columns > most_sides || suits_batch(a)) return false;
+  if ((is_single(a.type) && from == Refinement::float32) || b.columns > most_sides ||
+      suits_batch(a))
+    return false;
   const std::string name = "cusolverDn" + letters_of(a.type, from) + "gesv";
   Function size_of(Library::cusolver, name + "_bufferSize");
   Function gesv(Library::cusolver, name);
@@ -84,11 +105,21 @@ bool GpuEngine::try_refine(Refinement from, const Matrices& a, const Matrices& b
   const Matrices x = allocate_matrices(*this, b.type, b.count, b.rows, b.columns);
   void* pivots = allocate(n * sizeof(int));
   std::size_t bytes = 0;
-  size_of(solver(), n, narrow(b.columns), a.data, n, pivots, b.data, n, x.data, n, Handle{}, &bytes);
+  size_of(solver(), n, narrow(b.columns), a.data, n, pivots, b.data, n, x.data, n, Handle{},
+          &bytes);
   void* work = allocate(bytes);
+  int* status = unread_status();
   for (Index i = 0; i < a.count; ++i) {
-    int iterations = 0;  // where they do not converge, it solves in full precision
-    gesv(solver(), n, narrow(b.columns), a.matrix(i), n, pivots, b.matrix(i), n, x.matrix(i), n, work, bytes, &iterations, status + i);
+    int iterations = 0;
+    clear(status, sizeof(int));
+    gesv(solver(), n, narrow(b.columns), a.matrix(i), n, pivots, b.matrix(i), n, x.matrix(i), n,
+         work, bytes, &iterations, status);
+    // It reports success for some singular matrices.
+    linalg::run(*this, x.part(i, 1),
+                linalg::Require{x.part(i, 1), status, linalg::Require::finite});
+    int failure = 0;
+    read(&failure, status, sizeof(failure));
+    if (iterations < 0 || failure != 0) return false;
   }
   linalg::copy(*this, b, x);
   return true;
@@ -102,21 +133,24 @@ void GpuEngine::factor_cholesky(const Matrices& a, bool is_lower, int* status) {
   if (suits_batch(a)) {
     void** addresses = addresses_of(a);
     in_parts(a.count, most_in_batch, [&](Index first, Index size) {
-      batched[a.type](solver(), triangle, narrow(a.rows), addresses + first, narrow(a.leading()), status + first, narrow(size));
+      batched[a.type](solver(), triangle, narrow(a.rows), addresses + first, narrow(a.leading()),
+                      status + first, narrow(size));
     });
     return;
   }
   const int type = code_of(a.type);
   Workspace work;
-  size_of(solver(), default_settings, triangle, a.rows, type, a.data, a.leading(), type, &work.device_bytes, &work.host_bytes);
+  size_of(solver(), default_settings, triangle, a.rows, type, a.data, a.leading(), type,
+          &work.device_bytes, &work.host_bytes);
   reserve(work);
   for (Index i = 0; i < a.count; ++i) {
-    potrf(solver(), default_settings, triangle, a.rows, type, a.matrix(i), a.leading(), type, work.device,
-          work.device_bytes, work.host, work.host_bytes, status + i);
+    potrf(solver(), default_settings, triangle, a.rows, type, a.matrix(i), a.leading(), type,
+          work.device, work.device_bytes, work.host, work.host_bytes, status + i);
   }
 }
 
-void GpuEngine::solve_triangular(const Matrices& a, linalg::Triangular how, bool from_right, const Matrices& b) {
+void GpuEngine::solve_triangular(const Matrices& a, linalg::Triangular how, bool from_right,
+                                 const Matrices& b) {
   static Functions batched(Library::cublas, "trsmBatched");
   static Functions trsm(Library::cublas, "trsm_v2");
   static Functions trsv(Library::cublas, "trsv_v2");
@@ -128,30 +162,35 @@ void GpuEngine::solve_triangular(const Matrices& a, linalg::Triangular how, bool
     void** matrices = addresses_of(a);
     void** sides = addresses_of(b);
     in_parts(b.count, most_in_batch, [&](Index first, Index size) {
-      batched[a.type](blas(), side, triangle, code_of(how.form), diagonal, narrow(b.rows), narrow(b.columns), &one,
-                      matrices + first, narrow(a.leading()), sides + first, narrow(b.leading()), narrow(size));
+      batched[a.type](blas(), side, triangle, code_of(how.form), diagonal, narrow(b.rows),
+                      narrow(b.columns), &one, matrices + first, narrow(a.leading()), sides + first,
+                      narrow(b.leading()), narrow(size));
     });
     return;
   }
   for (Index i = 0; i < b.count; ++i) {
     if (b.columns == 1 && !from_right) {
-      trsv[a.type](blas(), triangle, code_of(how.form), diagonal, narrow(b.rows), a.matrix(i), narrow(a.leading()), b.matrix(i), 1);
+      trsv[a.type](blas(), triangle, code_of(how.form), diagonal, narrow(b.rows), a.matrix(i),
+                   narrow(a.leading()), b.matrix(i), 1);
     } else {
-      trsm[a.type](blas(), side, triangle, code_of(how.form), diagonal, narrow(b.rows), narrow(b.columns), &one,
-                   a.matrix(i), narrow(a.leading()), b.matrix(i), narrow(b.leading()));
+      trsm[a.type](blas(), side, triangle, code_of(how.form), diagonal, narrow(b.rows),
+                   narrow(b.columns), &one, a.matrix(i), narrow(a.leading()), b.matrix(i),
+                   narrow(b.leading()));
     }
   }
 }
 
-void GpuEngine::multiply(const Matrices& a, Form a_form, const Matrices& b, Form b_form, const Matrices& product) {
+void GpuEngine::multiply(const Matrices& a, Form a_form, const Matrices& b, Form b_form,
+                         const Matrices& product) {
   static Functions gemm(Library::cublas, "gemmStridedBatched");
   const Constant one(a.type, 1);
   const Constant zero(a.type, 0);
   const int inner = narrow(a_form == Form::plain ? a.columns : a.rows);
   in_parts(product.count, most_in_batch, [&](Index first, Index size) {
-    gemm[a.type](blas(), code_of(a_form), code_of(b_form), narrow(product.rows), narrow(product.columns), inner, &one,
-                 a.matrix(first), narrow(a.leading()), a.step, b.matrix(first), narrow(b.leading()), b.step, &zero,
-                 product.matrix(first), narrow(product.leading()), product.step, narrow(size));
+    gemm[a.type](blas(), code_of(a_form), code_of(b_form), narrow(product.rows),
+                 narrow(product.columns), inner, &one, a.matrix(first), narrow(a.leading()), a.step,
+                 b.matrix(first), narrow(b.leading()), b.step, &zero, product.matrix(first),
+                 narrow(product.leading()), product.step, narrow(size));
   });
 }
 
@@ -160,14 +199,15 @@ void GpuEngine::factor_qr(const Matrices& a, const Matrices& tau) {
   static Function geqrf(Library::cusolver, "cusolverDnXgeqrf");
   const int type = code_of(a.type);
   Workspace work;
-  size_of(solver(), default_settings, a.rows, a.columns, type, a.data, a.leading(), type, tau.data, type,
-          &work.device_bytes, &work.host_bytes);
+  size_of(solver(), default_settings, a.rows, a.columns, type, a.data, a.leading(), type, tau.data,
+          type, &work.device_bytes, &work.host_bytes);
   reserve(work);
   int* status = unread_status();
   for (Index i = 0; i < a.count; ++i) {
-    geqrf(solver(), default_settings, a.rows, a.columns, type, a.matrix(i), a.leading(), type, tau.matrix(i), type,
-          work.device, work.device_bytes, work.host, work.host_bytes, status);
+    geqrf(solver(), default_settings, a.rows, a.columns, type, a.matrix(i), a.leading(), type,
+          tau.matrix(i), type, work.device, work.device_bytes, work.host, work.host_bytes, status);
   }
+  release(work.device);
 }
 
 void GpuEngine::form_q(const Matrices& q, const Matrices& tau) {
@@ -180,7 +220,8 @@ void GpuEngine::form_q(const Matrices& q, const Matrices& tau) {
   void* work = allocate_matrices(*this, q.type, 1, size, 1).data;
   int* status = unread_status();
   for (Index i = 0; i < q.count; ++i) {
-    orgqr[q.type](solver(), rows, columns, narrow(tau.rows), q.matrix(i), rows, tau.matrix(i), work, size, status);
+    orgqr[q.type](solver(), rows, columns, narrow(tau.rows), q.matrix(i), rows, tau.matrix(i), work,
+                  size, status);
   }
 }
 

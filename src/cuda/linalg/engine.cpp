@@ -51,12 +51,15 @@ struct Addresses {
 };
 
 Handle kernel_for(std::int32_t device, std::string_view name, linalg::Type type) {
-  static auto& compiled = *new std::map<std::tuple<std::int32_t, std::string_view, linalg::Type>, Handle>;
-  if (const auto known = compiled.find({device, name, type}); known != compiled.end()) return known->second;
+  static auto& compiled =
+      *new std::map<std::tuple<std::int32_t, std::string_view, linalg::Type>, Handle>;
+  if (const auto known = compiled.find({device, name, type}); known != compiled.end())
+    return known->second;
   constexpr std::array elements{"float", "double", "Complex<float>", "Complex<double>", "float"};
-  Handle module = compile(device, (std::string(programs) + kernel).c_str(),
-                          {"--std=c++17", "--device-as-default-execution-space", "-DPROGRAM=" + std::string(name),
-                           std::string("-DELEMENT=") + elements.at(static_cast<std::size_t>(type))});
+  Handle module = compile(
+      device, (std::string(programs) + kernel).c_str(),
+      {"--std=c++17", "--device-as-default-execution-space", "-DPROGRAM=" + std::string(name),
+       std::string("-DELEMENT=") + elements.at(static_cast<std::size_t>(type))});
   return compiled[{device, name, type}] = function_in(module, "viewbridge_program");
 }
 
@@ -77,7 +80,8 @@ void* GpuEngine::allocate(std::size_t bytes) {
     return station_.arena() + std::exchange(arena_used_, arena_used_ + rounded);
   }
   blocks_.reserve(blocks_.size() + 1);
-  return blocks_.emplace_back(allocate_on_stream(device_, std::max<std::size_t>(bytes, 1), stream_));
+  return blocks_.emplace_back(
+      allocate_on_stream(device_, std::max<std::size_t>(bytes, 1), stream_));
 }
 
 void GpuEngine::clear(void* data, std::size_t bytes) {
@@ -97,17 +101,27 @@ void GpuEngine::read(void* host, const void* data, std::size_t bytes) {
       core::device_blocker);
 }
 
-void GpuEngine::launch(const char* name, linalg::Type type, const void* program, linalg::Grid grid) {
+void GpuEngine::launch(const char* name, linalg::Type type, const void* program,
+                       linalg::Grid grid) {
   constexpr Index most_blocks = 1 << 20;
   const Index blocks = ((grid.count * grid.rows * grid.columns) + block_size - 1) / block_size;
-  std::array<void*, 4> parameters{const_cast<void*>(program), &grid.count, &grid.rows, &grid.columns};
-  call(driver().launch, kernel_for(device_, name, type), static_cast<unsigned>(std::min(blocks, most_blocks)),
-       1U, 1U, block_size, 1U, 1U, 0U, stream_, parameters.data(), nullptr);
+  std::array<void*, 4> parameters{const_cast<void*>(program), &grid.count, &grid.rows,
+                                  &grid.columns};
+  call(driver().launch, kernel_for(device_, name, type),
+       static_cast<unsigned>(std::min(blocks, most_blocks)), 1U, 1U, block_size, 1U, 1U, 0U,
+       stream_, parameters.data(), nullptr);
 }
 
 void GpuEngine::reserve(Workspace& work) {
   work.device = allocate(work.device_bytes);
   work.host = station_.host_workspace(work.host_bytes);
+}
+
+void GpuEngine::release(void* block) {
+  const auto found = std::find(blocks_.begin(), blocks_.end(), block);
+  if (found == blocks_.end()) return;  // it is in the arena
+  free_on_stream(block, stream_);
+  blocks_.erase(found);
 }
 
 void** GpuEngine::addresses_of(const Matrices& a) {

@@ -29,16 +29,20 @@ class GpuEngine final : public linalg::Engine {
 
   void factor_lu(const Matrices& a, const Matrices& pivots, int* status) override;
   void solve_lu(const Matrices& lu, const Matrices& pivots, Form form, const Matrices& b) override;
-  bool try_refine(linalg::Refinement from, const Matrices& a, const Matrices& b, int* status) override;
+  bool try_refine(linalg::Refinement from, const Matrices& a, const Matrices& b) override;
   void factor_cholesky(const Matrices& a, bool is_lower, int* status) override;
-  void solve_triangular(const Matrices& a, linalg::Triangular how, bool from_right, const Matrices& b) override;
-  void multiply(const Matrices& a, Form a_form, const Matrices& b, Form b_form, const Matrices& product) override;
+  void solve_triangular(const Matrices& a, linalg::Triangular how, bool from_right,
+                        const Matrices& b) override;
+  void multiply(const Matrices& a, Form a_form, const Matrices& b, Form b_form,
+                const Matrices& product) override;
   void factor_qr(const Matrices& a, const Matrices& tau) override;
   void form_q(const Matrices& q, const Matrices& tau) override;
 
   void eigh(const Matrices& a, const Matrices& values, bool wants_vectors, int* status) override;
-  void eig(const Matrices& a, const Matrices& values, const Matrices& vectors, int* status) override;
-  void svd(const Matrices& a, const Matrices& values, const Matrices& u, const Matrices& vh, int* status) override;
+  void eig(const Matrices& a, const Matrices& values, const Matrices& vectors,
+           int* status) override;
+  void svd(const Matrices& a, const Matrices& values, const Matrices& u, const Matrices& vh,
+           int* status) override;
 
  private:
   /// Of the calls that count in 64 bits.
@@ -54,7 +58,9 @@ class GpuEngine final : public linalg::Engine {
   static constexpr Handle default_settings = nullptr;
 
   /// The batched routines are for many small matrices.
-  static bool suits_batch(const Matrices& a) { return a.count > 1 && a.rows <= 64 * std::min<Index>(a.count, 8); }
+  static bool suits_batch(const Matrices& a) {
+    return a.count > 1 && a.rows <= 64 * std::min<Index>(a.count, 8);
+  }
 
   /// Calls `work` with the first index and the size of each part of a batch.
   template <class Work>
@@ -65,13 +71,19 @@ class GpuEngine final : public linalg::Engine {
   Handle blas() { return station_.blas(); }
   Handle solver() { return station_.solver(); }
   void reserve(Workspace& work);
+  /// Before the call ends, for the next routine to use.
+  void release(void* block);
   void** addresses_of(const Matrices& a);
   /// For a routine that can fail only on a wrong argument.
   int* unread_status() { return static_cast<int*>(allocate(sizeof(int))); }
 
   void eigh_batched(const Matrices& a, const Matrices& values, int job, int* status);
-  void svd_batched(const Matrices& a, const Matrices& values, const Matrices& u, const Matrices& vh, int* status);
-  void svd_tall(const Matrices& a, const Matrices& values, const Matrices& u, const Matrices& vh, int* status);
+  void svd_batched(const Matrices& a, const Matrices& values, const Matrices& u, const Matrices& vh,
+                   int* status);
+  void svd_jacobi(const Matrices& a, const Matrices& values, const Matrices& u, const Matrices& vh,
+                  int* status);
+  void svd_tall(const Matrices& a, const Matrices& values, const Matrices& u, const Matrices& vh,
+                int* status);
 
   std::int32_t device_;
   Handle stream_;

@@ -25,7 +25,8 @@ void GpuEngine::eigh(const Matrices& a, const Matrices& values, bool wants_vecto
   static Function size_of(Library::cusolver, "cusolverDnXsyevd_bufferSize");
   static Function syevd(Library::cusolver, "cusolverDnXsyevd");
   const int job = wants_vectors ? with_vectors : values_only;
-  if (suits_batch(a) && syev_batched().exists()) {
+  constexpr Index syevd_waits_up_to = 32;
+  if ((suits_batch(a) || a.rows <= syevd_waits_up_to) && syev_batched().exists()) {
     eigh_batched(a, values, job, status);
     return;
   }
@@ -33,12 +34,13 @@ void GpuEngine::eigh(const Matrices& a, const Matrices& values, bool wants_vecto
   const int real = code_of(values.type);
   const int triangle = triangle_code(true);
   Workspace work;
-  size_of(solver(), default_settings, job, triangle, a.rows, type, a.data, a.leading(), real, values.data, type,
-          &work.device_bytes, &work.host_bytes);
+  size_of(solver(), default_settings, job, triangle, a.rows, type, a.data, a.leading(), real,
+          values.data, type, &work.device_bytes, &work.host_bytes);
   reserve(work);
   for (Index i = 0; i < a.count; ++i) {
-    syevd(solver(), default_settings, job, triangle, a.rows, type, a.matrix(i), a.leading(), real, values.matrix(i),
-          type, work.device, work.device_bytes, work.host, work.host_bytes, status + i);
+    syevd(solver(), default_settings, job, triangle, a.rows, type, a.matrix(i), a.leading(), real,
+          values.matrix(i), type, work.device, work.device_bytes, work.host, work.host_bytes,
+          status + i);
   }
 }
 
@@ -52,28 +54,32 @@ void GpuEngine::eigh_batched(const Matrices& a, const Matrices& values, int job,
   constexpr std::size_t most_bytes = std::size_t{1} << 29U;
   Index part = std::min(a.count, most_in_batch);
   Workspace work;
-  while ((size_of.status_of(solver(), default_settings, job, triangle, a.rows, type, a.data, a.leading(), real,
-                            values.data, type, &work.device_bytes, &work.host_bytes, part) != 0 ||
-          work.device_bytes > most_bytes) && part > 1) {
+  while ((size_of.status_of(solver(), default_settings, job, triangle, a.rows, type, a.data,
+                            a.leading(), real, values.data, type, &work.device_bytes,
+                            &work.host_bytes, part) != 0 ||
+          work.device_bytes > most_bytes) &&
+         part > 1) {
     part /= 2;
   }
   reserve(work);
   in_parts(a.count, part, [&](Index first, Index size) {
-    syev_batched()(solver(), default_settings, job, triangle, a.rows, type, a.matrix(first), a.leading(), real,
-                   values.matrix(first), type, work.device, work.device_bytes, work.host, work.host_bytes,
-                   status + first, size);
+    syev_batched()(solver(), default_settings, job, triangle, a.rows, type, a.matrix(first),
+                   a.leading(), real, values.matrix(first), type, work.device, work.device_bytes,
+                   work.host, work.host_bytes, status + first, size);
   });
 }
 
-void GpuEngine::eig(const Matrices& a, const Matrices& values, const Matrices& vectors, int* status) {
+void GpuEngine::eig(const Matrices& a, const Matrices& values, const Matrices& vectors,
+                    int* status) {
   static Function size_of(Library::cusolver, "cusolverDnXgeev_bufferSize");
   static Function geev(Library::cusolver, "cusolverDnXgeev");
   const int job = vectors.data != nullptr ? with_vectors : values_only;
   const int type = code_of(a.type);
   const Index n = a.rows;
   const auto call_on = [&](Function& function, Index i, auto... rest) {
-    function(solver(), default_settings, values_only, job, n, type, a.matrix(i), n, type, values.matrix(i), type,
-             Handle{}, n, type, matrix_or_null(vectors, i), n, type, rest...);
+    function(solver(), default_settings, values_only, job, n, type, a.matrix(i), n, type,
+             values.matrix(i), type, Handle{}, n, type, matrix_or_null(vectors, i), n, type,
+             rest...);
   };
   Workspace work;
   call_on(size_of, 0, &work.device_bytes, &work.host_bytes);
@@ -83,10 +89,16 @@ void GpuEngine::eig(const Matrices& a, const Matrices& values, const Matrices& v
   }
 }
 
-void GpuEngine::svd(const Matrices& a, const Matrices& values, const Matrices& u, const Matrices& vh, int* status) {
+void GpuEngine::svd(const Matrices& a, const Matrices& values, const Matrices& u,
+                    const Matrices& vh, int* status) {
   constexpr Index largest_in_batch = 32;
-  if (a.count > 1 && std::max(a.rows, a.columns) <= largest_in_batch) {
+  if (std::max(a.rows, a.columns) <= largest_in_batch) {
     svd_batched(a, values, u, vh, status);
+    return;
+  }
+  constexpr Index largest_for_jacobi = 1024;
+  if (std::max(a.rows, a.columns) <= largest_for_jacobi) {
+    svd_jacobi(a, values, u, vh, status);
     return;
   }
   if (a.rows >= a.columns) {
@@ -105,14 +117,16 @@ void GpuEngine::svd(const Matrices& a, const Matrices& values, const Matrices& u
   copy_adjoint(*this, vh, v);
 }
 
-void GpuEngine::svd_tall(const Matrices& a, const Matrices& values, const Matrices& u, const Matrices& vh, int* status) {
+void GpuEngine::svd_tall(const Matrices& a, const Matrices& values, const Matrices& u,
+                         const Matrices& vh, int* status) {
   static Function size_of(Library::cusolver, "cusolverDnXgesvd_bufferSize");
   static Function gesvd(Library::cusolver, "cusolverDnXgesvd");
   const signed char job = u.data == nullptr ? 'N' : u.columns == a.rows ? 'A' : 'S';
   const int type = code_of(a.type);
   const auto call_on = [&](Function& function, Index i, auto... rest) {
-    function(solver(), default_settings, job, job, a.rows, a.columns, type, a.matrix(i), a.rows, code_of(values.type),
-             values.matrix(i), type, matrix_or_null(u, i), a.rows, type, matrix_or_null(vh, i), a.columns, type, rest...);
+    function(solver(), default_settings, job, job, a.rows, a.columns, type, a.matrix(i), a.rows,
+             code_of(values.type), values.matrix(i), type, matrix_or_null(u, i), a.rows, type,
+             matrix_or_null(vh, i), a.columns, type, rest...);
   };
   Workspace work;
   call_on(size_of, 0, &work.device_bytes, &work.host_bytes);
@@ -120,9 +134,43 @@ void GpuEngine::svd_tall(const Matrices& a, const Matrices& values, const Matric
   for (Index i = 0; i < a.count; ++i) {
     call_on(gesvd, i, work.device, work.device_bytes, work.host, work.host_bytes, status + i);
   }
+  release(work.device);
 }
 
-void GpuEngine::svd_batched(const Matrices& a, const Matrices& values, const Matrices& u, const Matrices& vh, int* status) {
+void GpuEngine::svd_jacobi(const Matrices& a, const Matrices& values, const Matrices& u,
+                           const Matrices& vh, int* status) {
+  static Functions size_of(Library::cusolver, "gesvdj_bufferSize");
+  static Functions gesvdj(Library::cusolver, "gesvdj");
+  const int job = u.data != nullptr ? with_vectors : values_only;
+  const int is_thin = u.columns == a.rows && vh.rows == a.columns ? 0 : 1;
+  const int m = narrow(a.rows);
+  const int n = narrow(a.columns);
+  // It writes V, which goes where its adjoint will be, and it wants that room even for values
+  // alone.
+  const Matrices left =
+      job == with_vectors ? u : allocate_matrices(*this, a.type, 1, m, values.rows);
+  const Matrices v = job == with_vectors
+                         ? Matrices{{vh.data, a.count, n, vh.rows, vh.step, 1, n}, a.type}
+                         : allocate_matrices(*this, a.type, 1, n, values.rows);
+  const auto call_on = [&](Function& function, Index i, auto... rest) {
+    const Index place = job == with_vectors ? i : 0;
+    function(solver(), job, is_thin, m, n, a.matrix(i), m, values.matrix(i), left.matrix(place), m,
+             v.matrix(place), n, rest..., station_.jacobi_settings());
+  };
+  int size = 0;
+  call_on(size_of[a.type], 0, &size);
+  void* work = allocate_matrices(*this, a.type, 1, size, 1).data;
+  for (Index i = 0; i < a.count; ++i) call_on(gesvdj[a.type], i, work, size, status + i);
+  release(work);
+  if (job == values_only) return;
+  const Matrices adjoint = allocate_matrices(*this, a.type, a.count, vh.rows, n);
+  copy_adjoint(*this, adjoint, v);
+  linalg::copy(*this, vh, adjoint);
+  release(adjoint.data);
+}
+
+void GpuEngine::svd_batched(const Matrices& a, const Matrices& values, const Matrices& u,
+                            const Matrices& vh, int* status) {
   static Functions size_of(Library::cusolver, "gesvdjBatched_bufferSize");
   static Functions gesvdj(Library::cusolver, "gesvdjBatched");
   const int job = u.data != nullptr ? with_vectors : values_only;
@@ -137,8 +185,9 @@ void GpuEngine::svd_batched(const Matrices& a, const Matrices& values, const Mat
                   station_.jacobi_settings(), narrow(part));
   void* work = allocate_matrices(*this, a.type, 1, size, 1).data;
   in_parts(a.count, part, [&](Index first, Index count) {
-    gesvdj[a.type](solver(), job, m, n, a.matrix(first), m, values.matrix(first), left.data, m, right.data, n, work,
-                   size, status + first, station_.jacobi_settings(), narrow(count));
+    gesvdj[a.type](solver(), job, m, n, a.matrix(first), m, values.matrix(first), left.data, m,
+                   right.data, n, work, size, status + first, station_.jacobi_settings(),
+                   narrow(count));
     if (job == values_only) return;
     linalg::copy(*this, u.part(first, count), left.part(0, count).corner(m, u.columns));
     copy_adjoint(*this, vh.part(first, count), right.part(0, count).corner(n, vh.rows));

@@ -14,7 +14,8 @@ const char* name_of(Library library) { return library == Library::cublas ? "cubl
 
 std::string remedy_for(Library library) {
   const std::string package = std::string("nvidia-") + name_of(library);
-  return "Run pip install --upgrade " + package + " (" + package + "-cu12 for CUDA 12), or set CUDA_HOME.";
+  return "Run pip install --upgrade " + package + " (" + package +
+         "-cu12 for CUDA 12), or set CUDA_HOME.";
 }
 
 void* open_library(Library library) {
@@ -38,8 +39,8 @@ void* find_function(Library library, const std::string& name) {
 }
 
 void Function::refuse() const {
-  throw std::runtime_error(std::string("This ") + name_of(library_) + " is too old to have " + name_ +
-                           ". " + remedy_for(library_));
+  throw std::runtime_error(std::string("This ") + name_of(library_) + " is too old to have " +
+                           name_ + ". " + remedy_for(library_));
 }
 
 void Function::fail(int status) const {

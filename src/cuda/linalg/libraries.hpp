@@ -29,7 +29,8 @@ class Function {
   int status_of(Arguments... arguments) {
     if (!exists()) refuse();
     int status = 0;
-    core::run_unlocked([&] { status = reinterpret_cast<int (*)(Arguments...)>(address_)(arguments...); });
+    core::run_unlocked(
+        [&] { status = reinterpret_cast<int (*)(Arguments...)>(address_)(arguments...); });
     return status;
   }
 
@@ -59,14 +60,17 @@ class Functions {
 
  private:
   static Function typed(Library library, char letter, const std::string& name) {
-    return {library, std::string(library == Library::cublas ? "cublas" : "cusolverDn") + letter + name};
+    return {library,
+            std::string(library == Library::cublas ? "cublas" : "cusolverDn") + letter + name};
   }
 
   std::array<Function, 4> functions_;
 };
 
 // The libraries' enumerations.
-inline int code_of(linalg::Type type) { return std::array{0, 1, 4, 5}.at(static_cast<std::size_t>(type)); }
+inline int code_of(linalg::Type type) {
+  return std::array{0, 1, 4, 5}.at(static_cast<std::size_t>(type));
+}
 inline int code_of(linalg::Form form) {
   return form == linalg::Form::plain ? 0 : form == linalg::Form::transposed ? 1 : 2;
 }

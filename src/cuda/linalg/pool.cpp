@@ -40,8 +40,9 @@ void* allocate_on_stream(std::int32_t device, std::size_t bytes, Handle stream) 
   std::size_t total = 0;
   call(driver().total_memory, &total, device);
   void* data = nullptr;
-  const int status = bytes > total ? out_of_memory
-                                   : driver().allocate_from_pool.function(&data, bytes, pool_of(device), stream);
+  const int status =
+      bytes > total ? out_of_memory
+                    : driver().allocate_from_pool.function(&data, bytes, pool_of(device), stream);
   if (status == out_of_memory) {
     throw core::OutOfMemory("out of memory: " + std::to_string(bytes) +
                             " bytes do not fit on the GPU. Free other arrays, or split the batch.");
@@ -50,7 +51,9 @@ void* allocate_on_stream(std::int32_t device, std::size_t bytes, Handle stream) 
   return data;
 }
 
-void free_on_stream(void* data, Handle stream) noexcept { driver().free_to_pool.function(data, stream); }
+void free_on_stream(void* data, Handle stream) noexcept {
+  driver().free_to_pool.function(data, stream);
+}
 
 core::Memory allocate_shared(std::int32_t device, std::size_t bytes, Handle stream) {
   const auto release = [device](void* data) {

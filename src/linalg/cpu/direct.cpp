@@ -6,6 +6,7 @@
 #include "core/array.hpp"
 #include "core/host_copy.hpp"
 #include "linalg/cpu/batch_loop.hpp"
+#include "linalg/cpu/blocked.hpp"
 #include "linalg/cpu/engine.hpp"
 #include "linalg/cpu/lapack.hpp"
 #include "linalg/cpu/workspace.hpp"
@@ -28,19 +29,28 @@ void HostEngine::copy(const vb_array& destination, const vb_array& source) {
   core::copy_on_host(destination, source);
 }
 
-void HostEngine::read(void* host, const void* data, std::size_t bytes) { std::memcpy(host, data, bytes); }
+void HostEngine::read(void* host, const void* data, std::size_t bytes) {
+  std::memcpy(host, data, bytes);
+}
 
 void HostEngine::factor_lu(const Matrices& a, const Matrices& pivots, int* status) {
-  static Routines getrf("getrf");
-  for_each_matrix(a, [&, call = getrf.of(a.type)](Index i) {
-    call(a.rows, a.columns, a.matrix(i), a.leading(), pivots.matrix(i), status + i);
+  for_each_matrix(a, [&, blocked = Blocked(a.type)](Index i) {
+    status[i] = blocked.factor_lu(a.part(i, 1), &pivots.at<int>(i, 0));
   });
 }
 
-void HostEngine::solve_lu(const Matrices& lu, const Matrices& pivots, Form form, const Matrices& b) {
+void HostEngine::solve_lu(const Matrices& lu, const Matrices& pivots, Form form,
+                          const Matrices& b) {
   static Routines getrs("getrs");
+  if (form == Form::plain) {
+    for_each_matrix(lu, [&, blocked = Blocked(b.type)](Index i) {
+      blocked.solve_lu(lu.part(i, 1), &pivots.at<int>(i, 0), b.part(i, 1));
+    });
+    return;
+  }
   for_each_matrix(lu, [&, call = getrs.of(b.type)](Index i) {
-    call(form, b.rows, b.columns, lu.matrix(i), lu.leading(), pivots.matrix(i), b.matrix(i), b.leading(), 0);
+    call(form, b.rows, b.columns, lu.matrix(i), lu.leading(), pivots.matrix(i), b.matrix(i),
+         b.leading(), 0);
   });
 }
 
@@ -51,25 +61,24 @@ void HostEngine::factor_cholesky(const Matrices& a, bool is_lower, int* status) 
   });
 }
 
-void HostEngine::solve_triangular(const Matrices& a, Triangular how, bool from_right, const Matrices& b) {
+void HostEngine::solve_triangular(const Matrices& a, Triangular how, bool from_right,
+                                  const Matrices& b) {
   static Routines trsm("trsm");
-  static Routines trsv("trsv");
-  const char triangle = how.is_lower ? 'L' : 'U';
-  const char diagonal = how.has_unit_diagonal ? 'U' : 'N';
-  const Constant one(a.type, 1);
-  if (b.columns == 1 && !from_right) {
-    for_each_matrix(a, [&, call = trsv.of(a.type)](Index i) {
-      call(triangle, how.form, diagonal, a.rows, a.matrix(i), a.leading(), b.matrix(i), 1);
+  if (!from_right) {
+    for_each_matrix(a, [&, blocked = Blocked(a.type)](Index i) {
+      blocked.solve_triangular(a.part(i, 1), how, b.part(i, 1));
     });
     return;
   }
+  const Constant one(a.type, 1);
   for_each_matrix(a, [&, call = trsm.of(a.type)](Index i) {
-    call(from_right ? 'R' : 'L', triangle, how.form, diagonal, b.rows, b.columns, &one, a.matrix(i),
-         a.leading(), b.matrix(i), b.leading());
+    call('R', how.is_lower ? 'L' : 'U', how.form, how.has_unit_diagonal ? 'U' : 'N', b.rows,
+         b.columns, &one, a.matrix(i), a.leading(), b.matrix(i), b.leading());
   });
 }
 
-void HostEngine::multiply(const Matrices& a, Form a_form, const Matrices& b, Form b_form, const Matrices& product) {
+void HostEngine::multiply(const Matrices& a, Form a_form, const Matrices& b, Form b_form,
+                          const Matrices& product) {
   static Routines gemm("gemm");
   static Routines gemv("gemv");
   const Constant one(a.type, 1);
@@ -77,7 +86,8 @@ void HostEngine::multiply(const Matrices& a, Form a_form, const Matrices& b, For
   if (product.columns == 1 && b_form != Form::adjoint) {
     const Index step = b_form == Form::plain ? 1 : b.leading();
     for_each_matrix(a, [&, call = gemv.of(a.type)](Index i) {
-      call(a_form, a.rows, a.columns, &one, a.matrix(i), a.leading(), b.matrix(i), step, &zero, product.matrix(i), 1);
+      call(a_form, a.rows, a.columns, &one, a.matrix(i), a.leading(), b.matrix(i), step, &zero,
+           product.matrix(i), 1);
     });
     return;
   }
@@ -104,7 +114,8 @@ void HostEngine::form_q(const Matrices& q, const Matrices& tau) {
   static Routines orgqr("orgqr", "ungqr");
   Workspace work(q.type);
   const auto form = [&, call = orgqr.of(q.type)](Index i) {
-    call(q.rows, q.columns, tau.rows, q.matrix(i), q.leading(), tau.matrix(i), work.data, work.size, 0);
+    call(q.rows, q.columns, tau.rows, q.matrix(i), q.leading(), tau.matrix(i), work.data, work.size,
+         0);
   };
   form(0);
   work.allocate(*this);

@@ -30,7 +30,8 @@ void HostEngine::eigh(const Matrices& a, const Matrices& values, bool wants_vect
   Workspace integers(Type::int32);
   const auto solve = [&, call = (divides ? syevd : syev).of(a.type)](Index i) {
     const auto call_with = [&](auto... rest) {
-      call(job, 'L', n, a.matrix(i), a.leading(), values.matrix(i), work.data, work.size, rest..., status + i);
+      call(job, 'L', n, a.matrix(i), a.leading(), values.matrix(i), work.data, work.size, rest...,
+           status + i);
     };
     if (!divides) {
       is_complex(a.type) ? call_with(reals.data) : call_with();
@@ -47,7 +48,8 @@ void HostEngine::eigh(const Matrices& a, const Matrices& values, bool wants_vect
   for_each_matrix(a, solve);
 }
 
-void HostEngine::eig(const Matrices& a, const Matrices& values, const Matrices& vectors, int* status) {
+void HostEngine::eig(const Matrices& a, const Matrices& values, const Matrices& vectors,
+                     int* status) {
   static Routines geev("geev");
   const Index n = a.rows;
   const char job = vectors.data != nullptr ? 'V' : 'N';
@@ -57,9 +59,11 @@ void HostEngine::eig(const Matrices& a, const Matrices& values, const Matrices& 
   const auto solve = [&, call = geev.of(a.type)](Index i) {
     void* right = matrix_or(vectors, i, reals.data);
     if (is_complex(a.type)) {
-      call('N', job, n, a.matrix(i), n, values.matrix(i), reals.data, 1, right, n, work.data, work.size, reals.data, status + i);
+      call('N', job, n, a.matrix(i), n, values.matrix(i), reals.data, 1, right, n, work.data,
+           work.size, reals.data, status + i);
     } else {
-      call('N', job, n, a.matrix(i), n, values.matrix(i), values.moved((i * values.step) + n), reals.data, 1, right, n, work.data, work.size, status + i);
+      call('N', job, n, a.matrix(i), n, values.matrix(i), values.moved((i * values.step) + n),
+           reals.data, 1, right, n, work.data, work.size, status + i);
     }
   };
   solve(0);
@@ -67,7 +71,8 @@ void HostEngine::eig(const Matrices& a, const Matrices& values, const Matrices& 
   for_each_matrix(a, solve);
 }
 
-void HostEngine::svd(const Matrices& a, const Matrices& values, const Matrices& u, const Matrices& vh, int* status) {
+void HostEngine::svd(const Matrices& a, const Matrices& values, const Matrices& u,
+                     const Matrices& vh, int* status) {
   static Routines gesdd("gesdd");
   static Routines gesvd("gesvd");
   const auto least = static_cast<double>(values.rows);
@@ -86,8 +91,9 @@ void HostEngine::svd(const Matrices& a, const Matrices& values, const Matrices& 
   const auto solve = [&, call = (divides ? gesdd : gesvd).of(a.type)](Index i) {
     const auto call_with = [&](auto... rest) {
       const auto after = [&](auto... jobs) {
-        call(jobs..., a.rows, a.columns, a.matrix(i), a.leading(), values.matrix(i), matrix_or(u, i, work.data),
-             u.leading(), matrix_or(vh, i, work.data), vh.leading(), work.data, work.size, rest..., status + i);
+        call(jobs..., a.rows, a.columns, a.matrix(i), a.leading(), values.matrix(i),
+             matrix_or(u, i, work.data), u.leading(), matrix_or(vh, i, work.data), vh.leading(),
+             work.data, work.size, rest..., status + i);
       };
       divides ? after(job) : after(job, job);
     };
@@ -102,11 +108,13 @@ void HostEngine::svd(const Matrices& a, const Matrices& values, const Matrices& 
   for_each_matrix(a, solve);
 }
 
-bool HostEngine::try_least_squares(const Matrices& a, const Matrices& b, const Matrices& values, double ratio, int* status) {
+bool HostEngine::try_least_squares(const Matrices& a, const Matrices& b, const Matrices& values,
+                                   double ratio, int* status) {
   static Routines gelsd("gelsd");
   // gelsd takes its own cutoff in place of one outside that range.
   const auto least = static_cast<double>(values.rows);
-  if (ratio <= 0 || ratio >= 1 || !can_count(least * (least + (3 * static_cast<double>(b.columns)) + 512))) {
+  if (ratio <= 0 || ratio >= 1 ||
+      !can_count(least * (least + (3 * static_cast<double>(b.columns)) + 512))) {
     return false;
   }
   const Constant cutoff(a.type, ratio);
@@ -115,8 +123,8 @@ bool HostEngine::try_least_squares(const Matrices& a, const Matrices& b, const M
   Workspace integers(Type::int32);
   const auto solve = [&, call = gelsd.of(a.type)](Index i) {
     const auto call_with = [&](auto... rest) {
-      call(a.rows, a.columns, b.columns, a.matrix(i), a.leading(), b.matrix(i), b.leading(), values.matrix(i),
-           &cutoff, 0, work.data, work.size, rest..., integers.data, status + i);
+      call(a.rows, a.columns, b.columns, a.matrix(i), a.leading(), b.matrix(i), b.leading(),
+           values.matrix(i), &cutoff, 0, work.data, work.size, rest..., integers.data, status + i);
     };
     is_complex(a.type) ? call_with(reals.data) : call_with();
   };

@@ -63,7 +63,8 @@ class Routines {
   Routine of(Type type) {
     const auto index = static_cast<std::size_t>(type);
     if (addresses_[index] == nullptr) {
-      addresses_[index] = find_routine("sdcz"[index] + std::string(is_complex(type) ? complex_name_ : name_));
+      addresses_[index] =
+          find_routine("sdcz"[index] + std::string(is_complex(type) ? complex_name_ : name_));
     }
     return Routine(addresses_[index]);
   }

@@ -27,7 +27,8 @@ class Workspace {
     std::memcpy(&single, answer_.data(), sizeof(single));
     std::memcpy(&integer, answer_.data(), sizeof(integer));
     // A float may have rounded the size down.
-    const double rounded_up = std::ceil(static_cast<double>(single) * (1 + (2 * epsilon_of(type_))));
+    const double rounded_up =
+        std::ceil(static_cast<double>(single) * (1 + (2 * epsilon_of(type_))));
     allocate(engine, type_ == Type::int32 ? integer : is_single(type_) ? rounded_up : answer_[0]);
   }
 

@@ -10,16 +10,19 @@
 namespace viewbridge::python {
 namespace {
 
-/// SciPy exports its LAPACK and BLAS for Cython. Nothing is linked, so nothing clashes with a host's.
+/// SciPy exports its LAPACK and BLAS for Cython. Nothing is linked, so nothing clashes with a
+/// host's.
 void* find_in_scipy(const std::string& name) {
   for (const char* module : {"scipy.linalg.cython_lapack", "scipy.linalg.cython_blas"}) {
-    const nb::object capsule = nb::module_::import_(module).attr("__pyx_capi__").attr("get")(name.c_str());
+    const nb::object capsule =
+        nb::module_::import_(module).attr("__pyx_capi__").attr("get")(name.c_str());
     if (capsule.is_none()) continue;
     const char* signature = PyCapsule_GetName(capsule.ptr());
     if (std::string_view(signature).find("int64") != std::string_view::npos) break;
     return PyCapsule_GetPointer(capsule.ptr(), signature);
   }
-  throw std::runtime_error("This SciPy has no " + name + " with 32-bit integers. Install SciPy's own wheel.");
+  throw std::runtime_error("This SciPy has no " + name +
+                           " with 32-bit integers. Install SciPy's own wheel.");
 }
 
 }  // namespace
@@ -29,8 +32,9 @@ void add_linalg(nb::module_& module) {
   add_direct_operations(module);
   add_decompositions(module);
   // For the tests and the benchmarks.
-  module.def("exchange_longest_workspace",
-             [](linalg::Index length) { return std::exchange(linalg::cpu::longest_workspace, length); });
+  module.def("exchange_longest_workspace", [](linalg::Index length) {
+    return std::exchange(linalg::cpu::longest_workspace, length);
+  });
   module.def("take_pool_peak", &cuda::take_pool_peak);
 }
 

@@ -14,23 +14,30 @@ linalg::Form read_form(const char* operation, handle trans) {
 }
 
 nb::tuple read_pair(const char* operation, handle pair, const char* expected) {
-  if ((PyTuple_Check(pair.ptr()) || PyList_Check(pair.ptr())) && nb::len(pair) == 2) return nb::tuple(pair);
-  throw core::Refusal(std::string(operation) + ": expected the pair " + expected + ", got " + class_name(pair) + ".");
+  if ((PyTuple_Check(pair.ptr()) || PyList_Check(pair.ptr())) && nb::len(pair) == 2)
+    return nb::tuple(pair);
+  throw core::Refusal(std::string(operation) + ": expected the pair " + expected + ", got " +
+                      class_name(pair) + ".");
 }
 
-nb::object solve(handle a, handle b, handle refine_from, Flag overwrite_a, Flag overwrite_b, handle out, Flag check) {
+nb::object solve(handle a, handle b, handle refine_from, Flag overwrite_a, Flag overwrite_b,
+                 handle out, Flag check) {
   const auto refinement = static_cast<linalg::Refinement>(
-      refine_from.is_none() ? 0 : choose("solve", "refine_from", refine_from, {"None", "float32", "tensorfloat32", "float16", "bfloat16"}));
+      refine_from.is_none() ? 0
+                            : choose("solve", "refine_from", refine_from,
+                                     {"None", "float32", "tensorfloat32", "float16", "bfloat16"}));
   return perform({"solve", out, check, 1, {}, 1}, {{"a", a, overwrite_a}, {"b", b, overwrite_b}},
                  [&](PythonCaller& call) { linalg::solve(call, call[0], call[1], refinement); });
 }
 
 nb::object inv(handle a, Flag overwrite_a, handle out, Flag check) {
-  return perform({"inv", out, check}, {{"a", a, overwrite_a}}, [](PythonCaller& call) { linalg::inv(call, call[0]); });
+  return perform({"inv", out, check}, {{"a", a, overwrite_a}},
+                 [](PythonCaller& call) { linalg::inv(call, call[0]); });
 }
 
 nb::object det(handle a, Flag overwrite_a, handle out, Flag check) {
-  return perform({"det", out, check}, {{"a", a, overwrite_a}}, [](PythonCaller& call) { linalg::det(call, call[0], false); });
+  return perform({"det", out, check}, {{"a", a, overwrite_a}},
+                 [](PythonCaller& call) { linalg::det(call, call[0], false); });
 }
 
 handle slogdet_result;
@@ -45,11 +52,15 @@ nb::object lu_factor(handle a, Flag overwrite_a, Flag check_finite, handle out, 
                  [&](PythonCaller& call) { linalg::lu_factor(call, call[0], check_finite); });
 }
 
-nb::object lu_solve(handle lu_and_piv, handle b, handle trans, Flag overwrite_b, Flag check_finite, handle out, Flag check) {
+nb::object lu_solve(handle lu_and_piv, handle b, handle trans, Flag overwrite_b, Flag check_finite,
+                    handle out, Flag check) {
   const nb::tuple pair = read_pair("lu_solve", lu_and_piv, "(lu, piv)");
   const linalg::Form form = read_form("lu_solve", trans);
-  return perform({"lu_solve", out, check, 1, {}, 2}, {{"lu", pair[0]}, {"piv", pair[1]}, {"b", b, overwrite_b}},
-                 [&](PythonCaller& call) { linalg::lu_solve(call, call[0], call[1], call[2], form, check_finite); });
+  return perform({"lu_solve", out, check, 1, {}, 2},
+                 {{"lu", pair[0]}, {"piv", pair[1]}, {"b", b, overwrite_b}},
+                 [&](PythonCaller& call) {
+                   linalg::lu_solve(call, call[0], call[1], call[2], form, check_finite);
+                 });
 }
 
 nb::object cholesky(handle a, Flag upper, Flag overwrite_a, handle out, Flag check) {
@@ -57,18 +68,23 @@ nb::object cholesky(handle a, Flag upper, Flag overwrite_a, handle out, Flag che
                  [&](PythonCaller& call) { linalg::cholesky(call, call[0], upper); });
 }
 
-nb::object cho_solve(handle c_and_lower, handle b, Flag overwrite_b, Flag check_finite, handle out, Flag check) {
+nb::object cho_solve(handle c_and_lower, handle b, Flag overwrite_b, Flag check_finite, handle out,
+                     Flag check) {
   const nb::tuple pair = read_pair("cho_solve", c_and_lower, "(c, lower)");
   const bool is_lower = static_cast<bool>(nb::bool_(pair[1]));
   return perform({"cho_solve", out, check, 1, {}, 1}, {{"c", pair[0]}, {"b", b, overwrite_b}},
-                 [&](PythonCaller& call) { linalg::cho_solve(call, call[0], is_lower, call[1], check_finite); });
+                 [&](PythonCaller& call) {
+                   linalg::cho_solve(call, call[0], is_lower, call[1], check_finite);
+                 });
 }
 
-nb::object solve_triangular(handle a, handle b, handle trans, Flag lower, Flag unit_diagonal, Flag overwrite_b,
-                            Flag check_finite, handle out, Flag check) {
+nb::object solve_triangular(handle a, handle b, handle trans, Flag lower, Flag unit_diagonal,
+                            Flag overwrite_b, Flag check_finite, handle out, Flag check) {
   const linalg::Triangular how{lower, unit_diagonal, read_form("solve_triangular", trans)};
   return perform({"solve_triangular", out, check, 1, {}, 1}, {{"a", a}, {"b", b, overwrite_b}},
-                 [&](PythonCaller& call) { linalg::solve_triangular(call, call[0], call[1], how, check_finite); });
+                 [&](PythonCaller& call) {
+                   linalg::solve_triangular(call, call[0], call[1], how, check_finite);
+                 });
 }
 
 nb::object matmul(handle x1, handle x2, handle out, Flag check) {
@@ -86,17 +102,25 @@ void add_direct_operations(nb::module_& module) {
   const auto overwrite_a = "overwrite_a"_a = false;
   const auto overwrite_b = "overwrite_b"_a = false;
   const auto check_finite = "check_finite"_a = true;
-  add_operation(module, "solve", "Solve a @ x = b.", &solve, a, b, keywords, "refine_from"_a = nb::none(), overwrite_a, overwrite_b);
+  add_operation(module, "solve", "Solve a @ x = b.", &solve, a, b, keywords,
+                "refine_from"_a = nb::none(), overwrite_a, overwrite_b);
   add_operation(module, "inv", "The inverse.", &inv, a, keywords, overwrite_a);
   add_operation(module, "det", "The determinant.", &det, a, keywords, overwrite_a);
-  add_operation(module, "slogdet", "The determinant's sign, and the logarithm of its size.", &slogdet, a, keywords, overwrite_a);
-  add_operation(module, "lu_factor", "The LU factors in one matrix, and the pivots, from 0.", &lu_factor, a, overwrite_a, check_finite, keywords);
-  add_operation(module, "lu_solve", "Solve with what lu_factor gave.", &lu_solve, "lu_and_piv"_a, b, "trans"_a = 0, overwrite_b, check_finite, keywords);
-  add_operation(module, "cholesky", "The Cholesky factor.", &cholesky, a, keywords, "upper"_a = false, overwrite_a);
-  add_operation(module, "cho_solve", "Solve with a Cholesky factor.", &cho_solve, "c_and_lower"_a, b, overwrite_b, check_finite, keywords);
-  add_operation(module, "solve_triangular", "Solve with one triangle of a.", &solve_triangular, a, b, "trans"_a = 0,
-                "lower"_a = false, "unit_diagonal"_a = false, overwrite_b, check_finite, keywords);
-  add_operation(module, "matmul", "The matrix product.", &matmul, "x1"_a.none(), "x2"_a.none(), keywords);
+  add_operation(module, "slogdet", "The determinant's sign, and the logarithm of its size.",
+                &slogdet, a, keywords, overwrite_a);
+  add_operation(module, "lu_factor", "The LU factors in one matrix, and the pivots, from 0.",
+                &lu_factor, a, overwrite_a, check_finite, keywords);
+  add_operation(module, "lu_solve", "Solve with what lu_factor gave.", &lu_solve, "lu_and_piv"_a, b,
+                "trans"_a = 0, overwrite_b, check_finite, keywords);
+  add_operation(module, "cholesky", "The Cholesky factor.", &cholesky, a, keywords,
+                "upper"_a = false, overwrite_a);
+  add_operation(module, "cho_solve", "Solve with a Cholesky factor.", &cho_solve, "c_and_lower"_a,
+                b, overwrite_b, check_finite, keywords);
+  add_operation(module, "solve_triangular", "Solve with one triangle of a.", &solve_triangular, a,
+                b, "trans"_a = 0, "lower"_a = false, "unit_diagonal"_a = false, overwrite_b,
+                check_finite, keywords);
+  add_operation(module, "matmul", "The matrix product.", &matmul, "x1"_a.none(), "x2"_a.none(),
+                keywords);
 }
 
 }  // namespace viewbridge::python

@@ -25,7 +25,8 @@ struct Request {
 }
 
 template <class Operation>
-nb::object perform(const Request& request, std::initializer_list<Argument> arguments, const Operation& operation) {
+nb::object perform(const Request& request, std::initializer_list<Argument> arguments,
+                   const Operation& operation) {
   return core::in_operation(request.name, [&] {
     PythonCaller caller(arguments, request.result_count, request.out);
     caller.checks = request.checks;
@@ -59,7 +60,8 @@ struct Flag {
 };
 
 inline nb::handle named_tuple(nb::module_& module, const char* name, const char* fields) {
-  nb::object type = nb::module_::import_("collections").attr("namedtuple")(name, fields, nb::arg("module") = "viewbridge.linalg");
+  nb::object type = nb::module_::import_("collections")
+                        .attr("namedtuple")(name, fields, nb::arg("module") = "viewbridge.linalg");
   module.attr(name) = type;
   return type.release();
 }
@@ -68,7 +70,8 @@ inline nb::handle named_tuple(nb::module_& module, const char* name, const char*
 template <class Function, class... Parameters>
 void add_operation(nb::module_& module, const char* name, const char* doc, const Function& function,
                    const Parameters&... parameters) {
-  module.def(name, function, parameters..., nb::arg("out") = nb::none(), nb::arg("check") = true, doc);
+  module.def(name, function, parameters..., nb::arg("out") = nb::none(), nb::arg("check") = true,
+             doc);
 }
 
 void add_direct_operations(nb::module_& module);

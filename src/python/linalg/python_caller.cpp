@@ -1,6 +1,7 @@
 #include "python/linalg/python_caller.hpp"
 
 #include "core/array.hpp"
+#include "core/cuda_driver.hpp"
 #include "core/errors.hpp"
 #include "core/ordering.hpp"
 #include "python/import_array.hpp"
@@ -13,9 +14,39 @@ namespace {
 
 /// As NumPy would take it: lists too, and any byte order.
 nb::object as_array(nb::handle object) {
-  const bool is_ready = PyArray_Check(object.ptr()) ? PyArray_ISNOTSWAPPED(as_ndarray(object)) : is_array(object);
+  const bool is_ready =
+      PyArray_Check(object.ptr()) ? PyArray_ISNOTSWAPPED(as_ndarray(object)) : is_array(object);
   if (is_ready) return nb::borrow(object);
   return checked(PyArray_CheckFromAny(object.ptr(), nullptr, 0, 0, NPY_ARRAY_NOTSWAPPED, nullptr));
+}
+
+/// A tenth of the cost of DLPack, which would also order a stream that needs none.
+std::optional<Imported> read_cupy_array(nb::handle array) {
+  const nb::object shape = array.attr("shape");
+  const nb::object strides = array.attr("strides");
+  auto* data = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(array.attr("data").attr("ptr")));
+  const auto rank = static_cast<std::int64_t>(nb::len(shape));
+  const auto location = core::cuda::locate(data);
+  if (!location || rank > VB_MAX_RANK) return std::nullopt;
+  core::Axes extents{};
+  core::Axes steps{};
+  for (std::int64_t axis = 0; axis < rank; ++axis) {
+    extents[axis] = nb::cast<std::int64_t>(shape[axis]);
+    steps[axis] = nb::cast<std::int64_t>(strides[axis]);
+  }
+  const nb::object dtype = array.attr("dtype");
+  vb_array described =
+      core::describe_foreign(data, dtype_from_numpy(reinterpret_cast<PyArray_Descr*>(dtype.ptr())),
+                             rank, extents.data(), steps.data());
+  described.space = location->space;
+  described.device = location->device;
+  return Imported(described, nb::borrow(array));
+}
+
+Imported read_array(nb::handle object, Maker maker) {
+  std::optional<Imported> quick = maker == Maker::cupy ? read_cupy_array(object) : std::nullopt;
+  return quick && core::belongs_to_device(quick->array.space) ? std::move(*quick)
+                                                              : import_array(object);
 }
 
 std::string place_text(const linalg::Input& input) {
@@ -30,7 +61,8 @@ void require_same_device(const linalg::Input& first, const linalg::Input& other)
     throw core::Refusal("expected host or CUDA memory, got " + place_text(other) +
                         ". Copy it with create_mirror(copy=True).");
   }
-  if (on_gpu != core::belongs_to_device(first.array.space) || (on_gpu && first.array.device != other.array.device)) {
+  if (on_gpu != core::belongs_to_device(first.array.space) ||
+      (on_gpu && first.array.device != other.array.device)) {
     throw core::Refusal("expected arrays on one device, got " + place_text(first) + " and " +
                         place_text(other) + ". Move one of them.");
   }
@@ -38,7 +70,8 @@ void require_same_device(const linalg::Input& first, const linalg::Input& other)
 
 }  // namespace
 
-PythonCaller::PythonCaller(std::initializer_list<Argument> arguments, int result_count, nb::handle out)
+PythonCaller::PythonCaller(std::initializer_list<Argument> arguments, int result_count,
+                           nb::handle out)
     : result_count_(result_count) {
   Held* next = arguments_.data();
   for (const Argument& argument : arguments) {
@@ -60,10 +93,12 @@ void PythonCaller::hold(Held& held, const Argument& argument) {
   held.object = as_array(argument.object);
   const Maker maker = maker_of(held.object);
   if (maker == Maker::torch && held.object.attr("requires_grad").is(Py_True)) {
-    throw core::Refusal(std::string(argument.name) +
-                        " requires a gradient, which this does not give. Use torch.linalg, or detach it.");
+    throw core::Refusal(
+        std::string(argument.name) +
+        " requires a gradient, which this does not give. Use torch.linalg, or detach it.");
   }
-  Imported imported = core::in_operation(argument.name, [&] { return import_array(held.object); });
+  Imported imported =
+      core::in_operation(argument.name, [&] { return read_array(held.object, maker); });
   held.owner = std::move(imported.owner);
   held.input = {argument.name, imported.array, argument.may_overwrite, false};
   require_same_device(arguments_[0].input, held.input);
@@ -73,23 +108,27 @@ void PythonCaller::hold(Held& held, const Argument& argument) {
     place_ = core::place_of(imported.array);
   }
   if (core::belongs_to_device(imported.array.space)) {
-    orders_device_ = orders_device_ || maker != maker_ || (maker != Maker::cupy && maker != Maker::torch);
+    orders_device_ =
+        orders_device_ || maker != maker_ || (maker != Maker::cupy && maker != Maker::torch);
   } else if (core::needs_order(core::place_of(imported.array))) {
     core::order_after_queued(core::place_of(imported.array), core::Side::host);
   }
 }
 
 void PythonCaller::read_outs(nb::handle out) {
-  const nb::tuple given = PyTuple_Check(out.ptr()) ? nb::borrow<nb::tuple>(out) : nb::make_tuple(out);
+  const nb::tuple given =
+      PyTuple_Check(out.ptr()) ? nb::borrow<nb::tuple>(out) : nb::make_tuple(out);
   if (given.size() != static_cast<std::size_t>(result_count_)) {
-    throw core::Refusal("out: expected " + std::to_string(result_count_) + " for the results, got " +
-                        std::to_string(given.size()) + ". Pass a tuple, with None for a new array.");
+    throw core::Refusal("out: expected " + std::to_string(result_count_) +
+                        " for the results, got " + std::to_string(given.size()) +
+                        ". Pass a tuple, with None for a new array.");
   }
   for (int position = 0; position < result_count_; ++position) {
     const nb::object object = given[position];
     if (object.is_none()) continue;
     if (!as_array(object).is(object)) {
-      throw core::Refusal("out: expected an array in native byte order, got " + class_name(object) + ".");
+      throw core::Refusal("out: expected an array in native byte order, got " + class_name(object) +
+                          ".");
     }
     hold(outs_[position], {"out", object});
     core::in_operation("out", [&] { require_assignable(outs_[position].input.array); });
@@ -102,7 +141,8 @@ void PythonCaller::protect_shared_memory() {
   for (Held& held : arguments_) {
     if (!held.object.is_valid() || !held.input.may_overwrite) continue;
     const auto shares = [&](const Held& other) {
-      return &other != &held && other.object.is_valid() && core::may_overlap(held.input.array, other.input.array);
+      return &other != &held && other.object.is_valid() &&
+             core::may_overlap(held.input.array, other.input.array);
     };
     held.input.may_overwrite = std::none_of(arguments_.begin(), arguments_.end(), shares) &&
                                std::none_of(outs_.begin(), outs_.end(), shares);
@@ -127,7 +167,8 @@ void* PythonCaller::make_result(int position, const vb_array& pattern) {
 
 bool PythonCaller::try_return(int position, const char* name) {
   for (const Held& held : arguments_) {
-    if (held.object.is_valid() && held.input.name == name && held.object.type().is(arguments_[0].object.type()) &&
+    if (held.object.is_valid() && held.input.name == name &&
+        held.object.type().is(arguments_[0].object.type()) &&
         (maker_ != Maker::viewbridge || is_view(held.object))) {
       results_[position] = held.object;
       return true;
@@ -146,7 +187,8 @@ nb::object PythonCaller::results(std::size_t model) {
   end_work();
   for (int position = 0; position < result_count_; ++position) {
     if (!is_new_[position]) continue;
-    results_[position] = present_result(maker_, std::move(results_[position]), arguments_[model].object);
+    results_[position] =
+        present_result(maker_, std::move(results_[position]), arguments_[model].object);
   }
   if (result_count_ == 1) return std::move(results_[0]);
   nb::object tuple = checked(PyTuple_New(result_count_));

@@ -28,14 +28,16 @@ struct CuPyFunctions {
   nb::object current_stream = module.attr("cuda").attr("get_current_stream");
 };
 
-void* as_address(nb::handle number) { return reinterpret_cast<void*>(nb::cast<std::uintptr_t>(number)); }
+void* as_address(nb::handle number) {
+  return reinterpret_cast<void*>(nb::cast<std::uintptr_t>(number));
+}
 
 NewArray new_ndarray(const vb_array& pattern) {
   PyArray_Descr* dtype = numpy_dtype(pattern.dtype);
   Py_INCREF(dtype);
   const core::Axes strides = core::byte_strides(pattern);
-  nb::object array = checked(PyArray_NewFromDescr(&PyArray_Type, dtype, pattern.rank, pattern.extents,
-                                                  strides.data(), nullptr, 0, nullptr));
+  nb::object array = checked(PyArray_NewFromDescr(
+      &PyArray_Type, dtype, pattern.rank, pattern.extents, strides.data(), nullptr, 0, nullptr));
   void* data = PyArray_DATA(as_ndarray(array));
   return {std::move(array), data};
 }
@@ -45,9 +47,9 @@ NewArray new_tensor(const vb_array& pattern, const core::Place& place) {
   const nb::object device = core::belongs_to_device(place.space)
                                 ? nb::str(("cuda:" + std::to_string(place.device)).c_str())
                                 : nb::str("cpu");
-  const nb::object tensor =
-      torch.empty_strided(shape_of(pattern), tuple_of(pattern.strides, pattern.rank),
-                          "dtype"_a = torch.module.attr(core::info(pattern.dtype).name), "device"_a = device);
+  const nb::object tensor = torch.empty_strided(
+      shape_of(pattern), tuple_of(pattern.strides, pattern.rank),
+      "dtype"_a = torch.module.attr(core::info(pattern.dtype).name), "device"_a = device);
   return {tensor, as_address(tensor.attr("data_ptr")())};
 }
 
@@ -55,7 +57,8 @@ NewArray new_cupy_array(const vb_array& pattern) {
   const CuPyFunctions& cupy = only_instance<CuPyFunctions>();
   const nb::handle dtype = reinterpret_cast<PyObject*>(numpy_dtype(pattern.dtype));
   const nb::object memory = cupy.allocate(core::bytes_in(pattern));
-  return {cupy.ndarray(shape_of(pattern), dtype, memory, strides_of(pattern)), as_address(memory.attr("ptr"))};
+  return {cupy.ndarray(shape_of(pattern), dtype, memory, strides_of(pattern)),
+          as_address(memory.attr("ptr"))};
 }
 
 NewArray new_result_view(vb_array array, const core::Place& place, cuda::Handle stream) {
@@ -69,8 +72,8 @@ NewArray new_result_view(vb_array array, const core::Place& place, cuda::Handle 
   array.runtime = place.runtime;
   array.space = place.space;
   array.device = place.device;
-  const nb::object owner =
-      capsule_of(OwnedMemory{std::move(memory), nb::str(""), std::make_unique<AllocationEvent>(array, "")});
+  const nb::object owner = capsule_of(
+      OwnedMemory{std::move(memory), nb::str(""), std::make_unique<AllocationEvent>(array, "")});
   array.owner = owner.ptr();
   return {make_view(array, Role::shared), array.data};
 }
@@ -87,15 +90,18 @@ Maker maker_of(nb::handle array) {
 }
 
 cuda::Handle current_stream(Maker maker, std::int32_t device) {
-  if (maker == Maker::cupy) return as_address(only_instance<CuPyFunctions>().current_stream().attr("ptr"));
+  if (maker == Maker::cupy)
+    return as_address(only_instance<CuPyFunctions>().current_stream().attr("ptr"));
   if (maker != Maker::torch) return cuda::work_stream;
   const TorchFunctions& torch = only_instance<TorchFunctions>();
-  return as_address(torch.raw_stream.is_none()
-                        ? torch.module.attr("cuda").attr("current_stream")(device).attr("cuda_stream")
-                        : torch.raw_stream(device));
+  return as_address(
+      torch.raw_stream.is_none()
+          ? torch.module.attr("cuda").attr("current_stream")(device).attr("cuda_stream")
+          : torch.raw_stream(device));
 }
 
-NewArray allocate_result(Maker maker, const vb_array& pattern, const core::Place& place, cuda::Handle stream) {
+NewArray allocate_result(Maker maker, const vb_array& pattern, const core::Place& place,
+                         cuda::Handle stream) {
   if (core::element_count(pattern) == 0 && pattern.layout != VB_LAYOUT_RIGHT) {
     return allocate_result(maker, core::packed(pattern, VB_LAYOUT_RIGHT), place, stream);
   }
@@ -107,12 +113,14 @@ NewArray allocate_result(Maker maker, const vb_array& pattern, const core::Place
 
 nb::object present_result(Maker maker, nb::object result, nb::handle model) {
   if (maker == Maker::numpy) {
-    if (PyArray_NDIM(as_ndarray(result)) == 0) return checked(PyArray_Return(as_ndarray(result.release())));
+    if (PyArray_NDIM(as_ndarray(result)) == 0)
+      return checked(PyArray_Return(as_ndarray(result.release())));
     const bool has_subclass = PyArray_Check(model.ptr()) && !PyArray_CheckExact(model.ptr());
     return has_subclass ? model.attr("__array_wrap__")(result) : result;
   }
   if (!is_view(result) || maker == Maker::viewbridge) return result;
-  if (maker == Maker::numba) return nb::module_::import_("numba.cuda").attr("as_cuda_array")(result);
+  if (maker == Maker::numba)
+    return nb::module_::import_("numba.cuda").attr("as_cuda_array")(result);
   return (maker == Maker::jax ? jax_framework() : cupy_framework()).share(result);
 }
 

@@ -22,7 +22,8 @@ struct NewArray {
 };
 
 /// With the type, extents and strides of `pattern`, which has no gaps.
-NewArray allocate_result(Maker maker, const vb_array& pattern, const core::Place& place, cuda::Handle stream);
+NewArray allocate_result(Maker maker, const vb_array& pattern, const core::Place& place,
+                         cuda::Handle stream);
 
 /// Once the work on it is queued. `model` is the argument whose NumPy subclass it takes.
 nb::object present_result(Maker maker, nb::object result, nb::handle model);

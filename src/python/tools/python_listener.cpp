@@ -71,7 +71,8 @@ void PythonListener::set(Slot slot, nb::handle function) {
   // Telling its own releases from the program's takes both slots.
   const auto has = [this](Slot other) { return callbacks_[position_of(other)] != nullptr; };
   heard &= ~tools::set_of(Slot::allocate_data);
-  if (has(Slot::allocate_data) || has(Slot::deallocate_data)) heard |= tools::set_of(Slot::allocate_data);
+  if (has(Slot::allocate_data) || has(Slot::deallocate_data))
+    heard |= tools::set_of(Slot::allocate_data);
   slots = heard;
   fired &= ~bit;
   reported_ &= ~bit;
@@ -117,7 +118,8 @@ bool PythonListener::call(const tools::Event& event, tools::Token& token) {
   const WithoutTraps quiet;
   std::optional<nb::error_scope> pending;  // a View may die while an exception is on its way
   if (PyErr_Occurred() != nullptr) pending.emplace();
-  const bool succeeded = status_of([&] { call_with_event(function, event, token); }, PyExc_TypeError) == VB_OK;
+  const bool succeeded =
+      status_of([&] { call_with_event(function, event, token); }, PyExc_TypeError) == VB_OK;
   if (!succeeded) report(event.slot(), function);
   if (event.slot() == Slot::finalize) detail::flush_python_output();
   return succeeded;

@@ -22,5 +22,10 @@ PYBIND11_MODULE(profiled, scope) {
   });
   scope.def("allocate", [](const std::string& label) { return Kokkos::View<char*>(label, 1000); });
   scope.def("call", [](const py::object& function) { viewbridge::Function(function.ptr())(); });
-  scope.def("fire_during_exit", [] { std::atexit([] { Kokkos::Tools::markEvent("late"); }); });
+  scope.def("fire_during_exit", [] {
+    std::atexit([] {
+      Kokkos::Tools::markEvent("late");
+      Kokkos::finalize();
+    });
+  });
 }
