@@ -1,6 +1,6 @@
 """viewbridge.linalg beside the fastest peer, in float64, with errors checked on both sides.
 
-The arguments choose the devices and sizes, as in `linalg.py gpu 8 512`.
+The arguments choose the devices, sizes and functions, as in `linalg.py gpu 512 svd`.
 """
 
 import ctypes
@@ -150,7 +150,8 @@ def compare(device: str, n: int) -> None:
         matrices = {name: xp.asarray(matrix) for name, matrix in matrices.items()}
 
     names = [name for name in vb.linalg.__all__ if name.islower()]
-    for name in ["solve"] if n <= 8 else names:
+    chosen = [name for name in names if name in sys.argv] or names
+    for name in ["solve"] if n <= 8 else chosen:
         calls = {"ours": calls_of(name, vb.linalg, vb.linalg, matrices)}
         if any(hasattr(module, name) for module in (xp.linalg, extras)) or name in (
             "svdvals",
@@ -179,9 +180,8 @@ def main() -> None:
     has_gpu = importlib.util.find_spec("cupy") is not None and torch.cuda.is_available()
     devices = [word for word in sys.argv[1:] if word in SIZES] or ["host", "gpu"][: 1 + has_gpu]
     sizes = [int(word) for word in sys.argv[1:] if word.isdigit()]
-    print(
-        f"\n{'Linear algebra':<28}{'peer':<6}{'its ms':>10}{'our ms':>10}{'ratio':>8}{'its MiB':>9}{'our MiB':>9}"
-    )
+    columns = f"{'its ms':>10}{'our ms':>10}{'ratio':>8}{'its MiB':>9}{'our MiB':>9}"
+    print(f"\n{'Linear algebra':<28}{'peer':<6}{columns}")
     for device in devices:
         for n in sizes or SIZES[device]:
             compare(device, n)

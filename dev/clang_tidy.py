@@ -21,6 +21,8 @@ def is_clean(job: tuple[Path, Path]) -> bool:
     build, source = job
     # The commands are GCC's, and may hold optimization flags that Clang lacks.
     options = ["--quiet", "--extra-arg=-Wno-ignored-optimization-argument", f"-p={build}"]
+    if not source.is_relative_to(ROOT / "src"):
+        options.append("--checks=-clang-analyzer-*")  # it would spend its time inside Kokkos
     tool = Path(sys.executable).with_name("clang-tidy")
     result = subprocess.run([tool, *options, source], capture_output=True, text=True)
     if result.returncode != 0:

@@ -160,8 +160,8 @@ Matrices Call::result_from(int position, const Input& input, bool is_row_major) 
                       : is_row_major  ? Shape::row_major_matrix
                                       : Shape::matrix;
   const std::optional<Matrices> own = overwritable(stored);
-  if (own && input.array.rank == batch.rank + 2 && caller_.out(position) == nullptr &&
-      caller_.try_return(position, input.name)) {
+  if (own && batch.count != 0 && input.array.rank == batch.rank + 2 &&
+      caller_.out(position) == nullptr && caller_.try_return(position, input.name)) {
     results_.push_back({*own, *own, shape, nullptr});
     return *own;
   }

@@ -20,7 +20,8 @@ void eigh(Caller& caller, const Input& a, const Input* b, bool is_lower, bool wa
   // With b = L L*, the vectors of inv(L) a inv(L*) are L* times those that are wanted.
   const Matrices factor = b != nullptr ? call.work_from(*b) : Matrices{};
   if (b != nullptr) {
-    if (!is_lower) run(engine, factor, Mirror{factor, 0});
+    run(engine, factor, Mirror{factor, is_lower ? 1 : 0});
+    call.require_finite(factor);
     factor_cholesky(call, factor, true, Failure::indefinite_b);
     engine.solve_triangular(factor, {true, false, Form::plain}, false, work);
     engine.solve_triangular(factor, {true, false, Form::adjoint}, true, work);
@@ -45,7 +46,8 @@ void eig(Caller& caller, const Input& a, bool wants_vectors) {
   if (values.is_empty()) return;
 
   const Matrices work = call.work_from(a);
-  const Conditioning conditioning(call, work);
+  // On the host too: the geev in some of SciPy's wheels never undoes its own scaling.
+  const Conditioning conditioning(call, work, true);
   int* status = call.status(Failure::unconverged);
   if (is_complex(call.type)) {
     call.engine.eig(work, values, vectors, status);

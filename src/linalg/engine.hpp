@@ -68,6 +68,11 @@ class Engine {
   /// `u` and `vh` are both full, both thin, or both without data.
   virtual void svd(const Matrices& a, const Matrices& values, const Matrices& u, const Matrices& vh,
                    int* status) = 0;
+  /// The same by a faster method. False, with `a` spoiled, unless every matrix has converged.
+  virtual bool try_quick_svd(const Matrices& /*a*/, const Matrices& /*values*/,
+                             const Matrices& /*u*/, const Matrices& /*vh*/) {
+    return false;
+  }
   /// `b` has room for the solution, which replaces it. False if it has done nothing.
   virtual bool try_least_squares(const Matrices& /*a*/, const Matrices& /*b*/,
                                  const Matrices& /*values*/, double /*ratio*/, int* /*status*/) {

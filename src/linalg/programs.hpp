@@ -76,6 +76,35 @@ struct SetDiagonal {
   double value;
 };
 
+struct SetOnes {
+  static constexpr const char* name = "SetOnes";
+
+  template <class T>
+  void apply(Index matrix, Index row, Index column) const {
+    a.at<T>(matrix, row, column) = number<T>(1);
+  }
+
+  Stack a;
+};
+
+/// Applies a Householder reflector, given the product of the adjoint of `a` with it.
+struct Reflect {
+  static constexpr const char* name = "Reflect";
+
+  template <class T>
+  void apply(Index matrix, Index row, Index column) const {
+    T& element = a.at<T>(matrix, row, column);
+    element = element - (tau.at<T>(matrix, index) * reflector.at<T>(matrix, row) *
+                         conjugate(weights.at<T>(matrix, column)));
+  }
+
+  Stack a;
+  Stack reflector;
+  Stack weights;
+  Stack tau;
+  Index index;
+};
+
 /// Copies one triangle, and zeroes the other.
 struct Triangle {
   static constexpr const char* name = "Triangle";
@@ -134,7 +163,7 @@ struct Require {
 /// Exponents are stored with this added, so that 0 stands for a matrix of zeros.
 constexpr int exponent_bias = 2000;
 
-/// Before an iteration: marks and removes what it could hang on, and finds the largest exponent.
+/// Before an iteration: marks and removes what it could hang on, and may find the largest exponent.
 struct Screen {
   static constexpr const char* name = "Screen";
 
@@ -144,7 +173,7 @@ struct Screen {
     if (!is_finite(element)) {
       status[matrix] = 1;
       element = number<T>(0);
-    } else if (!is_zero(element)) {
+    } else if (exponents != nullptr && !is_zero(element)) {
       raise_to(exponents[matrix], exponent_of(element) + exponent_bias);
     }
   }
@@ -160,11 +189,13 @@ struct Rescale {
 
   template <class T>
   void apply(Index matrix, Index row, Index column) const {
-    constexpr int harmless = sizeof(RealOf<T>) == 4 ? 8 : 32;
+    // No further than to where a fourth power fits, so that the small elements survive.
+    constexpr int edge = sizeof(RealOf<T>) == 4 ? 20 : 200;
     const int exponent = exponents[matrix] - exponent_bias;
-    if (exponents[matrix] == 0 || (exponent > -harmless && exponent < harmless)) return;
+    if (exponents[matrix] == 0 || (exponent >= -edge && exponent <= edge)) return;
     T& element = a.at<T>(matrix, row, column);
-    element = times_power_of_two(element, sign * exponent);
+    element =
+        times_power_of_two(element, sign * (exponent > 0 ? exponent - edge : exponent + edge));
   }
 
   Stack a;

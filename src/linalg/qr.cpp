@@ -2,6 +2,27 @@
 #include "linalg/steps.hpp"
 
 namespace viewbridge::linalg {
+namespace {
+
+/// cuSOLVER's count of its workspace overflows soon after.
+constexpr Index most_rows_for_vendors = 10'000'000;
+
+/// Applies one reflector after another to the identity.
+void form_tall_q(Call& call, const Matrices& q, const Matrices& tau) {
+  const Matrices reflectors = call.scratch(call.type, q.rows, tau.rows);
+  run(call.engine, reflectors, Triangle{reflectors, q, 1});
+  run(call.engine, reflectors.diagonal(), SetOnes{reflectors.diagonal()});
+  set_identity(call, q);
+  const Matrices weights = call.scratch(call.type, q.columns);
+  for (Index index = tau.rows - 1; index >= 0; --index) {
+    Matrices reflector = reflectors.corner(q.rows, 1);
+    reflector.data = reflectors.moved(index * q.rows);
+    multiply(call, q, Form::adjoint, reflector, Form::plain, weights);
+    run(call.engine, q, Reflect{q, reflector, weights, tau, index});
+  }
+}
+
+}  // namespace
 
 void qr(Caller& caller, const Input& a, QrMode mode) {
   require_matrix(a);
@@ -37,7 +58,8 @@ void qr(Caller& caller, const Input& a, QrMode mode) {
       copy(call.engine, q.corner(m, k), work.corner(m, k));
     }
     run(call.engine, r, Triangle{r, work, 0});
-    if (has_q && !work.is_empty()) call.engine.form_q(q, tau);
+    if (has_q && !work.is_empty())
+      m > most_rows_for_vendors ? form_tall_q(call, q, tau) : call.engine.form_q(q, tau);
   }
   call.finish();
 }

@@ -14,44 +14,80 @@ struct Decomposition {
   Matrices vh;
 };
 
-/// As in NumPy, a Hermitian matrix is read from its lower triangle.
-Matrices work_for(Call& call, const Input& a, bool is_hermitian) {
-  if (is_hermitian) require_square(a);
-  const Matrices work = call.work_from(a);
-  if (is_hermitian) run(call.engine, work, Mirror{work, 1});
-  return work;
-}
+/// A copy of the argument that is ready to be decomposed.
+class Subject {
+ public:
+  /// As in NumPy, a Hermitian matrix is read from its lower triangle.
+  Subject(Call& call, const Input& a, bool is_hermitian)
+      : call_(call),
+        a_(for_engine(call, a)),
+        is_hermitian_(is_hermitian),
+        work(mirrored(call.work_from(a_))),
+        conditioning(call, work) {}
 
-void decompose(Call& call, const Matrices& work, const Decomposition& parts) {
-  if (work.is_empty()) {
-    set_identity(call, parts.u);
-    set_identity(call, parts.vh);
-  } else {
-    call.engine.svd(work, parts.values, parts.u, parts.vh, call.status(Failure::unconverged));
+  void decompose(const Decomposition& parts) const {
+    Engine& engine = call_.engine;
+    if (work.is_empty()) {
+      set_identity(call_, parts.u);
+      set_identity(call_, parts.vh);
+      return;
+    }
+    if (engine.is_gpu) {
+      if (engine.try_quick_svd(work, parts.values, parts.u, parts.vh)) return;
+      call_.load(work, a_);
+      const Conditioning same_again(call_, mirrored(work));
+    }
+    engine.svd(work, parts.values, parts.u, parts.vh, call_.status(Failure::unconverged));
   }
-}
 
-Decomposition decompose_thin(Call& call, const Matrices& work, const Matrices& values) {
-  const Decomposition parts{call.scratch(call.type, work.rows, values.rows), values,
-                            call.scratch(call.type, values.rows, work.columns)};
-  decompose(call, work, parts);
-  return parts;
-}
+  Decomposition decompose_thin(const Matrices& values) const {
+    const Decomposition parts{call_.scratch(call_.type, work.rows, values.rows), values,
+                              call_.scratch(call_.type, values.rows, work.columns)};
+    decompose(parts);
+    return parts;
+  }
+
+ private:
+  /// A GPU may have to start again.
+  static Input for_engine(const Call& call, Input a) {
+    a.may_overwrite = a.may_overwrite && !call.engine.is_gpu;
+    return a;
+  }
+
+  Matrices mirrored(const Matrices& a) const {
+    if (is_hermitian_) run(call_.engine, a, Mirror{a, 1});
+    return a;
+  }
+
+  Call& call_;
+  Input a_;
+  bool is_hermitian_;
+
+ public:
+  const Matrices work;
+  const Conditioning conditioning;
+};
 
 double ratio_by_size(const Call& call, const Input& a) {
   return epsilon_of(call.given_type) * static_cast<double>(std::max(a.rows(), a.columns()));
 }
 
-bool are_all(Call& call, const Matrices& ranks, Index expected) {
+/// Of the matrices that have not failed.
+bool have_rank(Call& call, const Matrices& ranks, const int* status, Index expected) {
   std::vector<int> found(ranks.count);
-  if (!found.empty()) call.engine.read(found.data(), ranks.data, found.size() * sizeof(int));
-  return std::count(found.begin(), found.end(), expected) == ranks.count;
+  std::vector<int> failed(ranks.count);
+  if (found.empty()) return true;
+  call.engine.read(found.data(), ranks.data, found.size() * sizeof(int));
+  call.engine.read(failed.data(), status, failed.size() * sizeof(int));
+  return std::equal(found.begin(), found.end(), failed.begin(),
+                    [&](int rank, int failure) { return rank == expected || failure != 0; });
 }
 
 }  // namespace
 
 void svd(Caller& caller, const Input& a, Vectors vectors, bool is_hermitian) {
   require_matrix(a);
+  if (is_hermitian) require_square(a);
   Call call(caller, {&a});
   const Index m = a.rows();
   const Index n = a.columns();
@@ -63,15 +99,15 @@ void svd(Caller& caller, const Input& a, Vectors vectors, bool is_hermitian) {
     parts.u = call.result(0, call.type, Shape::matrix, m, vectors == Vectors::full ? m : k);
     parts.vh = call.result(2, call.type, Shape::matrix, vectors == Vectors::full ? n : k, n);
   }
-  const Matrices work = work_for(call, a, is_hermitian);
-  const Conditioning conditioning(call, work);
-  decompose(call, work, parts);
-  conditioning.multiply(parts.values);
+  const Subject subject(call, a, is_hermitian);
+  subject.decompose(parts);
+  subject.conditioning.multiply(parts.values);
   call.finish();
 }
 
 void pinv(Caller& caller, const Input& a, Tolerance tolerance, bool is_hermitian) {
   require_matrix(a);
+  if (is_hermitian) require_square(a);
   if (tolerance.ratios) {
     make_column(*tolerance.ratios);
     make_column(*tolerance.ratios);
@@ -91,13 +127,12 @@ void pinv(Caller& caller, const Input& a, Tolerance tolerance, bool is_hermitian
     cutoff.common_ratio = is_constant ? 1e-15 : ratio_by_size(call, a);
   }
 
-  const Matrices work = work_for(call, a, is_hermitian);
-  const Conditioning conditioning(call, work);
-  const Decomposition parts = decompose_thin(call, work, values);
+  const Subject subject(call, a, is_hermitian);
+  const Decomposition parts = subject.decompose_thin(values);
   const Matrices inverse = call.result(0, call.type, Shape::matrix, a.columns(), a.rows());
   run(call.engine, parts.vh, DivideRows{parts.vh, cutoff});
   multiply(call, parts.vh, Form::adjoint, parts.u, Form::adjoint, inverse);
-  conditioning.divide(inverse);
+  subject.conditioning.divide(inverse);
   call.finish();
 }
 
@@ -114,34 +149,32 @@ void lstsq(Caller& caller, const Input& a, Input b, std::optional<double> ratio)
   const Matrices values = call.result(3, real_type(call.type), Shape::vector, std::min(m, n));
   const Cutoff cutoff{values,
                       {},
-                      !ratio       ? ratio_by_size(call, a)
-                      : *ratio < 0 ? epsilon_of(call.given_type) / 2
-                                   : *ratio};
+                      !ratio                       ? ratio_by_size(call, a)
+                      : *ratio <= 0 || *ratio >= 1 ? epsilon_of(call.given_type) / 2
+                                                   : *ratio};
 
-  const Matrices work = call.work_from(a);
+  const Subject subject(call, a, false);
   const Matrices room = call.scratch(call.type, std::max(m, n), sides);
   const Matrices right = room.corner(m, sides);
   run(call.engine, room, SetDiagonal{room, 0});
   call.load(right, b);
-  const Conditioning of_a(call, work);
-  const Conditioning of_b(call, right);
-  if (!work.is_empty() && sides != 0 &&
-      call.engine.try_least_squares(work, room, values, cutoff.common_ratio,
+  const Conditioning of_b(call, right, false);
+  if (!subject.work.is_empty() && sides != 0 &&
+      call.engine.try_least_squares(subject.work, room, values, cutoff.common_ratio,
                                     call.status(Failure::unconverged))) {
     copy(call.engine, x, room.corner(n, sides));
   } else {
-    const Decomposition parts = decompose_thin(call, work, values);
+    const Decomposition parts = subject.decompose_thin(values);
     const Matrices weights = call.scratch(call.type, values.rows, sides);
     multiply(call, parts.u, Form::adjoint, right, Form::plain, weights);
     run(call.engine, weights, DivideRows{weights, cutoff});
     multiply(call, parts.vh, Form::adjoint, weights, Form::plain, x);
   }
   run(call.engine, call.type, {ranks.count, 1, 1}, CountRank{ranks, cutoff});
-  of_a.multiply(values);
-  of_a.divide(x);
-  of_b.multiply(x);
+  subject.conditioning.multiply(values);
+  subject.conditioning.divide(x);
 
-  const bool has_residuals = m > n && are_all(call, ranks, n);
+  const bool has_residuals = m > n && have_rank(call, ranks, subject.conditioning.status, n);
   const Matrices residuals =
       call.result(1, real_type(call.type), Shape::vector, has_residuals ? sides : 0);
   if (has_residuals) {

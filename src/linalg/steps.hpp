@@ -35,15 +35,26 @@ inline void factor_cholesky(Call& call, const Matrices& a, bool is_lower, Failur
 /// Makes a stack safe to iterate on, and can undo its scaling on the results.
 class Conditioning {
  public:
-  Conditioning(Call& call, const Matrices& a) : engine_(call.engine), exponents_(call.zeros()) {
-    run(engine_, a, Screen{a, call.status(Failure::not_finite), exponents_});
+  Conditioning(Call& call, const Matrices& a, bool scales)
+      : status(call.status(Failure::not_finite)),
+        engine_(call.engine),
+        exponents_(scales ? call.zeros() : nullptr) {
+    run(engine_, a, Screen{a, status, exponents_});
     divide(a);
   }
+  /// LAPACK scales for itself.
+  Conditioning(Call& call, const Matrices& a) : Conditioning(call, a, call.engine.is_gpu) {}
 
-  void multiply(const Matrices& a) const { run(engine_, a, Rescale{a, exponents_, 1}); }
-  void divide(const Matrices& a) const { run(engine_, a, Rescale{a, exponents_, -1}); }
+  void multiply(const Matrices& a) const { rescale(a, 1); }
+  void divide(const Matrices& a) const { rescale(a, -1); }
+
+  int* const status;
 
  private:
+  void rescale(const Matrices& a, int sign) const {
+    if (exponents_ != nullptr) run(engine_, a, Rescale{a, exponents_, sign});
+  }
+
   Engine& engine_;
   int* exponents_;
 };

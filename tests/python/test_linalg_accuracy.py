@@ -220,6 +220,8 @@ def test_extreme_scales(la, dtype, shape):
     a = definite(shape, dtype)
     for scale in (np.finfo(dtype).max ** 0.75, np.finfo(dtype).tiny ** 0.75):
         assert_near(la.svdvals(a * scale) / scale, np.linalg.svd(a, compute_uv=False))
+        assert_near(np.sort(abs(la.eigvals(a * scale) / scale)), np.linalg.eigvalsh(a))
+        assert_near(la.lstsq(a * scale, a * scale)[0], np.eye(shape[-1]), slack=10)
         assert_near(la.eigvalsh(a * scale) / scale, np.linalg.eigvalsh(a))
         assert_near(la.solve(a * scale, a * scale), np.eye(shape[-1]), slack=10)
         assert_near(la.pinv(a * scale) * scale, np.linalg.inv(a), slack=10)

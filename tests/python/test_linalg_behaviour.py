@@ -19,7 +19,7 @@ from linalg_libraries import (
 )
 from project import address, needs_cuda, needs_sycl, run_python
 from viewbridge import linalg
-from viewbridge._core import exchange_longest_workspace
+from viewbridge._core import exchange_jacobi_sweeps, exchange_longest_workspace
 
 on_both = pytest.mark.parametrize("la", libraries("numpy", "cupy"))
 
@@ -160,6 +160,36 @@ def test_matrices_that_have_tripped_other_solvers(la, batch):
         assert_orthonormal(la.svd(np.zeros((*batch, n, n))).U)
         assert_orthonormal(la.svd(np.ones((*batch, n, n))).U)
     assert_near(la.solve(np.broadcast_to([[0.0, 4], [5, 0]], (*batch, 2, 2)), [8.0, 5]), [1, 2])
+
+
+@on_both
+def test_small_elements_survive_beside_large_ones(la):
+    assert_near(la.lstsq(np.eye(2), [[1e200, 1e-200]] * 2)[0][:, 1], 1e-200)
+    assert_near(la.lstsq(np.diag([1e-300, 1e-305]), [1e-300] * 2)[0], [1, 1e5])
+    assert_near(np.sort(abs(la.eigvals([[1, 1e160], [1e-160, 1]]))), [0, 2])
+
+
+@on_both
+def test_a_failed_matrix_leaves_the_residuals_of_the_others(la):
+    a = noise((2, 4, 2))
+    a[1] = np.nan
+    assert np.isnan(la.lstsq(a, np.ones(4), check=False)[1]).tolist() == [[False], [True]]
+    with pytest.raises(linalg.LinAlgError, match="infinite or NaN"):
+        la.eigh(np.eye(2), b=np.diag([np.inf, 1]))
+
+
+@on_both
+def test_qr_of_more_rows_than_cusolver_can_count(la):
+    a = np.tile(noise((1000, 2), "c8"), (17_000, 1))
+    q, r = la.qr(a)
+    assert_near(q[-1000:] @ r, a[-1000:], slack=1000)
+    assert_near((q.conj().T.astype("c16") @ q).astype("c8"), np.eye(2), slack=1000)
+
+
+def test_a_field_of_a_packed_record_is_an_array_too():
+    records = np.zeros((2, 2), "f8,u1")
+    records["f0"] = 2 * np.eye(2)
+    assert linalg.solve_triangular(records["f0"], [2, 4], trans=True).tolist() == [1, 2]
 
 
 @on_both
@@ -335,6 +365,20 @@ def test_batches_past_the_vendors_limits(la, name, count, n):
         assert_near(abs(found), abs(expected)[np.arange(len(a)) % 7], slack=100)
 
 
+@pytest.mark.parametrize("la", libraries("cupy"))
+@pytest.mark.parametrize("shape", [(3, 20, 12), (50, 40), (40, 50)])
+@pytest.mark.parametrize("dtype", ["f4", "c16"])
+def test_a_jacobi_iteration_that_does_not_converge_goes_to_another_routine(la, shape, dtype):
+    a = noise(shape, dtype) * 2.0**40
+    most = exchange_jacobi_sweeps(1)
+    try:
+        u, s, vh = la.svd(a, False)
+    finally:
+        exchange_jacobi_sweeps(most)
+    assert_orthonormal(u)
+    assert_near(u * s[..., None, :] @ vh, a)
+
+
 @needs_cuda
 def test_eigh_of_a_complex_matrix_of_order_16384():
     a = torch.randn(16384, 16384, dtype=torch.complex128, device="cuda")
@@ -370,6 +414,7 @@ def test_the_gpu_needs_no_array_library():
 import sys, viewbridge as vb
 a = vb.zeros((9, 9), space=vb.CudaUVMSpace)
 for i in range(9): a[i, i] = 4
-print(vb.linalg.cholesky(a)[8, 8], vb.linalg.matmul(a, a).space.name, {"cupy", "torch"} & set(sys.modules))
+factor = vb.linalg.cholesky(a)
+print(factor[8, 8], factor.space.name, {"cupy", "torch"} & set(sys.modules))
 """)
     assert output == "2.0 CudaUVMSpace set()\n"

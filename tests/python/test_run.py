@@ -175,7 +175,9 @@ def test_a_tool_may_use_viewbridge_while_it_starts(tmp_path):
 
 
 def test_a_tool_may_divide_by_zero_in_a_program_that_traps_it(tmp_path):
-    text = "import numpy as np\ndef profile_event(name):\n    with np.errstate(all='ignore'): print(np.ones(1) / 0)"
+    text = """import numpy as np
+def profile_event(name):
+    with np.errstate(all="ignore"): print(np.ones(1) / 0)"""
     assert run_with([script(tmp_path, text)], APP, "traps") == "[inf]\n"
 
 

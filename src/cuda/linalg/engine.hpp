@@ -43,6 +43,8 @@ class GpuEngine final : public linalg::Engine {
            int* status) override;
   void svd(const Matrices& a, const Matrices& values, const Matrices& u, const Matrices& vh,
            int* status) override;
+  bool try_quick_svd(const Matrices& a, const Matrices& values, const Matrices& u,
+                     const Matrices& vh) override;
 
  private:
   /// Of the calls that count in 64 bits.

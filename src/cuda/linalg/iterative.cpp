@@ -89,18 +89,26 @@ void GpuEngine::eig(const Matrices& a, const Matrices& values, const Matrices& v
   }
 }
 
+bool GpuEngine::try_quick_svd(const Matrices& a, const Matrices& values, const Matrices& u,
+                              const Matrices& vh) {
+  constexpr Index largest_in_batch = 32;
+  // Jacobi's method gains nothing by leaving out the vectors, and counts its workspace in 32 bits.
+  const Index largest = u.data != nullptr ? 16384 : 1024;
+  const Index side = std::max(a.rows, a.columns);
+  if (side > largest) return false;
+
+  std::vector<int> failures(a.count);
+  const std::size_t bytes = failures.size() * sizeof(int);
+  auto* status = static_cast<int*>(allocate(bytes));
+  clear(status, bytes);
+  side <= largest_in_batch ? svd_batched(a, values, u, vh, status)
+                           : svd_jacobi(a, values, u, vh, status);
+  read(failures.data(), status, bytes);
+  return std::count(failures.begin(), failures.end(), 0) == a.count;
+}
+
 void GpuEngine::svd(const Matrices& a, const Matrices& values, const Matrices& u,
                     const Matrices& vh, int* status) {
-  constexpr Index largest_in_batch = 32;
-  if (std::max(a.rows, a.columns) <= largest_in_batch) {
-    svd_batched(a, values, u, vh, status);
-    return;
-  }
-  constexpr Index largest_for_jacobi = 1024;
-  if (std::max(a.rows, a.columns) <= largest_for_jacobi) {
-    svd_jacobi(a, values, u, vh, status);
-    return;
-  }
   if (a.rows >= a.columns) {
     svd_tall(a, values, u, vh, status);
     return;

@@ -58,17 +58,18 @@ Handle Station::solver() {
 
 Handle Station::jacobi_settings() {
   static Function create(Library::cusolver, "cusolverDnCreateGesvdjInfo");
+  static Function set_sweeps(Library::cusolver, "cusolverDnXgesvdjSetMaxSweeps");
   if (jacobi_settings_ == nullptr) create(&jacobi_settings_);
+  set_sweeps(jacobi_settings_, most_jacobi_sweeps);
   return jacobi_settings_;
 }
 
 void* Station::host_workspace(std::size_t bytes) {
-  if (bytes > host_workspace_.size()) {
-    // Queued work may still use the old one.
-    core::run_unlocked([&] { call(driver().wait_for_stream, stream_); });
-    host_workspace_ = std::vector<char>(bytes);
-  }
-  return bytes != 0 ? host_workspace_.data() : nullptr;
+  if (bytes == 0) return nullptr;
+  // Queued work may still use the smaller ones.
+  if (host_workspaces_.empty() || bytes > host_workspaces_.back().size())
+    host_workspaces_.emplace_back(2 * bytes);
+  return host_workspaces_.back().data();
 }
 
 }  // namespace viewbridge::cuda

@@ -8,6 +8,9 @@
 
 namespace viewbridge::cuda {
 
+/// The tests lower this, to reach the method that takes over.
+inline int most_jacobi_sweeps = 100;
+
 /// One call has it at a time, and the next one's work runs after this one's, whatever its stream.
 /// The device's context is current, and the caller's lock is held.
 class Station {
@@ -38,7 +41,7 @@ class Station {
   bool is_blas_on_stream_ = false;
   bool is_solver_on_stream_ = false;
   void* arena_ = nullptr;
-  std::vector<char> host_workspace_;
+  std::vector<std::vector<char>> host_workspaces_;
 };
 
 }  // namespace viewbridge::cuda

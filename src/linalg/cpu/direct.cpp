@@ -43,12 +43,12 @@ void HostEngine::solve_lu(const Matrices& lu, const Matrices& pivots, Form form,
                           const Matrices& b) {
   static Routines getrs("getrs");
   if (form == Form::plain) {
-    for_each_matrix(lu, [&, blocked = Blocked(b.type)](Index i) {
+    for_each_matrix(b, [&, blocked = Blocked(b.type)](Index i) {
       blocked.solve_lu(lu.part(i, 1), &pivots.at<int>(i, 0), b.part(i, 1));
     });
     return;
   }
-  for_each_matrix(lu, [&, call = getrs.of(b.type)](Index i) {
+  for_each_matrix(b, [&, call = getrs.of(b.type)](Index i) {
     call(form, b.rows, b.columns, lu.matrix(i), lu.leading(), pivots.matrix(i), b.matrix(i),
          b.leading(), 0);
   });
@@ -65,7 +65,7 @@ void HostEngine::solve_triangular(const Matrices& a, Triangular how, bool from_r
                                   const Matrices& b) {
   static Routines trsm("trsm");
   if (!from_right) {
-    for_each_matrix(a, [&, blocked = Blocked(a.type)](Index i) {
+    for_each_matrix(b, [&, blocked = Blocked(a.type)](Index i) {
       blocked.solve_triangular(a.part(i, 1), how, b.part(i, 1));
     });
     return;
@@ -106,7 +106,7 @@ void HostEngine::factor_qr(const Matrices& a, const Matrices& tau) {
     call(a.rows, a.columns, a.matrix(i), a.leading(), tau.matrix(i), work.data, work.size, 0);
   };
   factor(0);
-  work.allocate(*this);
+  work.allocate_as_asked(*this, a.columns);
   for_each_matrix(a, factor);
 }
 
@@ -118,7 +118,7 @@ void HostEngine::form_q(const Matrices& q, const Matrices& tau) {
          0);
   };
   form(0);
-  work.allocate(*this);
+  work.allocate_as_asked(*this, q.columns);
   for_each_matrix(q, form);
 }
 

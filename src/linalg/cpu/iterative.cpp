@@ -42,9 +42,9 @@ void HostEngine::eigh(const Matrices& a, const Matrices& values, bool wants_vect
     }
   };
   solve(0);
-  work.allocate(*this);
-  divides ? reals.allocate(*this) : reals.allocate(*this, 3 * order);
-  integers.allocate(*this);
+  work.allocate_as_asked(*this);
+  divides ? reals.allocate_as_asked(*this) : reals.allocate(*this, 3 * order);
+  integers.allocate_as_asked(*this);
   for_each_matrix(a, solve);
 }
 
@@ -67,7 +67,7 @@ void HostEngine::eig(const Matrices& a, const Matrices& values, const Matrices& 
     }
   };
   solve(0);
-  work.allocate(*this);
+  work.allocate_as_asked(*this);
   for_each_matrix(a, solve);
 }
 
@@ -104,7 +104,7 @@ void HostEngine::svd(const Matrices& a, const Matrices& values, const Matrices& 
     }
   };
   solve(0);
-  work.allocate(*this);
+  work.allocate_as_asked(*this);
   for_each_matrix(a, solve);
 }
 
@@ -129,8 +129,8 @@ bool HostEngine::try_least_squares(const Matrices& a, const Matrices& b, const M
     is_complex(a.type) ? call_with(reals.data) : call_with();
   };
   solve(0);
-  for (Workspace* space : {&work, &reals, &integers}) space->allocate(*this);
-  for_each_matrix(a, solve);
+  for (Workspace* space : {&work, &reals, &integers}) space->allocate_as_asked(*this);
+  for_each_matrix(b.columns > a.columns ? b : a, solve);
   return true;
 }
 

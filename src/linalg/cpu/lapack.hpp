@@ -57,7 +57,7 @@ class Routine {
 /// A routine in its four types. The complex ones may have another name.
 class Routines {
  public:
-  constexpr explicit Routines(const char* name, const char* complex_name = nullptr)
+  constexpr explicit Routines(const char* name, const char* complex_name = nullptr) noexcept
       : name_(name), complex_name_(complex_name != nullptr ? complex_name : name) {}
 
   Routine of(Type type) {

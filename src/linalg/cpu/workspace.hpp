@@ -20,8 +20,9 @@ class Workspace {
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
 
-  /// After the query, in which `size` is -1 and `data` gets the answer.
-  void allocate(Engine& engine) {
+  /// After the query, in which `size` is -1 and `data` gets the answer. That may have
+  /// overflowed, and `least` is what the routine can do with.
+  void allocate_as_asked(Engine& engine, Index least = 0) {
     float single = 0;
     int integer = 0;
     std::memcpy(&single, answer_.data(), sizeof(single));
@@ -29,7 +30,11 @@ class Workspace {
     // A float may have rounded the size down.
     const double rounded_up =
         std::ceil(static_cast<double>(single) * (1 + (2 * epsilon_of(type_))));
-    allocate(engine, type_ == Type::int32 ? integer : is_single(type_) ? rounded_up : answer_[0]);
+    const double asked = type_ == Type::int32 ? integer
+                         : is_single(type_)   ? rounded_up
+                                              : answer_[0];
+    const auto needed = static_cast<double>(least);
+    allocate(engine, least != 0 && (asked < needed || asked > INT_MAX) ? needed : asked);
   }
 
   void allocate(Engine& engine, double elements) {

@@ -35,6 +35,8 @@ void add_linalg(nb::module_& module) {
   module.def("exchange_longest_workspace", [](linalg::Index length) {
     return std::exchange(linalg::cpu::longest_workspace, length);
   });
+  module.def("exchange_jacobi_sweeps",
+             [](int most) { return std::exchange(cuda::most_jacobi_sweeps, most); });
   module.def("take_pool_peak", &cuda::take_pool_peak);
 }
 

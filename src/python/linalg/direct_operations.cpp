@@ -10,6 +10,7 @@ using nb::literals::operator""_a;
 
 linalg::Form read_form(const char* operation, handle trans) {
   constexpr std::array forms{linalg::Form::plain, linalg::Form::transposed, linalg::Form::adjoint};
+  if (PyBool_Check(trans.ptr())) return forms.at(trans.is(Py_True) ? 1 : 0);
   return forms.at(choose(operation, "trans", trans, {"0", "1", "2", "N", "T", "C"}) % 3);
 }
 

@@ -12,12 +12,22 @@
 namespace viewbridge::python {
 namespace {
 
-/// As NumPy would take it: lists too, and any byte order.
+bool has_whole_elements(PyArrayObject* array) {
+  const auto is_whole = [size = std::max<npy_intp>(PyArray_ITEMSIZE(array), 1)](npy_intp stride) {
+    return stride % size == 0;
+  };
+  return PyArray_ISBEHAVED_RO(array) &&
+         std::all_of(PyArray_STRIDES(array), PyArray_STRIDES(array) + PyArray_NDIM(array),
+                     is_whole);
+}
+
+/// As NumPy would take it: lists too, and any byte order or alignment.
 nb::object as_array(nb::handle object) {
   const bool is_ready =
-      PyArray_Check(object.ptr()) ? PyArray_ISNOTSWAPPED(as_ndarray(object)) : is_array(object);
+      PyArray_Check(object.ptr()) ? has_whole_elements(as_ndarray(object)) : is_array(object);
   if (is_ready) return nb::borrow(object);
-  return checked(PyArray_CheckFromAny(object.ptr(), nullptr, 0, 0, NPY_ARRAY_NOTSWAPPED, nullptr));
+  return checked(PyArray_CheckFromAny(object.ptr(), nullptr, 0, 0,
+                                      NPY_ARRAY_NOTSWAPPED | NPY_ARRAY_ENSURECOPY, nullptr));
 }
 
 /// A tenth of the cost of DLPack, which would also order a stream that needs none.
@@ -127,8 +137,8 @@ void PythonCaller::read_outs(nb::handle out) {
     const nb::object object = given[position];
     if (object.is_none()) continue;
     if (!as_array(object).is(object)) {
-      throw core::Refusal("out: expected an array in native byte order, got " + class_name(object) +
-                          ".");
+      throw core::Refusal("out: expected an array that is aligned and in native byte order, got " +
+                          class_name(object) + ".");
     }
     hold(outs_[position], {"out", object});
     core::in_operation("out", [&] { require_assignable(outs_[position].input.array); });

@@ -131,7 +131,7 @@ class Timer final : public Collector {
 
   Tree& own_tree() {
     static thread_local std::pair<std::uint64_t, Tree*> last{0, nullptr};
-    if (last.first != serial_) {
+    if (last.first != serial_ || last.second == nullptr) {
       const std::lock_guard lock(mutex_);
       last = {serial_, &trees_[this_thread().number]};
     }
