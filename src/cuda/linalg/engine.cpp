@@ -112,6 +112,10 @@ void GpuEngine::launch(const char* name, linalg::Type type, const void* program,
        stream_, parameters.data(), nullptr);
 }
 
+void GpuEngine::wait() {
+  core::run_unlocked([&] { call(driver().wait_for_stream, stream_); }, core::device_blocker);
+}
+
 void GpuEngine::reserve(Workspace& work) {
   work.device = allocate(work.device_bytes);
   work.host = station_.host_workspace(work.host_bytes);

@@ -72,6 +72,8 @@ class GpuEngine final : public linalg::Engine {
 
   Handle blas() { return station_.blas(); }
   Handle solver() { return station_.solver(); }
+  /// After a routine that works partly on the host, before its workspace there is used again.
+  void wait();
   void reserve(Workspace& work);
   /// Before the call ends, for the next routine to use.
   void release(void* block);

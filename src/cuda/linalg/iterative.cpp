@@ -86,6 +86,7 @@ void GpuEngine::eig(const Matrices& a, const Matrices& values, const Matrices& v
   reserve(work);
   for (Index i = 0; i < a.count; ++i) {
     call_on(geev, i, work.device, work.device_bytes, work.host, work.host_bytes, status + i);
+    wait();
   }
 }
 
@@ -141,6 +142,7 @@ void GpuEngine::svd_tall(const Matrices& a, const Matrices& values, const Matric
   reserve(work);
   for (Index i = 0; i < a.count; ++i) {
     call_on(gesvd, i, work.device, work.device_bytes, work.host, work.host_bytes, status + i);
+    wait();
   }
   release(work.device);
 }
