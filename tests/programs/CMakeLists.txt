@@ -14,10 +14,12 @@ execute_process(COMMAND ${viewbridge_PYTHON_EXECUTABLE} -c [[
 import glob, sys
 print(*(path for folder in sys.path for path in glob.glob(folder + "/nvidia/*/include")), sep=";", end="")
 ]] OUTPUT_VARIABLE nvidia_includes)
-find_path(nvtx_include nvtx3/nvToolsExt.h HINTS ${nvidia_includes} /usr/local/cuda/include REQUIRED)
-add_library(nvtx_recorder MODULE nvtx_recorder.c)
-target_include_directories(nvtx_recorder SYSTEM PRIVATE ${nvtx_include})
-add_dependencies(tool_programs nvtx_recorder)
+find_path(nvtx_include nvtx3/nvToolsExt.h HINTS ${nvidia_includes} /usr/local/cuda/include)
+if(nvtx_include)
+  add_library(nvtx_recorder MODULE nvtx_recorder.c)
+  target_include_directories(nvtx_recorder SYSTEM PRIVATE ${nvtx_include})
+  add_dependencies(tool_programs nvtx_recorder)
+endif()
 
 # Debian's Tpetra comes with Debian's own Kokkos, whichever one the rest is built with.
 find_path(tpetra_include Tpetra_Core.hpp PATH_SUFFIXES trilinos)

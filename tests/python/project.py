@@ -16,6 +16,7 @@ BUILD = ROOT / os.environ.get("VIEWBRIDGE_TEST_BUILD", "build/distribution")
 MODULES = BUILD / "tests" / "python"
 PROGRAMS = BUILD / "tests" / "programs"
 COUNTING_TOOL = PROGRAMS / "libcounting_tool.so"
+NVTX_RECORDER = PROGRAMS / "libnvtx_recorder.so"
 HAS_CUDA = any(MODULES.glob("slow_kernels.*.so"))
 
 HAS_SYCL = find_spec("dpnp") is not None
@@ -25,12 +26,14 @@ NO_CUDA = "needs a Kokkos with CUDA, and a GPU"
 NO_SYCL = "needs dpnp and a SYCL device"
 NO_MPI = "needs mpi4py and an MPI library"
 NO_TPETRA = "needs the Tpetra packages that .ci/run installs, and their Kokkos"
+NO_NVTX = "needs nvidia-nvtx"
 # The only reasons for which a test may be skipped.
-EXPECTED_SKIPS = [NO_CUDA] if "CI" in os.environ else [NO_CUDA, NO_SYCL, NO_MPI, NO_TPETRA]
+EXPECTED_SKIPS = [NO_CUDA] if "CI" in os.environ else [NO_CUDA, NO_SYCL, NO_MPI, NO_TPETRA, NO_NVTX]
 needs_cuda = pytest.mark.skipif(not HAS_CUDA, reason=NO_CUDA)
 needs_sycl = pytest.mark.skipif(not HAS_SYCL, reason=NO_SYCL)
 needs_mpi = pytest.mark.skipif(not HAS_MPI, reason=NO_MPI)
 needs_tpetra = pytest.mark.skipif(not (PROGRAMS / "tpetra_app").exists(), reason=NO_TPETRA)
+needs_nvtx = pytest.mark.skipif(not NVTX_RECORDER.exists(), reason=NO_NVTX)
 
 
 def on_gpu(*values):

@@ -10,7 +10,16 @@ import sysconfig
 
 import pytest
 
-from project import COUNTING_TOOL, PROGRAMS, ROOT, needs_mpi, needs_tpetra, run
+from project import (
+    COUNTING_TOOL,
+    NVTX_RECORDER,
+    PROGRAMS,
+    ROOT,
+    needs_mpi,
+    needs_nvtx,
+    needs_tpetra,
+    run,
+)
 from viewbridge import tools
 from viewbridge.__main__ import main
 
@@ -218,8 +227,9 @@ def test_print_env_serves_a_batch_script(tmp_path):
     assert tools.read_report(tmp_path / "a b")["times"]
 
 
+@needs_nvtx
 def test_nvtx_gets_ranges_and_marks(monkeypatch):
-    monkeypatch.setenv("NVTX_INJECTION64_PATH", str(PROGRAMS / "libnvtx_recorder.so"))
+    monkeypatch.setenv("NVTX_INJECTION64_PATH", str(NVTX_RECORDER))
     lines = run_with(["nvtx"], APP).splitlines()
     start = lines.index("push outer")
     assert lines[start : start + 4] == ["push outer", "push inner", "push step", "pop"]
