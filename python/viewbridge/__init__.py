@@ -1,6 +1,9 @@
 """Kokkos Views shared with NumPy, CuPy, PyTorch, JAX and dpnp, with no copy and no race."""
 
-from viewbridge import linalg, tools
+import importlib as _importlib
+import typing as _typing
+
+from viewbridge import linalg
 from viewbridge._core import (
     ConversionError,
     CudaHostPinnedSpace,
@@ -40,6 +43,17 @@ from viewbridge._core import (
 )
 from viewbridge._lifecycle import finalize, initialize
 from viewbridge._takes import takes
+
+if _typing.TYPE_CHECKING:
+    from viewbridge import tools
+else:
+
+    def __getattr__(name: str) -> object:
+        # On first use, since its imports would take several times as long as the rest.
+        if name == "tools":
+            return _importlib.import_module("viewbridge.tools")
+        raise AttributeError(f"module 'viewbridge' has no attribute {name!r}")
+
 
 __all__ = [
     "ConversionError",

@@ -31,6 +31,11 @@ print({"torch", "cupy", "jax"} & set(sys.modules), "libcuda" in open("/proc/self
     assert output == "set() False\n"
 
 
+def test_the_tools_are_imported_on_first_use():
+    code = "import sys, viewbridge as vb; print('viewbridge.tools' in sys.modules, vb.tools.Tool)"
+    assert run_python(code) == "False <class 'viewbridge.tools._tool.Tool'>\n"
+
+
 def test_the_abi_header_is_c():
     includes = [f"-I{query('--include-dir')}", f"-I{sysconfig.get_path('include')}"]
     command = ["cc", "-std=c11", "-Wall", "-Werror", "-fsyntax-only", *includes, "-xc", "-"]
