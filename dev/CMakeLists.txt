@@ -1,4 +1,4 @@
-# Builds the example, benchmarks and tests against the installed wheel, as a user's project would.
+# Builds the examples, benchmarks and tests against the installed wheel, as a user's project would.
 cmake_minimum_required(VERSION 3.22)
 project(viewbridge_dev LANGUAGES CXX)
 
@@ -37,6 +37,9 @@ add_subdirectory(${root}/examples/lorenz96 lorenz96)
 if(GROUP STREQUAL "demo")
   return()
 endif()
+
+add_subdirectory(${root}/examples/column_physics column_physics)
+add_subdirectory(${root}/examples/molecular_dynamics molecular_dynamics)
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_python_package(pybind11 --cmakedir)

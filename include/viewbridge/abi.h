@@ -15,7 +15,7 @@
 extern "C" {
 #endif
 
-#define VB_ABI_VERSION 1
+#define VB_ABI_VERSION 2
 #define VB_API_CAPSULE "viewbridge._core._C_API"
 #define VB_MAX_RANK 8
 #define VB_ANY (-1)
@@ -41,7 +41,15 @@ enum vb_kind { VB_INT = 0, VB_UINT = 1, VB_FLOAT = 2, VB_BFLOAT = 4, VB_COMPLEX 
 /* Every status but VB_OK leaves a Python exception set. */
 enum vb_status { VB_OK = 0, VB_PYTHON_ERROR = 1, VB_CONVERSION_ERROR = 2 };
 
-enum vb_argument_kind { VB_OBJECT_ARGUMENT = 0, VB_ARRAY_ARGUMENT = 1, VB_OUT_ARGUMENT = 2 };
+/* What `vb_argument.value` points to. */
+enum vb_argument_kind {
+  VB_OBJECT_ARGUMENT = 0, /* a borrowed PyObject */
+  VB_ARRAY_ARGUMENT = 1,  /* a vb_array */
+  VB_OUT_ARGUMENT = 2,    /* a vb_array that a returned array may fill */
+  VB_NAMED_ARGUMENT = 3,  /* a vb_named; these come last in a call */
+  VB_LIST_ARGUMENT = 4,   /* a vb_group */
+  VB_DICT_ARGUMENT = 5    /* a vb_group of named arguments */
+};
 
 struct vb_dtype {
   uint16_t kind;
@@ -98,6 +106,11 @@ struct vb_runtime {
   /* The first `count` slots of Kokkos Tools' table. */
   void (*get_callbacks)(void (**slots)(void), size_t count);
   void (*set_callbacks)(void (*const* slots)(void), size_t count);
+
+  /* Since version 2, and null without `gpu_spaces`. Between float and double, with the last axis
+   * fastest. With `only_changes`, an element that would convert to its source is left as it is. */
+  const char* (*queue_cast)(const struct vb_array* destination, const struct vb_array* source,
+                            int32_t only_changes);
 };
 
 /* An execution space instance, valid during one call. */
@@ -119,7 +132,7 @@ struct vb_requirement {
   int32_t max_rank;
   int32_t writable;
   uint32_t alignment;
-  const struct vb_runtime* runtime;
+  const struct vb_runtime* runtime; /* null from C, where `space` may be VB_ANY */
   const struct vb_call* call;   /* the call that returned the array, or null */
   int64_t extents[VB_MAX_RANK]; /* VB_ANY where the extent is dynamic */
 };
@@ -127,7 +140,20 @@ struct vb_requirement {
 /* Passed in arrays, so this struct alone never grows. */
 struct vb_argument {
   int32_t kind;
-  void* value; /* a borrowed PyObject or a vb_array */
+  void* value;
+};
+
+struct vb_named {
+  uint32_t size;
+  uint32_t length; /* of `name`, in bytes of UTF-8 */
+  const char* name;
+  struct vb_argument value;
+};
+
+struct vb_group {
+  uint32_t size;
+  uint32_t count;
+  const struct vb_argument* items;
 };
 
 struct vb_call {
@@ -136,7 +162,7 @@ struct vb_call {
   const struct vb_argument* arguments;
   const char* name; /* for messages */
   PyObject* callable;
-  const struct vb_runtime* runtime;
+  const struct vb_runtime* runtime; /* null from C */
   const struct vb_instance* instance; /* null: every instance */
 };
 
@@ -159,6 +185,14 @@ struct vb_api {
                   PyObject* object);
   /* Orders whatever can read `space` after the work that Kokkos has queued. */
   int32_t (*publish)(const struct vb_runtime* runtime, int32_t space);
+
+  /* Since version 2. */
+  /* Checks foreign memory and fills `array`, whose `runtime` and `readonly` the caller has set. */
+  int32_t (*describe)(const char* context, const void* data, struct vb_dtype dtype, int32_t space,
+                      int32_t rank, const int64_t* extents, const int64_t* strides,
+                      struct vb_array* array);
+  /* Whether `callable` takes the arrays of a library that cannot read a GPU's memory. */
+  int32_t (*needs_host_arrays)(PyObject* callable);
 };
 
 #ifdef __cplusplus

@@ -12,7 +12,7 @@
 
 namespace viewbridge {
 
-/// A Python callable that takes Views, numbers and strings, from any thread.
+/// A Python callable that takes Views, numbers, strings, lists, dicts and callables, from any thread.
 ///
 /// Work that Kokkos queued before a call is visible to Python, and Python's work to the kernels
 /// queued after it. An execution space as first argument narrows that to one instance.
@@ -23,7 +23,16 @@ class Function {
       : name_(module + "." + attribute) {
     const Gil gil;
     detail::api();
-    callable_ = detail::find_callable(name_, module, attribute);
+    callable_ = detail::find_callable(
+        name_, detail::checked(PyImport_ImportModule(module.c_str()), name_.c_str()), attribute);
+  }
+
+  /// Looks up a method, or any callable attribute, and keeps `object` alive.
+  Function(const Object& object, const std::string& attribute) {
+    const Gil gil;
+    detail::api();
+    name_ = (object ? Py_TYPE(object.get())->tp_name : "viewbridge::Function") + ("." + attribute);
+    callable_ = detail::find_callable(name_, object, attribute);
   }
 
   /// Adds a reference of its own.
@@ -55,10 +64,23 @@ class Function {
   }
 
  private:
+  template <class... Arguments>
+  static constexpr bool names_come_last() {
+    bool has_names = false;
+    for (const bool is_named : {false, detail::is_named<Arguments>...}) {
+      if (has_names && !is_named) return false;
+      has_names = is_named;
+    }
+    return true;
+  }
+
   template <class Result, class... Arguments>
   Result call_on(const vb_instance* instance, const Arguments&... arguments) const {
+    static_assert(names_come_last<Arguments...>(),
+                  "viewbridge: named arguments must come after the others");
     const Gil gil;
-    return invoke<Result>(instance, detail::Argument<Arguments>(arguments).get()...);
+    [[maybe_unused]] const detail::CallSite site{callable_.get(), instance};
+    return invoke<Result>(instance, detail::Argument<Arguments>(arguments, site).get()...);
   }
 
   template <class Result, class... Erased>

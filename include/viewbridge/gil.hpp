@@ -3,6 +3,7 @@
 #include <Python.h>
 
 #include <stdexcept>
+#include <viewbridge/detail/without_traps.hpp>
 
 namespace viewbridge {
 namespace detail {
@@ -13,7 +14,10 @@ inline int open_gil_scopes = 0;
 }  // namespace detail
 
 /// Holds the GIL for a scope, on any thread. It nests. Only the host's own Python calls need one.
-class Gil {
+///
+/// Floating-point traps are off in that scope, and the thread's floating-point state is restored.
+// The tag keeps the loader from binding to the smaller class of a library with older headers.
+class __attribute__((abi_tag("floats"))) Gil {
  public:
   Gil() : state_(acquire()) { ++detail::open_gil_scopes; }
   ~Gil() {
@@ -33,6 +37,7 @@ class Gil {
     return PyGILState_Ensure();
   }
 
+  detail::WithoutTraps without_traps_;
   PyGILState_STATE state_;
 };
 

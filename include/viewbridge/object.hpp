@@ -18,11 +18,7 @@ class Object {
     return *this;
   }
   ~Object() {
-    if (object_ != nullptr && Py_IsInitialized() != 0) {
-      const PyGILState_STATE state = PyGILState_Ensure();
-      Py_DECREF(object_);
-      PyGILState_Release(state);
-    }
+    if (object_ != nullptr && Py_IsInitialized() != 0) drop(object_);
   }
 
   /// Takes over the caller's reference.
@@ -47,6 +43,13 @@ class Object {
   explicit operator bool() const noexcept { return object_ != nullptr; }
 
  private:
+  __attribute__((noinline)) static void drop(PyObject* object) noexcept {
+    const detail::WithoutTraps without_traps;  // a finalizer may compute
+    const PyGILState_STATE state = PyGILState_Ensure();
+    Py_DECREF(object);
+    PyGILState_Release(state);
+  }
+
   PyObject* object_ = nullptr;
 };
 

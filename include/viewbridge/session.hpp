@@ -1,7 +1,10 @@
 #pragma once
 
+#include <string>
+#include <vector>
 #include <viewbridge/detail/api.hpp>
 #include <viewbridge/detail/interpreter.hpp>
+#include <viewbridge/detail/search_path.hpp>
 #include <viewbridge/gil.hpp>
 
 namespace viewbridge {
@@ -14,17 +17,33 @@ inline void attach() {
   detail::api();
 }
 
+struct SessionOptions {
+  /// The folder of a virtual or conda environment, in place of the one that the build found. An
+  /// interpreter that is already running keeps its own, and searches this one's packages last.
+  std::string environment;
+  /// Folders that are searched for modules first, in this order.
+  std::vector<std::string> module_paths;
+};
+
 /// Starts Python and leaves the GIL free, or joins the running interpreter.
 ///
 /// Python finalizes only when the process exits, because NumPy cannot be imported twice.
 class Session {
  public:
   Session() {
-#ifdef VIEWBRIDGE_PYTHON_EXECUTABLE
-    detail::start_python(VIEWBRIDGE_PYTHON_EXECUTABLE);
-#else
-    detail::start_python(nullptr);
-#endif
+    start_default();
+    attach();
+  }
+  explicit Session(const SessionOptions& options) {
+    detail::require_module_paths(options.module_paths);
+    if (options.environment.empty()) {
+      start_default();
+    } else {
+      detail::start_python(detail::interpreter_in(options.environment).c_str());
+    }
+    const Gil gil;
+    if (!options.environment.empty()) detail::add_packages_of(options.environment);
+    detail::search_first(options.module_paths);
     attach();
   }
   ~Session() {
@@ -33,6 +52,15 @@ class Session {
   }
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
+
+ private:
+  static void start_default() {
+#ifdef VIEWBRIDGE_PYTHON_EXECUTABLE
+    detail::start_python(VIEWBRIDGE_PYTHON_EXECUTABLE);
+#else
+    detail::start_python(nullptr);
+#endif
+  }
 };
 
 }  // namespace viewbridge

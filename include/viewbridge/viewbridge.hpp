@@ -1,10 +1,13 @@
-// Everything but the pybind11, nanobind and pykokkos adapters.
+// Everything but the MPI, pybind11, nanobind and pykokkos adapters.
 #pragma once
 
+#include <viewbridge/any_view.hpp>
 #include <viewbridge/conversion.hpp>
 #include <viewbridge/errors.hpp>
 #include <viewbridge/function.hpp>
 #include <viewbridge/gil.hpp>
 #include <viewbridge/intent.hpp>
+#include <viewbridge/named.hpp>
 #include <viewbridge/object.hpp>
+#include <viewbridge/pack_traits.hpp>
 #include <viewbridge/session.hpp>

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from viewbridge import _core
-from viewbridge._commands import report, run
+from viewbridge._commands import doctor, report, run
 
 
 def main() -> None:
@@ -20,6 +20,7 @@ def main() -> None:
     for name, command, purpose in [
         ("run", run, "run a Kokkos program with tools"),
         ("report", report, "merge what the built-in tools wrote on each rank"),
+        ("doctor", doctor, "show the back ends and frameworks, and what is wrong with them"),
     ]:
         subparser = commands.add_parser(name, help=purpose)
         subparser.set_defaults(main=command.main)
@@ -29,7 +30,7 @@ def main() -> None:
     if options.query:
         print(Path(_core.__file__).absolute().parent / options.query)
     elif "main" not in options:
-        parser.error("expected run, report or an option")
+        parser.error("expected run, report, doctor or an option")
     else:
         try:
             options.main(options)

@@ -196,13 +196,15 @@ class Library(enum.Enum):
     numpy = 0
     torch = 1
     cupy = 2
+    jax = 3
     dpnp = 4
     xp = 5
 
 @final
 class Takes: ...
 
-def make_takes(function: Callable[..., Any], library: Library, grad: bool, /) -> Any: ...
+def make_takes(function: Callable[..., Any], library: Library, grad: bool, precision: int, /) -> Any: ...
+def check_calls(checks: bool, /) -> bool: ...
 
 callback_positions: dict[str, int]
 

@@ -7,18 +7,25 @@ import types
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 
+import numpy as np
+
 from viewbridge import _core
 
 Result = TypeVar("Result")
 
 
 def takes(
-    framework: Literal["numpy", "cupy", "torch", "dpnp", "xp"], *, grad: bool = False
+    framework: Literal["numpy", "cupy", "torch", "jax", "dpnp", "xp"], *, grad: bool = False, dtype: object = None
 ) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
     """Hand the decorated function `framework` arrays over the memory of its View arguments.
 
-    Other arguments pass through. "xp" is NumPy for host and pinned memory, and CuPy or dpnp
-    for a GPU's. PyTorch records no gradients during the call, unless `grad` is true.
+    Views in lists, tuples and dicts convert too, and all else passes through. "xp" is NumPy for
+    host and pinned memory, and CuPy or dpnp for a GPU's. PyTorch records no gradients during the
+    call, unless `grad` is true.
+
+    Two things copy. With `dtype`, "float32" or "float64", Views of the other precision are
+    converted, and the elements that the function changes are written back. "jax" gets a copy of
+    each View that is padded, strided or misaligned.
     """
     libraries = _core.Library.__members__
     if not isinstance(framework, str) or framework not in libraries:
@@ -28,6 +35,7 @@ def takes(
         )
     if grad and framework != "torch":
         raise ValueError(f"takes: grad=True needs 'torch', got {framework!r}. Leave it out.")
+    precision = 0 if dtype is None else _precision_of(dtype)
 
     def decorate(function: Callable[..., Result]) -> Callable[..., Result]:
         if not callable(function):
@@ -35,18 +43,32 @@ def takes(
                 f"takes: expected a callable, got {type(function).__name__}. "
                 "Put @takes directly above the def."
             )
-        wrapper: Callable[..., Result] = _wrap(function, framework, bool(grad))
+        wrapper: Callable[..., Result] = _wrap(function, framework, bool(grad), precision)
         return wrapper
 
     return decorate
 
 
-def _wrap(function: Callable[..., Any], framework: str, grad: bool) -> Any:
-    wrapper: Any = _core.make_takes(function, _core.Library[framework], grad)
+def _precision_of(dtype: Any) -> int:
+    try:
+        name = np.dtype(dtype).name
+    except TypeError:
+        name = str(dtype).removeprefix("torch.")
+    if name not in ("float32", "float64"):
+        raise ValueError(
+            f"takes: expected dtype 'float32' or 'float64', got {dtype!r}. "
+            "Cast to any other type inside the function."
+        )
+    return np.dtype(name).itemsize
+
+
+def _wrap(function: Callable[..., Any], framework: str, grad: bool, precision: int = 0) -> Any:
+    wrapper: Any = _core.make_takes(function, _core.Library[framework], grad, precision)
     is_function = isinstance(function, types.FunctionType)
     functools.update_wrapper(wrapper, function, updated=["__dict__"] if is_function else [])
     # For pickle and copy: a function goes by its name, and any other callable by its value.
-    wrapper._reduced = wrapper.__qualname__ if is_function else (_wrap, (function, framework, grad))
+    by_value = (_wrap, (function, framework, grad, precision))
+    wrapper._reduced = wrapper.__qualname__ if is_function else by_value
     return wrapper
 
 

@@ -4,34 +4,50 @@
 
 #include "core/allocation.hpp"
 #include "core/array.hpp"
+#include "core/cast.hpp"
+#include "core/copy.hpp"
+#include "core/dtype.hpp"
 #include "core/errors.hpp"
 #include "core/host_copy.hpp"
 #include "core/ordering.hpp"
+#include "core/runtimes.hpp"
 #include "core/space.hpp"
 
 namespace viewbridge::core {
 namespace {
 
-Side side_of(const Assignment& assignment) {
-  return host_can_read(assignment.destination.space) && host_can_read(assignment.source.space)
-             ? Side::host
-             : Side::device;
+bool is_on_host(const Assignment& assignment) {
+  return host_can_read(assignment.destination.space) && host_can_read(assignment.source.space);
 }
 
-void assign(const vb_runtime& runtime, const Assignment& assignment, Side side) {
-  order_after_queued(place_of(assignment.source), side);
-  order_after_queued(place_of(assignment.destination), side);
-  if (side == Side::host) {
-    copy_on_host(assignment.destination, assignment.source);
-  } else {
-    check_kokkos(runtime.queue_copy(&assignment.destination, &assignment.source));
-    order_after_queued(place_of(assignment.destination), side);
-  }
+/// Where the kernel runs, for one that is not on the host.
+Place device_of(const Assignment& assignment) {
+  return place_of(host_can_read(assignment.destination.space) ? assignment.source
+                                                              : assignment.destination);
 }
 
 }  // namespace
 
-void assign_all(const vb_runtime& runtime, std::vector<Assignment> assignments) {
+void assign(const Assignment& assignment) {
+  const auto& [destination, source] = assignment;
+  if (element_count(destination) == 0) return;
+  const Place place = device_of(assignment);
+  if (!same_dtype(destination.dtype, source.dtype)) {
+    cast(destination, source, Written::all);
+  } else if (is_on_host(assignment)) {
+    order_after_queued(place_of(source), Side::host);
+    order_after_queued(place_of(destination), Side::host);
+    copy_on_host(destination, source);
+  } else if (!has_gpu_space(place.runtime, place.space) || !is_live(place.runtime)) {
+    copy(destination, source);
+  } else {
+    order_after_queued(place, Side::device);
+    check_kokkos(place.runtime->queue_copy(&destination, &source));
+    order_after_queued(place, Side::device);
+  }
+}
+
+void assign_all(std::vector<Assignment> assignments) {
   const auto does_nothing = [](const Assignment& assignment) {
     return element_count(assignment.source) == 0 ||
            same_elements(assignment.destination, assignment.source);
@@ -46,16 +62,13 @@ void assign_all(const vb_runtime& runtime, std::vector<Assignment> assignments) 
       return may_overlap(other.destination, source);
     };
     if (std::none_of(assignments.begin(), assignments.end(), overwrites)) continue;
-    const Side side = side_of(assignment);
-    const Place place = side == Side::host
-                            ? host_place
-                            : Place{&runtime, runtime.default_space, assignment.destination.device};
+    const Place place = is_on_host(assignment) ? host_place : device_of(assignment);
     staging.push_back(allocate(packed(source, VB_LAYOUT_RIGHT), place, "viewbridge::staging"));
     const vb_array& staged = staging.back().array;
-    assign(runtime, {staged, source}, side);
+    assign({staged, source});
     assignment.source = staged;
   }
-  for (const Assignment& assignment : assignments) assign(runtime, assignment, side_of(assignment));
+  for (const Assignment& assignment : assignments) assign(assignment);
 }
 
 }  // namespace viewbridge::core

@@ -1,4 +1,4 @@
-// Fills the `out` arguments of a call from its results.
+// The copies that a call makes: into its staging buffers, and from its results.
 #pragma once
 
 #include <viewbridge/abi.h>
@@ -12,9 +12,12 @@ struct Assignment {
   vb_array source;
 };
 
-/// Makes the assignments as if every source were read before any destination is written, and in
-/// order with the work queued before and after. Each must pass `require_copyable`.
-/// The host's own Kokkos runs the kernels, so a call needs no other library.
-void assign_all(const vb_runtime& runtime, std::vector<Assignment> assignments);
+/// In order with the work queued before and after. But for a difference that `can_cast` allows, it
+/// must pass `require_copyable`. The host's own Kokkos runs the kernel, if there is one, so that a
+/// call needs no other library.
+void assign(const Assignment& assignment);
+
+/// The same, as if every source were read before any destination is written.
+void assign_all(std::vector<Assignment> assignments);
 
 }  // namespace viewbridge::core

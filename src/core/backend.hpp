@@ -9,6 +9,7 @@
 #include <memory>
 #include <string>
 
+#include "core/copy_plan.hpp"
 #include "core/space.hpp"
 
 namespace viewbridge::core {
@@ -37,6 +38,11 @@ class Backend {
   virtual bool has_kernels() { return true; }
   /// Sets every element to one on the host, unless that is no faster than a copy.
   virtual bool try_fill(const vb_array& /*destination*/, const void* /*element*/) { return false; }
+  /// From float to double or back, if it has a kernel for that. The plan counts real numbers.
+  virtual bool try_cast(const Place& /*place*/, const CopyPlan& /*plan*/, bool /*widens*/,
+                        Written /*written*/) {
+    return false;
+  }
 };
 
 /// A back end that works with no Kokkos in the process.

@@ -8,6 +8,9 @@
 
 namespace viewbridge::core {
 
+/// The elements that a cast writes: all, or those that would not convert to their source.
+enum class Written : std::uint8_t { all, changes };
+
 /// Steps count bytes.
 struct Loop {
   std::int64_t count;

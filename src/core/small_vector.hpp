@@ -24,6 +24,8 @@ class SmallVector {
     ++size_;
   }
 
+  void clear() { size_ = 0; }
+
   std::size_t size() const { return size_; }
   T* begin() { return size_ <= Capacity ? first_.data() : spilled_.data(); }
   const T* begin() const { return size_ <= Capacity ? first_.data() : spilled_.data(); }

@@ -110,6 +110,14 @@ class Cuda final : public core::NativeBackend {
                 core::plan_copy(destination, core::repeated(element, destination)));
     return true;
   }
+
+  bool try_cast(const core::Place& place, const core::CopyPlan& plan, bool widens,
+                core::Written written) override {
+    if (!has_compiler()) return false;
+    const InContext scope(context_of(place.device));
+    launch_cast(place.device, plan, widens, written);
+    return true;
+  }
 };
 
 }  // namespace

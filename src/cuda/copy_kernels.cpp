@@ -6,6 +6,7 @@
 #include <map>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "cuda/driver.hpp"
 #include "cuda/nvrtc.hpp"
@@ -61,6 +62,22 @@ extern "C" __global__ void viewbridge_copy(const Job job) {
   }
 }
 
+#ifdef Other
+// Steps count numbers on both sides, and the source holds the other floating-point type.
+template <bool OnlyChanges>
+__device__ void cast(const Job& job) {
+  const Index threads = Index(gridDim.x) * BLOCK;
+  for (Index i = Index(blockIdx.x) * BLOCK + threadIdx.x; i < job.total; i += threads) {
+    Index to = 0, from = 0;
+    locate<0>(job, i, to, from);
+    const Other value = reinterpret_cast<const Other*>(job.from)[from];
+    if (!OnlyChanges || Other(job.to[to]) != value) job.to[to] = Word(value);
+  }
+}
+extern "C" __global__ void viewbridge_cast(const Job job) { cast<false>(job); }
+extern "C" __global__ void viewbridge_cast_changes(const Job job) { cast<true>(job); }
+#endif
+
 // A block reads a tile along the source's fast axis, and writes it along the destination's.
 extern "C" __global__ void viewbridge_transpose(const Job job) {
   __shared__ Word tile[SIDE][SIDE + 1];
@@ -96,17 +113,31 @@ struct Kernels {
   Handle transpose;
 };
 
+Handle compile_with(std::int32_t device, std::vector<std::string> options) {
+  options.insert(options.end(),
+                 {"-DMAX_DEPTH=" + std::to_string(VB_MAX_RANK + 1),
+                  "-DSIDE=" + std::to_string(tile_side), "-DBLOCK=" + std::to_string(block_size)});
+  return compile(device, source, std::move(options));
+}
+
+Handle cast_kernel_for(std::int32_t device, bool widens, core::Written written) {
+  static auto& compiled = *new std::map<std::pair<std::int32_t, bool>, Handle>;
+  Handle& module = compiled[{device, widens}];
+  if (module == nullptr) {
+    module = compile_with(device, {widens ? "-DWord=double" : "-DWord=float",
+                                   widens ? "-DOther=float" : "-DOther=double"});
+  }
+  return function_in(module,
+                     written == core::Written::all ? "viewbridge_cast" : "viewbridge_cast_changes");
+}
+
 Kernels kernels_for(std::int32_t device, int word) {
   static auto& compiled = *new std::map<std::pair<std::int32_t, int>, Kernels>;
   if (const auto known = compiled.find({device, word}); known != compiled.end()) {
     return known->second;
   }
   constexpr std::array by_log_size{"char", "short", "int", "int2", "int4"};
-  Handle module =
-      compile(device, source,
-              {std::string("-DWord=") + by_log_size.at(__builtin_ctz(word)),
-               "-DMAX_DEPTH=" + std::to_string(VB_MAX_RANK + 1),
-               "-DSIDE=" + std::to_string(tile_side), "-DBLOCK=" + std::to_string(block_size)});
+  Handle module = compile_with(device, {std::string("-DWord=") + by_log_size.at(__builtin_ctz(word))});
   return compiled[{device, word}] = {function_in(module, "viewbridge_copy"),
                                      function_in(module, "viewbridge_transpose")};
 }
@@ -155,6 +186,13 @@ void launch_copy(std::int32_t device, core::CopyPlan plan, Handle stream) {
     job.total = job.total / tiled.count * parts_of(tiled.count, tile_side);
   }
   launch(kernels_for(device, word).transpose, job.total, job, stream);
+}
+
+void launch_cast(std::int32_t device, const core::CopyPlan& plan, bool widens,
+                 core::Written written) {
+  Job job = job_for(plan, 1);
+  launch(cast_kernel_for(device, widens, written), parts_of(job.total, block_size), job,
+         work_stream);
 }
 
 void launch_fill(std::int32_t device, const core::CopyPlan& plan) {

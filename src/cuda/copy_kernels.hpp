@@ -13,4 +13,8 @@ void launch_copy(std::int32_t device, core::CopyPlan plan, Handle stream = work_
 /// The plan's source is one element on the host, which travels with the launch.
 void launch_fill(std::int32_t device, const core::CopyPlan& plan);
 
+/// From float to double or back. The plan counts real numbers.
+void launch_cast(std::int32_t device, const core::CopyPlan& plan, bool widens,
+                 core::Written written);
+
 }  // namespace viewbridge::cuda

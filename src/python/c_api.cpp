@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "core/errors.hpp"
+#include "core/host_description.hpp"
 #include "core/ordering.hpp"
 #include "core/runtimes.hpp"
 #include "core/space.hpp"
@@ -43,7 +44,9 @@ std::int32_t to_python(vb_array* array, PyObject** view) {
 
 std::int32_t from_python(const char* context, PyObject* object, const vb_requirement* requirement,
                          vb_array* array) {
-  return status_in(context, [&] { *array = import_for_kokkos(object, *requirement); });
+  return status_in(context, [&] {
+    *array = requirement->runtime != nullptr ? import_for_kokkos(object, *requirement) : import_for_c(object, *requirement);
+  });
 }
 
 std::int32_t is_array_object(PyObject* object) { return is_array(object) ? 1 : 0; }
@@ -73,8 +76,20 @@ std::int32_t publish(const vb_runtime* runtime, std::int32_t space) {
   });
 }
 
-vb_api table{sizeof(vb_api),   VB_ABI_VERSION, &attach, &to_python, &from_python,
-             &is_array_object, &call,          &wait,   &publish};
+std::int32_t describe(const char* context, const void* data, vb_dtype dtype, std::int32_t space,
+                      std::int32_t rank, const std::int64_t* extents, const std::int64_t* strides,
+                      vb_array* array) {
+  return status_in(context, [&] {
+    const std::int32_t readonly = array->readonly;
+    *array = core::describe_for_host(array->runtime, data, dtype, space, rank, extents, strides);
+    array->readonly = readonly;
+  });
+}
+
+std::int32_t takes_host_arrays(PyObject* callable) { return needs_host_arrays(callable) ? 1 : 0; }
+
+vb_api table{sizeof(vb_api), VB_ABI_VERSION, &attach, &to_python, &from_python, &is_array_object,
+             &call, &wait, &publish, &describe, &takes_host_arrays};
 
 }  // namespace
 

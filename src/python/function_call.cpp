@@ -2,15 +2,12 @@
 
 #include <cstddef>
 #include <string>
-#include <utility>
-#include <vector>
 
 #include "core/array.hpp"
-#include "core/assignment.hpp"
+#include "core/device_scope.hpp"
 #include "core/errors.hpp"
-#include "core/requirement.hpp"
-#include "python/import_array.hpp"
 #include "python/invocation.hpp"
+#include "python/outputs.hpp"
 #include "python/takes.hpp"
 #include "python/tools/instrumentation.hpp"
 #include "python/view.hpp"
@@ -18,59 +15,121 @@
 namespace viewbridge::python {
 namespace {
 
-vb_array* array_at(const vb_call& call, std::size_t index) {
-  const vb_argument& argument = call.arguments[index];
-  return argument.kind != VB_OBJECT_ARGUMENT ? static_cast<vb_array*>(argument.value) : nullptr;
-}
+/// Turns the ABI's arguments into an invocation's.
+class ArgumentReader {
+ public:
+  explicit ArgumentReader(Invocation& invocation) : invocation_(invocation) {}
 
-template <class Action>
-void for_argument(const vb_call& call, std::size_t index, const Action& action) {
-  core::in_operation([&] { return name_argument(call.name, index, array_at(call, index)); },
-                     action);
-}
-
-/// Checks every returned array before it writes any.
-void fill_outputs(const vb_call& call, nb::handle result) {
-  std::vector<std::size_t> outputs;
-  for (std::size_t index = 0; index < call.argument_count; ++index) {
-    if (call.arguments[index].kind == VB_OUT_ARGUMENT) outputs.push_back(index);
-  }
-  if (outputs.empty()) return;
-
-  const bool is_sequence = PyTuple_Check(result.ptr()) || PyList_Check(result.ptr());
-  const nb::tuple returned = is_sequence ? nb::tuple(result) : nb::make_tuple(result);
-  if (returned.size() != outputs.size()) {
-    throw core::Refusal(std::string(call.name) + ", result: expected " +
-                        std::to_string(outputs.size()) + " for the out arguments, got " +
-                        std::to_string(returned.size()) +
-                        ". Return one array for each, and None for one that was written in place.");
-  }
-  std::vector<Imported> sources;
-  std::vector<core::Assignment> assignments;
-  for (std::size_t position = 0; position < outputs.size(); ++position) {
-    if (returned[position].is_none()) continue;
-    const vb_array& destination = *array_at(call, outputs[position]);
-    for_argument(call, outputs[position], [&] {
-      vb_array& source = sources.emplace_back(import_array(returned[position])).array;
-      if (source.runtime == nullptr && source.space != VB_HOST_SPACE) source.runtime = call.runtime;
-      core::require_copyable(destination, source);
-      assignments.push_back({destination, source});
+  /// Gives the names of the last arguments, or nothing.
+  nb::object read(const vb_call& call) {
+    nb::object keywords;
+    const auto name = [&] { return call.name + (", " + name_argument(invocation_.position, array_)); };
+    core::in_operation(name, [&] {
+      for (std::size_t index = 0; index < call.argument_count; ++index) {
+        invocation_.position.index = index;
+        const vb_argument& argument = call.arguments[index];
+        const bool goes_by_name = keywords || argument.kind == VB_NAMED_ARGUMENT;
+        invocation_.push(convert(
+            goes_by_name ? add_keyword(keywords, argument, call.argument_count - index) : argument));
+      }
     });
+    return keywords;
   }
-  // The copies are made together, and each event has to end before the next begins.
-  for (const auto& [destination, source] : assignments) {
-    if (!core::same_elements(destination, source)) const CopyEvent event(destination, source);
+
+ private:
+  PyObject* convert(const vb_argument& argument) {
+    if (argument.kind != VB_ARRAY_ARGUMENT && argument.kind != VB_OUT_ARGUMENT) {
+      return convert_other(argument);
+    }
+    array_ = static_cast<vb_array*>(argument.value);
+    admit(*array_);
+    const bool is_out = argument.kind == VB_OUT_ARGUMENT;
+    if (is_out && array_->readonly != 0) {
+      throw core::Refusal("an out argument cannot be read-only. Pass one that is writable.");
+    }
+    return invocation_.convert(*array_, is_out);
   }
-  core::assign_all(*call.runtime, std::move(assignments));
+
+  [[gnu::noinline]] PyObject* convert_other(const vb_argument& argument) {
+    array_ = nullptr;
+    if (argument.value == nullptr) throw core::Refusal("expected a value, got a null pointer.");
+    switch (argument.kind) {
+      case VB_OBJECT_ARGUMENT:
+        return invocation_.convert(static_cast<PyObject*>(argument.value));
+      case VB_LIST_ARGUMENT:
+      case VB_DICT_ARGUMENT:
+        return convert_group(*static_cast<const vb_group*>(argument.value),
+                             argument.kind == VB_DICT_ARGUMENT);
+      default:
+        throw core::Refusal("expected an object, an array, a list or a dict, got the kind " +
+                            std::to_string(argument.kind) + ".");
+    }
+  }
+
+  PyObject* convert_group(const vb_group& group, bool is_dict) {
+    PyObject* container = invocation_.hold(checked(is_dict ? PyDict_New() : PyList_New(0)));
+    for (std::size_t index = 0; index < group.count; ++index) {
+      int status = 0;
+      if (is_dict) {
+        const vb_named& named = require_named(group.items[index]);
+        const nb::object key = invocation_.position.entry = name_of(named);
+        status = PyDict_SetItem(container, key.ptr(), convert(named.value));
+      } else {
+        invocation_.position.entry = nb::int_(index);
+        status = PyList_Append(container, convert(group.items[index]));
+      }
+      if (status != 0) throw nb::python_error();
+    }
+    if (is_dict && PyDict_GET_SIZE(container) != group.count) {
+      throw core::Refusal("expected distinct keys, got one twice.");
+    }
+    invocation_.position.entry.reset();
+    return container;
+  }
+
+  const vb_named& require_named(const vb_argument& argument) {
+    array_ = nullptr;
+    if (argument.kind != VB_NAMED_ARGUMENT) {
+      throw core::Refusal("expected a name, as for each entry of a dict and each argument after a "
+                          "named one.");
+    }
+    return *static_cast<const vb_named*>(argument.value);
+  }
+
+  /// `remaining` counts this argument too.
+  [[gnu::noinline]] const vb_argument& add_keyword(nb::object& keywords, const vb_argument& argument,
+                                                   std::size_t remaining) {
+    invocation_.position.keyword.reset();
+    const vb_named& named = require_named(argument);
+    invocation_.position.keyword = name_of(named);
+    PyObject* name = invocation_.position.keyword.ptr();
+    if (!keywords) keywords = checked(PyTuple_New(static_cast<Py_ssize_t>(remaining)));
+    const std::size_t place = PyTuple_GET_SIZE(keywords.ptr()) - remaining;
+    for (std::size_t earlier = 0; earlier < place; ++earlier) {
+      if (PyTuple_GET_ITEM(keywords.ptr(), earlier) == name) throw core::Refusal("it is given twice.");
+    }
+    PyTuple_SET_ITEM(keywords.ptr(), place, Py_NewRef(name));
+    return named.value;
+  }
+
+  Invocation& invocation_;
+  vb_array* array_ = nullptr;  // the one that is being converted
+};
+
+/// Seeing through `takes` lets Views go straight to the framework, and orders the call once.
+const Takes* takes_behind(PyObject* callable) {
+  return as_takes(PyMethod_Check(callable) ? PyMethod_GET_FUNCTION(callable) : callable);
+}
+
+[[noreturn]] void refuse_unallocated(const vb_array& array) {
+  throw core::Refusal("the View has shape " + core::tuple_text(array.extents, array.rank) +
+                      " but no memory. Allocate it first.");
 }
 
 }  // namespace
 
 void admit(vb_array& array) {
-  if (array.data == nullptr && core::element_count(array) != 0) {
-    throw core::Refusal("the View has shape " + core::tuple_text(array.extents, array.rank) +
-                        " but no memory. Allocate it first.");
-  }
+  if (array.data == nullptr && core::element_count(array) != 0) refuse_unallocated(array);
   if (array.space == VB_HOST_SPACE) {
     array.device = 0;
   } else {
@@ -78,30 +137,33 @@ void admit(vb_array& array) {
   }
 }
 
+bool needs_host_arrays(PyObject* callable) {
+  const Takes* takes = takes_behind(callable);
+  return takes != nullptr && takes->convention.library == Library::numpy;
+}
+
 nb::object call_function(const vb_call& call, bool wants_result) {
   const RegionEvent region(call.name);
-  // Seeing through `takes` lets Views go straight to the framework, and orders the call once.
-  const bool is_method = PyMethod_Check(call.callable);
-  const Takes* takes = as_takes(is_method ? PyMethod_GET_FUNCTION(call.callable) : call.callable);
+  const core::DeviceScope device(call);
+  const Takes* takes = takes_behind(call.callable);
+  const Convention* convention = takes != nullptr ? &takes->convention : nullptr;
+  PyObject* function = takes != nullptr ? takes->function : call.callable;
 
-  Invocation invocation(takes != nullptr ? &takes->convention : nullptr, call.runtime,
-                        call.instance);
-  if (takes != nullptr && is_method) invocation.add_object(PyMethod_GET_SELF(call.callable));
-  for (std::size_t index = 0; index < call.argument_count; ++index) {
-    for_argument(call, index, [&] {
-      if (vb_array* array = array_at(call, index)) {
-        admit(*array);
-        invocation.add_array(*array);
-      } else {
-        invocation.add_object(static_cast<PyObject*>(call.arguments[index].value));
-      }
-    });
+  Invocation invocation(convention, call.runtime, call.instance);
+  const bool has_self = takes != nullptr && PyMethod_Check(call.callable);
+  if (has_self) invocation.push(invocation.convert(PyMethod_GET_SELF(call.callable)));
+  const nb::object keywords = ArgumentReader(invocation).read(call);
+  nb::object result = invocation.call(function, keywords.ptr());
+  if (!wants_result) {
+    if (!result.is_none()) {
+      fill_outputs(call, invocation, result, convention != nullptr && convention->precision != 0);
+    }
+    result.reset();  // before `invocation`, so that a returned argument does not count as kept
   }
-  nb::object result = invocation.call(takes != nullptr ? takes->function : call.callable);
-  if (wants_result) return result;
-  // The result dies before `invocation`, so a returned argument does not count as kept.
-  if (!result.is_none()) fill_outputs(call, result);
-  return {};
+  if (invocation.keeps_records()) {
+    invocation.finish(call.name, function, has_self ? 1 : 0, result);
+  }
+  return result;
 }
 
 }  // namespace viewbridge::python

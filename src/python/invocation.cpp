@@ -1,80 +1,194 @@
 #include "python/invocation.hpp"
 
+#include <algorithm>
 #include <utility>
 
+#include "core/array.hpp"
 #include "core/space.hpp"
+#include "python/frameworks/jax.hpp"
 #include "python/frameworks/torch.hpp"
+#include "python/staging.hpp"
 #include "python/view.hpp"
 
 namespace viewbridge::python {
+namespace {
+
+bool is_container(PyObject* object) {
+  return PyList_CheckExact(object) || PyTuple_CheckExact(object) || PyDict_CheckExact(object);
+}
+
+/// The depth is limited, since a container may hold itself.
+constexpr int deepest = 3;
+
+bool holds_views(nb::handle container, int depth) {
+  const auto counts = [depth](PyObject* item) {
+    return is_view(item) ||
+           (depth + 1 < deepest && is_container(item) && holds_views(item, depth + 1));
+  };
+  if (!PyDict_CheckExact(container.ptr())) {
+    PyObject** items = PySequence_Fast_ITEMS(container.ptr());
+    return std::any_of(items, items + Py_SIZE(container.ptr()), counts);
+  }
+  PyObject* value = nullptr;
+  for (Py_ssize_t next = 0; PyDict_Next(container.ptr(), &next, nullptr, &value) != 0;) {
+    if (counts(value)) return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 Invocation::Invocation(const Convention* convention, const vb_runtime* runtime,
                        const vb_instance* instance)
     : convention_(convention), order_(runtime, instance) {
   stack_.push_back(nullptr);  // room for a bound method to put `self`
+  if (!checks_calls && (convention == nullptr || convention->buffers == nullptr)) return;
+  records_ = std::make_unique<Records>();
+  if (checks_calls) records_->check = std::make_unique<CallCheck>(records_->arrays);
 }
 
-Invocation::~Invocation() {
+void Invocation::drop_held() {
+  for (PyObject* object : held_) Py_DECREF(object);
+  held_.clear();
+}
+
+void Invocation::release() {
+  drop_held();  // first, or an array in a list would count as kept
   for (Loan* loan : loans_) take_back(loan);
-  for (PyObject* view : views_) Py_DECREF(view);
+  loans_.clear();
 }
 
-void Invocation::add_object(PyObject* object) {
-  if (convention_ != nullptr && is_view(object)) {
-    add_array(array_of(object));
-  } else {
-    stack_.push_back(object);
+PyObject* Invocation::hold(nb::object object) {
+  held_.push_back(object.ptr());
+  return object.release().ptr();
+}
+
+PyObject* Invocation::convert(PyObject* object, int depth) {
+  if (convention_ == nullptr) return object;
+  if (is_view(object)) return convert(array_of(object), false);
+  const bool needs_copy = depth < deepest && is_container(object) && holds_views(object, depth);
+  return needs_copy ? convert_entries(object, depth) : object;
+}
+
+PyObject* Invocation::convert_entries(PyObject* container, int depth) {
+  // From a copy that keeps the Views alive, since a conversion lets other threads run.
+  const bool is_dict = PyDict_CheckExact(container);
+  const nb::handle given =
+      hold(checked(is_dict ? PyDict_Copy(container) : PySequence_List(container)));
+  const auto convert_entry = [&](nb::object key, nb::handle value) {
+    position.entry = std::move(key);
+    return nb::handle(convert(value.ptr(), depth + 1));
+  };
+  if (is_dict) {
+    const nb::dict converted;
+    for (const auto [key, value] : nb::borrow<nb::dict>(given)) {
+      converted[key] = convert_entry(nb::borrow(key), value);
+    }
+    position.entry.reset();
+    return hold(converted);
   }
+  nb::list converted;
+  for (const nb::handle item : given) converted.append(convert_entry(nb::int_(converted.size()), item));
+  position.entry.reset();
+  return PyTuple_CheckExact(container) ? hold(nb::tuple(converted)) : hold(converted);
 }
 
-void Invocation::add_array(const vb_array& array) {
+const vb_array& Invocation::record(const vb_array& array, bool is_out) {
+  const bool is_immutable = convention_ != nullptr && convention_->library == Library::jax;
+  records_->arrays.push_back(
+      {&array, array, array, position, is_out, array.readonly == 0 && !is_immutable});
+  if (convention_ != nullptr && convention_->buffers != nullptr) {
+    stage_last(records_->arrays, *convention_);
+  }
+  if (records_->check != nullptr) records_->check->watch_last();
+  return records_->arrays.back().seen;
+}
+
+PyObject* Invocation::wrap(const vb_array& array) {
   if (convention_ != nullptr) {
     if (framework_ == nullptr || convention_->library == Library::xp) {
       framework_ = &framework_for(convention_->library, array);
     }
-    Loan* loan = lend(*framework_, array, stack_.size());
+    Loan* loan = lend(*framework_, array, loans_.size());
     loans_.push_back(loan);
-    stack_.push_back(loan->wrapper.ptr());
     order_.add(array, loan->side);
-    return;
+    return loan->wrapper.ptr();
   }
-  PyObject* view = make_view(array, Role::shared).release().ptr();
-  views_.push_back(view);
-  stack_.push_back(view);
   // The host waits only if the function goes on to ask for a host array.
   if (core::device_can_read(array.space)) order_.add(array, core::Side::device);
+  return hold(make_view(array, Role::shared));
+}
+
+PyObject* Invocation::call_as_is(PyObject* function, PyObject* keywords) {
+  const std::size_t named = keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0;
+  return PyObject_Vectorcall(function, stack_.begin() + 1,
+                             (stack_.size() - 1 - named) | PY_VECTORCALL_ARGUMENTS_OFFSET, keywords);
 }
 
 PyObject* Invocation::call_in_grad_mode(PyObject* function, PyObject* keywords) {
-  const bool uses_torch = convention_ != nullptr && convention_->library == Library::torch;
-  const bool previous = uses_torch && exchange_grad_mode(convention_->grad);
-  const std::size_t named = keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0;
-  nb::object result = nb::steal(
-      PyObject_Vectorcall(function, stack_.begin() + 1,
-                          (stack_.size() - 1 - named) | PY_VECTORCALL_ARGUMENTS_OFFSET, keywords));
-  if (uses_torch) {
-    const nb::error_scope pending;
-    exchange_grad_mode(previous);
-  }
+  const bool previous = exchange_grad_mode(convention_->grad);
+  nb::object result = nb::steal(call_as_is(function, keywords));
+  const nb::error_scope pending;
+  exchange_grad_mode(previous);
+  return result.release().ptr();
+}
+
+/// JAX computes after a call returns, on threads of its own that no event covers.
+PyObject* Invocation::call_jax(PyObject* function, PyObject* keywords) {
+  if (loans_.size() == 0) return call_as_is(function, keywords);
+  const auto on_gpu = [](const Loan* loan) { return loan->side == core::Side::device; };
+  Loan* const* leader = std::find_if(loans_.begin(), loans_.end(), on_gpu);
+  const nb::object scope =
+      leader != loans_.end() ? enter_jax_device((*leader)->wrapper) : nb::object();
+  nb::object result = nb::steal(call_as_is(function, keywords));
+
+  const nb::error_scope pending;
+  if (scope) scope.attr("__exit__")(nb::none(), nb::none(), nb::none());
+  if (result) wait_for_jax(result);
+  drop_held();
+  for (Loan* loan : loans_) loan->wrapper.reset();
+  // A computation that is not part of the result may still be reading an argument.
+  const auto is_in_use = [](const Loan* loan) { return Py_REFCNT(loan->view.ptr()) > 1; };
+  if (std::any_of(loans_.begin(), loans_.end(), is_in_use)) wait_for_all_of_jax();
   return result.release().ptr();
 }
 
 nb::object Invocation::call(PyObject* function, PyObject* keywords) {
   order_.before_call();
-  nb::object result = nb::steal(call_in_grad_mode(function, keywords));
+  const Library library = convention_ != nullptr ? convention_->library : Library::xp;
+  nb::object result = nb::steal(library == Library::torch ? call_in_grad_mode(function, keywords)
+                                : library == Library::jax ? call_jax(function, keywords)
+                                                          : call_as_is(function, keywords));
+  const auto conclude = [this] {
+    order_.after_call();
+    if (records_ != nullptr && records_->check != nullptr) records_->check->compare();
+  };
   if (!result.is_valid()) {
     nb::python_error error;
-    order_.after_call();  // the function may have queued work before it raised
+    conclude();  // the function may have queued work before it raised
     throw std::move(error);
   }
-  order_.after_call();
+  conclude();
   return result;
 }
 
-std::string name_argument(const std::string& function, std::size_t index, const vb_array* array) {
-  const std::string label = array != nullptr ? text_of(label_of(*array)) : "";
-  return function + ", argument " + std::to_string(index + 1) +
-         (label.empty() ? "" : " (\"" + label + "\")");
+bool Invocation::note_returned(const vb_array* out, const vb_array& returned) {
+  for (PassedArray& argument : records_->arrays) {
+    if (argument.identity != out) continue;
+    const bool is_itself = core::same_elements(argument.seen, returned);
+    argument.is_returned = !is_itself;
+    argument.is_out = false;  // so nothing more is expected of the function
+    return is_itself;
+  }
+  return false;
+}
+
+void Invocation::finish(const std::string& name, PyObject* function, std::size_t shift, nb::handle result) {
+  write_back(records_->arrays);
+  order_.after_call();
+  if (records_->check == nullptr) return;
+  release();
+  records_->check->report(name, function, shift, result);
 }
 
 }  // namespace viewbridge::python

@@ -4,49 +4,76 @@
 #include <viewbridge/abi.h>
 
 #include <cstddef>
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "core/ordering.hpp"
 #include "core/small_vector.hpp"
-#include "python/frameworks/framework.hpp"
+#include "python/call_check.hpp"
+#include "python/convention.hpp"
 #include "python/loan.hpp"
+#include "python/passed_array.hpp"
+#include "python/position.hpp"
 
 namespace viewbridge::python {
 
-/// What `viewbridge.takes` asked for.
-struct Convention {
-  Library library;
-  bool grad;
-};
-
+/// The objects that its functions return live until the call has been made.
 class Invocation {
  public:
   /// With no `convention`, arrays arrive as Views.
   Invocation(const Convention* convention, const vb_runtime* runtime, const vb_instance* instance);
-  ~Invocation();
+  ~Invocation() { release(); }
   Invocation(const Invocation&) = delete;
   Invocation& operator=(const Invocation&) = delete;
 
-  void add_object(PyObject* object);
-  void add_array(const vb_array& array);
+  /// What the function gets for an array.
+  PyObject* convert(const vb_array& array, bool is_out) {
+    return wrap(records_ == nullptr ? array : record(array, is_out));
+  }
+  /// The same for any object. A list, tuple or dict that holds Views is copied.
+  PyObject* convert(PyObject* object, int depth = 0);
+  PyObject* hold(nb::object object);
+  void push(PyObject* argument) { stack_.push_back(argument); }
 
   /// The last arguments go by the names in `keywords`, if there are any.
   nb::object call(PyObject* function, PyObject* keywords = nullptr);
 
+  /// Whether the call stages or checks. If so, these two have to follow it.
+  bool keeps_records() const { return records_ != nullptr; }
+  /// Whether the result for `out` is the very array that the function was given for it.
+  bool note_returned(const vb_array* out, const vb_array& returned);
+  /// Once the results are written and dropped, but for a `result` that the caller gets.
+  /// `function` got `shift` arguments before the caller's own.
+  void finish(const std::string& name, PyObject* function, std::size_t shift, nb::handle result);
+
+  /// Of the argument that is being converted.
+  Position position;
+
  private:
   static constexpr std::size_t usual_count = 16;
 
+  struct Records {
+    std::vector<PassedArray> arrays;
+    std::unique_ptr<CallCheck> check;
+  };
+
+  const vb_array& record(const vb_array& array, bool is_out);
+  PyObject* wrap(const vb_array& array);
+  PyObject* convert_entries(PyObject* container, int depth);
+  PyObject* call_as_is(PyObject* function, PyObject* keywords);
   PyObject* call_in_grad_mode(PyObject* function, PyObject* keywords);
+  PyObject* call_jax(PyObject* function, PyObject* keywords);
+  void drop_held();
+  void release();
 
   const Convention* convention_;
   Framework* framework_ = nullptr;
   core::CallOrder order_;
+  std::unique_ptr<Records> records_;
   core::SmallVector<PyObject*, usual_count> stack_;
-  core::SmallVector<PyObject*, usual_count> views_;
+  core::SmallVector<PyObject*, usual_count> held_;
   core::SmallVector<Loan*, usual_count> loans_;
 };
-
-/// `function, argument 2 ("humidity")`, for messages. `index` counts from 0.
-std::string name_argument(const std::string& function, std::size_t index, const vb_array* array);
 
 }  // namespace viewbridge::python

@@ -1,10 +1,12 @@
 #include "python/kokkos_import.hpp"
 
 #include <cstdint>
+#include <string>
 
 #include "core/array.hpp"
 #include "core/cuda_driver.hpp"
 #include "core/errors.hpp"
+#include "core/host_description.hpp"
 #include "core/requirement.hpp"
 #include "core/space.hpp"
 #include "python/import_array.hpp"
@@ -33,7 +35,31 @@ void refine_place(vb_array& array, std::int32_t space, std::int32_t device) {
   }
 }
 
+/// A View whose own execution space is the host's is read there without a fence.
+core::Side side_for(std::int32_t space) {
+  return core::belongs_to_device(space) ? core::Side::device : core::Side::host;
+}
+
 }  // namespace
+
+vb_array import_for_c(nb::handle object, vb_requirement requirement) {
+  core::require_known_dtype(requirement.dtype);
+  core::require_supported_rank(requirement.max_rank);
+  if (requirement.layout < VB_LAYOUT_RIGHT || requirement.layout > VB_LAYOUT_STRIDE) {
+    throw core::Refusal("expected a vb_layout or VB_ANY, got " + std::to_string(requirement.layout) + ".");
+  }
+  const nb::object view = as_view(object);
+  vb_array array = array_of(view);
+  if (requirement.space == VB_ANY) requirement.space = array.space;
+  core::require_known_space(requirement.space);
+  refine_place(array, requirement.space, array.device);
+  core::require(requirement, array.device, array);
+  core::order_after_queued(core::place_of(array), side_for(requirement.space));
+  array.allocation = nullptr;
+  array.owner = view.ptr();
+  array.owner = make_view(array, Role::used_by_kokkos).release().ptr();
+  return array;
+}
 
 vb_array import_for_kokkos(nb::handle object, const vb_requirement& requirement) {
   if (requirement.runtime->is_initialized() == 0) {
@@ -46,11 +72,8 @@ vb_array import_for_kokkos(nb::handle object, const vb_requirement& requirement)
   refine_place(array, requirement.space, device);
   core::require(requirement, device, array);
 
-  // A View whose own execution space is the host's is read there without a fence.
-  const core::Side side =
-      core::belongs_to_device(requirement.space) ? core::Side::device : core::Side::host;
   if (array.space != VB_HOST_SPACE && array.runtime == nullptr) array.runtime = requirement.runtime;
-  core::order_after_queued(core::place_of(array), side);
+  core::order_after_queued(core::place_of(array), side_for(requirement.space));
 
   // Only its own Kokkos can count an allocation, so that of another stays behind a View.
   if (array.allocation != nullptr && array.runtime != requirement.runtime) {

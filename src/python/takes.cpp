@@ -3,9 +3,11 @@
 #include <structmember.h>
 
 #include <cstddef>
+#include <cstdint>
+#include <string>
 
 #include "core/errors.hpp"
-#include "python/view.hpp"
+#include "python/invocation.hpp"
 
 namespace viewbridge::python {
 namespace {
@@ -14,21 +16,32 @@ PyTypeObject* takes_type = nullptr;
 
 Takes& takes_of(PyObject* object) { return *reinterpret_cast<Takes*>(object); }
 
-nb::object name_of(PyObject* self) {
-  return nb::getattr(self, "__qualname__", nb::str(class_name(takes_of(self).function).c_str()));
+std::string qualified_name(PyObject* self) {
+  const nb::object name = nb::getattr(self, "__qualname__", nb::none());
+  return name.is_none() ? class_name(takes_of(self).function) : text_of(name);
 }
 
 PyObject* call(PyObject* self, PyObject* const* arguments, std::size_t positional,
                PyObject* keywords) {
   return result_of([&] {
-    const std::size_t count =
-        PyVectorcall_NARGS(positional) + (keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0);
+    const std::size_t unnamed = PyVectorcall_NARGS(positional);
+    const std::size_t count = unnamed + (keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0);
     Invocation invocation(&takes_of(self).convention, nullptr, nullptr);
-    for (std::size_t index = 0; index < count; ++index) {
-      const auto name = [&] { return name_argument(text_of(name_of(self)), index, nullptr); };
-      core::in_operation(name, [&] { invocation.add_object(arguments[index]); });
+    Position& position = invocation.position;
+    const auto name = [&] { return qualified_name(self) + ", " + name_argument(position); };
+    core::in_operation(name, [&] {
+      for (; position.index < count; ++position.index) {
+        if (position.index >= unnamed) {
+          position.keyword = nb::borrow(PyTuple_GET_ITEM(keywords, position.index - unnamed));
+        }
+        invocation.push(invocation.convert(arguments[position.index]));
+      }
+    });
+    nb::object result = invocation.call(takes_of(self).function, keywords);
+    if (invocation.keeps_records()) {
+      invocation.finish(qualified_name(self), takes_of(self).function, 0, result);
     }
-    return invocation.call(takes_of(self).function, keywords);
+    return result;
   });
 }
 
@@ -51,16 +64,20 @@ void destroy(PyObject* self) {
   PyObject_ClearWeakRefs(self);
   Py_XDECREF(takes_of(self).function);
   Py_XDECREF(takes_of(self).attributes);
+  Py_XDECREF(takes_of(self).convention.buffers);
   PyObject_GC_Del(self);
   Py_DECREF(takes_type);
 }
 
-nb::object make_takes(const nb::callable& function, Library library, bool grad) {
+nb::object make_takes(const nb::callable& function, Library library, bool grad, std::uint8_t precision) {
   nb::object self = checked(PyType_GenericAlloc(takes_type, 0));
   Takes& takes = takes_of(self.ptr());
   takes.vectorcall = &call;
   takes.function = function.inc_ref().ptr();
-  takes.convention = {library, grad};
+  takes.convention = {library, grad, precision, nullptr};
+  if (precision != 0 || library == Library::jax) {
+    takes.convention.buffers = nb::list().release().ptr();
+  }
   return self;
 }
 
@@ -97,6 +114,7 @@ void add_takes(nb::module_& module) {
       .value("numpy", Library::numpy)
       .value("torch", Library::torch)
       .value("cupy", Library::cupy)
+      .value("jax", Library::jax)
       .value("dpnp", Library::dpnp)
       .value("xp", Library::xp);
   module.def("make_takes", &make_takes);

@@ -1,8 +1,8 @@
 // The callable that `viewbridge.takes` puts around a function.
 #pragma once
 
+#include "python/convention.hpp"
 #include "python/errors.hpp"
-#include "python/invocation.hpp"
 
 namespace viewbridge::python {
 

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <initializer_list>
 #include <string>
+#include <viewbridge/detail/launcher.hpp>
 
 namespace viewbridge::tools {
 
@@ -17,11 +18,9 @@ std::string variable(Names... names) {
   return {};
 }
 
-// MPI itself may not be initialized yet. Slurm comes last, since mpirun may run inside one task.
 inline long mpi_rank() {
-  const std::string rank = variable("OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "PALS_RANKID",
-                                    "MV2_COMM_WORLD_RANK", "FLUX_TASK_RANK", "SLURM_PROCID");
-  return std::labs(std::strtol(rank.c_str(), nullptr, 10));
+  const char* const rank = detail::launcher_rank();
+  return rank != nullptr ? std::labs(std::strtol(rank, nullptr, 10)) : 0;
 }
 
 /// 0 where the launcher does not say.

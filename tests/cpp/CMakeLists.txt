@@ -4,6 +4,9 @@ function(add_cpp_test name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE viewbridge::embed GTest::gtest)
   warn_about_viewbridge(${name})
+  if(NOT Kokkos_ENABLE_CUDA)
+    target_compile_options(${name} PRIVATE -O0)  # compiling them takes far longer than running them
+  endif()
   add_dependencies(cpp_tests ${name})
   add_test(NAME ${name} COMMAND ${name})
   # What a Kokkos lacks is left out when compiling, so any skip is unexpected.
@@ -12,7 +15,7 @@ function(add_cpp_test name)
 endfunction()
 
 add_cpp_test(embedded_test main.cpp export_test.cpp element_test.cpp import_test.cpp
-             function_test.cpp out_test.cpp takes_test.cpp tools_test.cpp)
+             function_test.cpp out_test.cpp takes_test.cpp tools_test.cpp host_test.cpp)
 add_cpp_test(process_test process_test.cpp)
 
 # A program that knows nothing of Python loads a plugin that starts it.
@@ -21,7 +24,10 @@ target_link_libraries(plugin PRIVATE viewbridge::embed)
 add_executable(plugin_loader plugin_loader.cpp)
 target_link_libraries(plugin_loader PRIVATE ${CMAKE_DL_LIBS})
 add_dependencies(cpp_tests plugin plugin_loader)
-add_test(NAME plugin_starts_python COMMAND plugin_loader $<TARGET_FILE:plugin>)
+# Under a second name, it is a second library with a Session of its own.
+add_custom_command(TARGET plugin POST_BUILD
+                   COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:plugin> second_plugin.so)
+add_test(NAME plugins_share_python COMMAND plugin_loader $<TARGET_FILE:plugin> ./second_plugin.so)
 
 function(add_compile_error_test name message)
   add_library(unsupported_${name} OBJECT EXCLUDE_FROM_ALL unsupported.cpp)

@@ -1,4 +1,6 @@
 // Starting and ending. Each scenario runs in a child process, and this one starts nothing.
+#include <cfenv>
+#include <clocale>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -171,6 +173,102 @@ TEST(Process, TheWorkingDirectoryIsSearchedLast) {
   };
   EXPECT_CLEAN_EXIT(scenario);
   std::filesystem::remove_all(folder);
+}
+
+TEST(Process, TheHostKeepsItsFloatingPointState) {
+  const auto scenario = [] {
+    constexpr int traps = FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW;
+    feenableexcept(traps);
+    const Kokkos::ScopeGuard kokkos;  // whose OpenMP threads inherit them
+    std::feclearexcept(FE_ALL_EXCEPT);
+    std::feraiseexcept(FE_UNDERFLOW);
+    const vb::Session python;
+    execute(
+        "import atexit, ctypes, torch\n"
+        "np.seterr(all='ignore')\n"
+        "atexit.register(lambda: np.zeros(1) / 0)\n"
+        "class Finalized:\n  def __del__(self): np.zeros(1) / 0\n"
+        "def divide():\n"
+        "  torch.set_flush_denormal(True)\n"
+        "  ctypes.CDLL('libm.so.6').fesetround(" + std::to_string(FE_UPWARD) + ")\n"
+        "  np.ones(1, np.longdouble) / 0\n"
+        "  return (torch.zeros(1 << 20) / 0).isnan().all() and np.isinf(np.ones(1) / 0)[0]");
+    EXPECT_TRUE(function("divide").call<bool>());
+    evaluate("Finalized()");
+    EXPECT_THROW(execute("np.zeros(1) / 0; 1 / 0"), vb::PythonError);
+
+    EXPECT_EQ(std::fetestexcept(traps | FE_UNDERFLOW), FE_UNDERFLOW);
+    EXPECT_EQ(std::fegetround(), FE_TONEAREST);
+    const volatile double tiny = 1e-310;
+    EXPECT_GT(tiny * 2, 0);
+    int without_traps = 0;
+    using Threads = Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace>;
+    Kokkos::parallel_reduce(
+        Threads(0, 1000), [](int, int& count) { count += fegetexcept() != traps ? 1 : 0; },
+        without_traps);
+    EXPECT_EQ(without_traps, 0);
+  };
+  EXPECT_CLEAN_EXIT(scenario);
+}
+
+TEST(Process, TheHostKeepsItsHandlersLocaleAndBuffers) {
+  const std::string path = temporary_path("buffered");
+  const auto scenario = [&] {
+    setenv("LC_ALL", "C.UTF-8", 1);
+    setenv("PYTHONUNBUFFERED", "1", 1);
+    const auto handler = +[](int) {};
+    for (const int signal : {SIGINT, SIGPIPE, SIGXFSZ}) std::signal(signal, handler);
+    ASSERT_NE(std::freopen(path.c_str(), "w", stdout), nullptr);
+    std::fputs("before", stdout);
+    const vb::Session python;
+    execute("import signal, subprocess");
+    std::fputs(" after", stdout);
+    EXPECT_EQ(std::filesystem::file_size(path), 0U);
+    EXPECT_STREQ(std::setlocale(LC_ALL, nullptr), "C");
+    for (const int signal : {SIGINT, SIGPIPE, SIGXFSZ}) {
+      EXPECT_EQ(std::signal(signal, SIG_DFL), handler);
+    }
+  };
+  EXPECT_CLEAN_EXIT(scenario);
+  EXPECT_EQ(take_file(path), "before after");
+}
+
+TEST(Process, OptionsNameTheEnvironmentAndTheModulePaths) {
+  const std::string folder = temporary_path("environment");
+  const auto make_environment = [&] {
+    const vb::Session python;
+    execute("import pathlib, sys, venv\nroot = pathlib.Path('" + folder + R"(')
+venv.create(root, symlinks=True)
+packages = next(root.glob('lib/python*/site-packages'))
+(packages / 'base.pth').write_text('\n'.join(sys.path))
+(root / 'models').mkdir()
+for place in packages, root / 'models':
+  (place / 'model.py').write_text(f'def where(): return {place.name!r}'))");
+  };
+  const auto where = [] { return vb::Function("model", "where").call<std::string>(); };
+  const auto start_there = [&] {
+    const vb::Session python({folder, {}});
+    EXPECT_EQ(show("__import__('sys').prefix"), std::filesystem::canonical(folder).string());
+    EXPECT_EQ(where(), "site-packages");
+  };
+  const auto join_with = [&](const vb::SessionOptions& options, const char* expected) {
+    const vb::Session running;
+    const vb::Session joined(options);
+    EXPECT_EQ(where(), expected);
+  };
+  const auto join_for_packages = [&] { join_with({folder, {}}, "site-packages"); };
+  const auto join_for_paths = [&] { join_with({folder, {folder + "/models"}}, "models"); };
+  EXPECT_CLEAN_EXIT(make_environment);
+  EXPECT_CLEAN_EXIT(start_there);
+  EXPECT_CLEAN_EXIT(join_for_packages);
+  EXPECT_CLEAN_EXIT(join_for_paths);
+  std::filesystem::remove_all(folder);
+
+  const auto start_with = [](const vb::SessionOptions& options) {
+    return [options] { const vb::Session python(options); };
+  };
+  EXPECT_TRUE(throws<std::runtime_error>(start_with({folder, {}}), {folder + "/bin/python3."}));
+  EXPECT_TRUE(throws<std::runtime_error>(start_with({"", {folder}}), {folder, "does not exist"}));
 }
 
 TEST(Process, ABrokenEnvironmentIsAnError) {

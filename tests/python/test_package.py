@@ -36,7 +36,7 @@ def test_the_tools_are_imported_on_first_use():
     assert run_python(code) == "False <class 'viewbridge.tools._tool.Tool'>\n"
 
 
-def test_the_abi_header_is_c():
+def test_the_c_headers_are_c():
     includes = [f"-I{query('--include-dir')}", f"-I{sysconfig.get_path('include')}"]
     command = ["cc", "-std=c11", "-Wall", "-Werror", "-fsyntax-only", *includes, "-xc", "-"]
-    assert run(*command, input="#include <viewbridge/abi.h>\n").stderr == ""
+    assert run(*command, input="#include <viewbridge/viewbridge.h>\n").stderr == ""

@@ -25,6 +25,19 @@ def test_views_convert_and_all_else_passes_through():
     assert documented(other, y=3) == (other, 3)
 
 
+def test_views_convert_inside_containers():
+    view = vb.asview(np.ones(1))
+    given = {"list": [view, 2], "tuple": (view,)}
+    found, _ = documented(given)
+    assert [type(found["list"][0]), found["list"][1]] == [np.ndarray, 2]
+    assert (type(found["tuple"]), type(found["tuple"][0])) == (tuple, np.ndarray)
+    assert given["list"][0] is view
+
+    without_views = [1, {"a": 2}]
+    without_views.append(without_views)
+    assert documented(without_views)[0] is without_views
+
+
 def test_it_looks_like_the_function():
     assert (documented.__name__, documented.__doc__) == ("documented", "Its own words.")
     assert str(inspect.signature(documented)) == "(x, *, y=None)"
@@ -87,10 +100,12 @@ def test_grad_mode_is_set_and_restored(grad, outside):
     [
         (
             lambda: vb.takes("tensorflow"),
-            "'numpy', 'torch', 'cupy', 'dpnp', 'xp', got 'tensorflow'",
+            "'numpy', 'torch', 'cupy', 'jax', 'dpnp', 'xp', got 'tensorflow'",
         ),
         (lambda: vb.takes(print), r'@takes\("numpy"\)'),
         (lambda: vb.takes("numpy", grad=True), "needs 'torch'"),
+        (lambda: vb.takes("numpy", dtype="int32"), "'float32' or 'float64', got 'int32'"),
+        (lambda: vb.takes("torch", dtype=torch.bfloat16), "got torch.bfloat16"),
         (lambda: vb.takes("numpy")(3), "expected a callable"),
         (lambda: vb.takes("cupy")(max)(1, vb.asview(np.ones(1))), "max, argument 2: .*HostSpace"),
     ],

@@ -3,50 +3,56 @@
 
 #include <viewbridge/abi.h>
 
-#include <string_view>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <optional>
 #include <type_traits>
+#include <vector>
+#include <viewbridge/detail/callback.hpp>
 #include <viewbridge/detail/export_view.hpp>
-#include <viewbridge/detail/owner.hpp>
+#include <viewbridge/detail/forms.hpp>
+#include <viewbridge/detail/new_reference.hpp>
 #include <viewbridge/detail/python_error.hpp>
 #include <viewbridge/intent.hpp>
+#include <viewbridge/named.hpp>
 
 namespace viewbridge::detail {
 
-/// A new reference, or null with an exception set.
+/// What an argument may need to know about its call.
+struct CallSite {
+  PyObject* callable;
+  const vb_instance* instance;
+};
+
+enum class Form { object, array, dual_view, marked, named, group };
+
 template <class T>
-PyObject* new_reference(const T& value) {
-  if constexpr (std::is_same_v<T, bool>) {
-    return PyBool_FromLong(value ? 1 : 0);
-  } else if constexpr (kind_of<T>() == VB_INT) {
-    return PyLong_FromLongLong(value);
-  } else if constexpr (kind_of<T>() == VB_UINT) {
-    return PyLong_FromUnsignedLongLong(value);
-  } else if constexpr (kind_of<T>() == VB_FLOAT || kind_of<T>() == VB_BFLOAT) {
-    return PyFloat_FromDouble(static_cast<double>(value));
-  } else if constexpr (is_complex<T>) {
-    return PyComplex_FromDoubles(value.real(), value.imag());
-  } else if constexpr (std::is_null_pointer_v<T>) {
-    return Py_NewRef(Py_None);
+constexpr Form form_of() {
+  if constexpr (is_single_array<T>) {
+    return Form::array;
+  } else if constexpr (has_intent<T>) {
+    return Form::marked;
+  } else if constexpr (is_named<T>) {
+    return Form::named;
+  } else if constexpr (is_dual_view<T>) {
+    return Form::dual_view;
   } else if constexpr (is_python_object<T>) {
-    return Py_NewRef(pointer_of(value) != nullptr ? pointer_of(value) : Py_None);
-  } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
-    if constexpr (std::is_pointer_v<T>) {
-      if (value == nullptr) return Py_NewRef(Py_None);
-    }
-    const std::string_view text = value;
-    return PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()),
-                                "surrogateescape");
+    return Form::object;
   } else {
-    static_assert(always_false<T>,
-                  "viewbridge: an argument must be a View, a number, a string or a Python object");
-    return nullptr;
+    return is_dict<T> || is_list<T>() ? Form::group : Form::object;
   }
 }
 
-template <class T, bool IsArray = is_view<T> || is_in<T> || is_out<T>>
+template <class T, Intent Given = Intent::any, Form = form_of<T>()>
 class Argument {
  public:
-  explicit Argument(const T& value) : object_(new_reference(value)) {
+  Argument(const T& value, const CallSite& /*site*/) {
+    if constexpr (is_callback<T>) {
+      object_ = Callback<std::decay_t<T>>::create(value);
+    } else {
+      object_ = new_reference(value);
+    }
     if (object_ == nullptr) throw_python_error("viewbridge::Function");
   }
   ~Argument() { Py_DECREF(object_); }
@@ -59,21 +65,134 @@ class Argument {
   PyObject* object_;
 };
 
-template <class T>
-class Argument<T, true> {
- public:
-  explicit Argument(const T& value) {
-    if constexpr (is_out<T>) {
-      describe(value.view, array_);
-    } else {
-      describe(value, array_);
-    }
-  }
+template <Intent Given>
+vb_argument array_argument(vb_array& array) {
+  if constexpr (Given == Intent::in) array.readonly = 1;
+  return {Given == Intent::out ? VB_OUT_ARGUMENT : VB_ARRAY_ARGUMENT, &array};
+}
 
-  vb_argument get() { return {is_out<T> ? VB_OUT_ARGUMENT : VB_ARRAY_ARGUMENT, &array_}; }
+template <class T, Intent Given>
+class Argument<T, Given, Form::array> {
+ public:
+  Argument(const T& view, const CallSite& /*site*/) { describe(view, array_); }
+  vb_argument get() { return array_argument<Given>(array_); }
 
  private:
   vb_array array_;
+};
+
+template <class T>
+using MarkedValue = std::remove_cv_t<std::remove_reference_t<decltype(T::view)>>;
+
+template <class T, Intent Given>
+class Argument<T, Given, Form::marked> : public Argument<MarkedValue<T>, T::intent> {
+ public:
+  Argument(const T& marked, const CallSite& site)
+      : Argument<MarkedValue<T>, T::intent>(marked.view, site) {}
+};
+
+/// Syncs the side that the function works on, and marks it modified afterwards.
+template <class T, Intent Given>
+class Argument<T, Given, Form::dual_view> {
+ public:
+  // Every copy of a DualView shares its flags, so a const one can be synced as any copy could.
+  Argument(const T& dual, const CallSite& site)
+      : dual_(const_cast<T&>(dual)), on_host_(works_on_host(site)) {
+    if constexpr (is_const) {
+      if (on_host_ ? dual.need_sync_host() : dual.need_sync_device()) {
+        throw ConversionError(
+            "viewbridge: a DualView of const elements cannot be synced. Sync it before the call, "
+            "or pass the writable one with viewbridge::in.");
+      }
+    } else if (on_host_) {
+      dual_.sync_host();
+    } else {
+      dual_.sync_device();
+    }
+    if (on_host_) {
+      describe(dual.view_host(), array_);
+    } else {
+      describe(dual.view_device(), array_);
+    }
+  }
+
+  /// Also after an error, since the function may have written before it raised.
+  ~Argument() {
+    if constexpr (Given != Intent::in && !is_const) {
+      if (on_host_) {
+        dual_.modify_host();
+      } else {
+        dual_.modify_device();
+      }
+    }
+  }
+  Argument(const Argument&) = delete;
+  Argument& operator=(const Argument&) = delete;
+
+  vb_argument get() { return array_argument<Given>(array_); }
+
+ private:
+  static constexpr bool is_const = std::is_const_v<typename T::t_dev::value_type>;
+
+  static bool works_on_host(const CallSite& site) {
+    constexpr bool has_two_spaces =
+        !std::is_same_v<typename T::t_dev::memory_space, typename T::t_host::memory_space>;
+    return has_two_spaces && ((site.instance != nullptr && site.instance->device == VB_ANY) ||
+                              api().needs_host_arrays(site.callable) != 0);
+  }
+
+  T& dual_;
+  bool on_host_;
+  vb_array array_;
+};
+
+template <class T, Intent Given>
+class Argument<T, Given, Form::named> {
+ public:
+  Argument(const T& named, const CallSite& site)
+      : value_(named.value, site),
+        named_{sizeof(vb_named), static_cast<std::uint32_t>(named.name.size()), named.name.data(),
+               value_.get()} {}
+
+  vb_argument get() { return {VB_NAMED_ARGUMENT, &named_}; }
+
+ private:
+  Argument<std::remove_cv_t<std::remove_reference_t<decltype(T::value)>>, Given> value_;
+  vb_named named_;
+};
+
+/// A list, or a dict, whose entries are named arguments.
+template <class T, Intent Given>
+class Argument<T, Given, Form::group> {
+ public:
+  Argument(const T& range, const CallSite& site)
+      : entries_(static_cast<std::size_t>(std::distance(std::begin(range), std::end(range)))) {
+    items_.reserve(entries_.size());
+    for (const auto& item : range) {
+      items_.push_back(entries_[items_.size()].emplace(entry_for(item), site).get());
+    }
+    group_ = {sizeof(vb_group), static_cast<std::uint32_t>(items_.size()), items_.data()};
+  }
+
+  vb_argument get() { return {is_dict<T> ? VB_DICT_ARGUMENT : VB_LIST_ARGUMENT, &group_}; }
+
+ private:
+  using Reference = decltype(*std::begin(std::declval<const T&>()));
+  static_assert(std::is_reference_v<Reference>,
+                "viewbridge: a list or dict must store its entries, and not make them on demand");
+
+  static decltype(auto) entry_for(const Item<T>& item) {
+    if constexpr (is_dict<T>) {
+      return viewbridge::named(item.first, item.second);
+    } else {
+      return item;
+    }
+  }
+
+  using Entry = std::decay_t<decltype(entry_for(std::declval<Reference>()))>;
+  std::vector<std::optional<Argument<Entry, Given>>> entries_;  // never moved
+  std::vector<vb_argument> items_;
+  vb_group group_;
 };
 
 }  // namespace viewbridge::detail

@@ -6,6 +6,7 @@
 #include <Kokkos_Core.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <viewbridge/detail/device_cast.hpp>
 #include <viewbridge/detail/error_text.hpp>
 #include <viewbridge/detail/kokkos_internals.hpp>
 #include <viewbridge/detail/view_traits.hpp>
@@ -79,6 +80,7 @@ struct SpaceList {
 
 template <class ExecutionSpace>
 struct DeviceMemory {
+  using Policy = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<std::int64_t>>;
   using Spaces = SpaceList<
 #ifdef KOKKOS_HAS_SHARED_SPACE
       Kokkos::SharedSpace,
@@ -96,9 +98,16 @@ struct DeviceMemory {
     return error_text_of([&] {
       std::int64_t count = 1;
       for (int axis = 0; axis < destination->rank; ++axis) count *= destination->extents[axis];
-      using Policy = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<std::int64_t>>;
       Kokkos::parallel_for("viewbridge::copy", Policy(0, count),
                            StridedCopy{*destination, *source});
+    });
+  }
+
+  static const char* queue_cast(const vb_array* destination, const vb_array* source,
+                                std::int32_t only_changes) {
+    return error_text_of([&] {
+      const StridedCast cast(*destination, *source, only_changes != 0);
+      Kokkos::parallel_for("viewbridge::cast", Policy(0, cast.count), cast);
     });
   }
 };

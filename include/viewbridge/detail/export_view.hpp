@@ -5,20 +5,42 @@
 
 #include <cstddef>
 #include <viewbridge/detail/api.hpp>
+#include <viewbridge/detail/forms.hpp>
 #include <viewbridge/detail/kokkos_internals.hpp>
+#include <viewbridge/detail/packs.hpp>
 #include <viewbridge/detail/runtime.hpp>
 #include <viewbridge/detail/view_traits.hpp>
 #include <viewbridge/intent.hpp>
 
 namespace viewbridge::detail {
 
+template <class T>
+constexpr bool can_describe() {
+  if constexpr (has_intent<T>) {
+    return T::intent == Intent::in && is_single_array<std::decay_t<decltype(T::view)>>;
+  } else {
+    return is_single_array<T>;
+  }
+}
+
+template <class T>
+inline constexpr bool is_describable = can_describe<T>();
+
 /// Borrows the allocation: `array` is valid while `view` is.
 template <class View>
 void describe(const View& view, vb_array& array) {
-  if constexpr (is_in<View>) {
+  if constexpr (!is_describable<View>) {
+    static_assert(always_false<View>,
+                  "viewbridge: expected a View, a DynRankView, an OffsetView, an AnyView or "
+                  "in(view); of a DualView, take one side");
+  } else if constexpr (has_intent<View>) {
     describe(view.view, array);
     array.readonly = 1;
-  } else if constexpr (is_view<View>) {
+  } else if constexpr (std::is_same_v<View, AnyView>) {
+    array = view.description();
+  } else if constexpr (is_offset_view<View>) {
+    describe(view.view(), array);
+  } else {
     array.size = sizeof(vb_array);
     array.dtype = Codes<View>::dtype();
     array.space = Codes<View>::space;
@@ -40,8 +62,7 @@ void describe(const View& view, vb_array& array) {
       array.extents[axis] = static_cast<int64_t>(view.extent(axis));
       array.strides[axis] = static_cast<int64_t>(strides[axis]);
     }
-  } else {
-    static_assert(always_false<View>, "viewbridge: expected a View, a DynRankView or in(view)");
+    unpack<typename Codes<View>::Element>(array);
   }
 }
 
@@ -50,7 +71,11 @@ template <class View>
 Object export_view(const View& view, PyObject* owner) {
   vb_array array{};
   describe(view, array);
-  array.owner = owner;
+  // An AnyView may have an owner already.
+  const Object both = array.owner != nullptr && owner != nullptr
+                          ? checked(PyTuple_Pack(2, array.owner, owner), "to_python")
+                          : Object();
+  if (owner != nullptr) array.owner = both ? both.get() : owner;
   PyObject* result = nullptr;
   check(api().to_python(&array, &result), "to_python");
   return Object::steal(result);

@@ -10,6 +10,7 @@
 #include <utility>
 #include <viewbridge/detail/api.hpp>
 #include <viewbridge/detail/kokkos_internals.hpp>
+#include <viewbridge/detail/packs.hpp>
 #include <viewbridge/detail/runtime.hpp>
 #include <viewbridge/detail/view_traits.hpp>
 
@@ -29,6 +30,16 @@ struct WithRank<T, 0> {
 /// `View` without its memory traits, of which `Unmanaged` would drop the owner.
 template <class View, class DataType = typename View::data_type>
 using Counted = Kokkos::View<DataType, typename View::array_layout, typename View::device_type>;
+
+template <class View>
+constexpr bool can_import_packs() {
+  if constexpr (is_dyn_rank_view<View> || Codes<View>::layout == VB_LAYOUT_STRIDE) {
+    return false;
+  } else {
+    constexpr int rank = static_cast<int>(View::rank);
+    return rank < max_dyn_rank && (Codes<View>::layout == VB_LAYOUT_RIGHT || rank <= 1);
+  }
+}
 
 template <class View>
 vb_requirement requirement_of(const vb_call* call) {
@@ -55,6 +66,11 @@ vb_requirement requirement_of(const vb_call* call) {
     for (int axis = static_cast<int>(View::rank_dynamic); axis < requirement.max_rank; ++axis) {
       requirement.extents[axis] = static_cast<int64_t>(View::static_extent(axis));
     }
+  }
+  if constexpr (is_pack<typename Codes<View>::Element>) {
+    static_assert(can_import_packs<View>(),
+                  "viewbridge: an array converts to a View of packs only with LayoutRight");
+    unpack<typename Codes<View>::Element>(requirement);
   }
   return requirement;
 }
@@ -101,6 +117,7 @@ View import_view(const char* context, PyObject* object, const vb_call* call,
   if constexpr (is_dyn_rank_view<View>) {
     return build_dyn_rank_view<View>(array, tracker);
   } else {
+    repack<typename Codes<View>::Element>(context, static_cast<int>(View::rank), array);
     return build_view<Counted<View>>(array, tracker);
   }
 }

@@ -65,6 +65,7 @@ inline void prepare_interpreter() {
 /// and only while no call is under way.
 inline void run_python_exit_handlers() {
   if (Py_IsInitialized() == 0) return;
+  const WithoutTraps without_traps;
   const PyGILState_STATE state = PyGILState_Ensure();
   PyRun_SimpleString("import atexit; atexit._run_exitfuncs()");
   flush_python_output();
@@ -81,6 +82,7 @@ class FinalizeAtExit {
   ~FinalizeAtExit() {
     // In a forked child, the GIL may belong to a thread that no longer exists.
     if (getpid() != process_ || Py_IsInitialized() == 0) return;
+    const WithoutTraps without_traps;
     PyGILState_Ensure();
     if (open_gil_scopes == 0) {
       Py_FinalizeEx();
@@ -120,6 +122,7 @@ inline void start_python(const char* executable) {
   // Extension modules look for libpython's symbols globally, and a plugin that was loaded with
   // RTLD_LOCAL hides them.
   reopen_library_of(Py_GetCopyright(), RTLD_GLOBAL);
+  const WithoutTraps without_traps;
   initialize_interpreter(executable);
   PyEval_SaveThread();
   starting_thread() = syscall(SYS_gettid);

@@ -5,6 +5,7 @@
 
 #include <string>
 #include <viewbridge/detail/attributes.hpp>
+#include <viewbridge/detail/launcher.hpp>
 #include <viewbridge/errors.hpp>
 #include <viewbridge/object.hpp>
 
@@ -24,6 +25,7 @@ inline std::string text_of(const Object& object) {
 
 inline void flush_python_output() noexcept {
   if (Py_IsInitialized() == 0) return;
+  const WithoutTraps without_traps;
   const PyGILState_STATE state = PyGILState_Ensure();
   for (const char* name : {"stdout", "stderr"}) {
     PyObject* stream = PySys_GetObject(name);
@@ -65,6 +67,12 @@ VIEWBRIDGE_COLD inline std::string module_search_path() {
          ". Install the module there, or add its folder to PYTHONPATH.";
 }
 
+/// The output of a thousand ranks ends up in one log.
+VIEWBRIDGE_COLD inline std::string with_rank(const std::string& text) {
+  const char* const rank = launcher_rank();
+  return rank != nullptr ? "rank " + std::string(rank) + ": " + text : text;
+}
+
 [[noreturn]] VIEWBRIDGE_COLD inline void throw_python_error(const std::string& context) {
   const Object exception = take_exception();
   std::string message = text_of(exception);
@@ -73,7 +81,7 @@ VIEWBRIDGE_COLD inline std::string module_search_path() {
   }
   // Many hosts abort on an error, which would lose what the model printed before it.
   flush_python_output();
-  throw PythonError(context, Py_TYPE(exception.get())->tp_name, message, traceback_of(exception));
+  throw PythonError(with_rank(context), Py_TYPE(exception.get())->tp_name, message, traceback_of(exception));
 }
 
 /// Owns the result of a C API function that returns a new reference.
@@ -84,7 +92,7 @@ inline Object checked(PyObject* result, const char* context) {
 
 inline void check(int32_t status, const char* context) {
   if (status == VB_OK) return;
-  if (status == VB_CONVERSION_ERROR) throw ConversionError(text_of(take_exception()));
+  if (status == VB_CONVERSION_ERROR) throw ConversionError(with_rank(text_of(take_exception())));
   throw_python_error(context);
 }
 

@@ -1,4 +1,4 @@
-// Converts what a function returned. The caller holds the GIL.
+// Converts what a function returned, or gave to a callback. The caller holds the GIL.
 #pragma once
 
 #include <Python.h>
@@ -19,7 +19,7 @@ namespace viewbridge::detail {
   constexpr size_t longest = 80;
   throw ConversionError(context + ": expected " + expected + ", got " +
                         Py_TYPE(result.get())->tp_name + " " + text_of(result).substr(0, longest) +
-                        ". Return that type, or change the type that call asks for.");
+                        ". Give that type, or change the one that C++ asks for.");
 }
 
 /// The Python number inside a NumPy scalar or a one-element array or tensor. This detaches it, and
@@ -83,14 +83,12 @@ inline std::string string_result(const std::string& context, const Object& resul
 }
 
 template <class Result>
-Result convert_result(const vb_call& call, Object&& result) {
-  [[maybe_unused]] const std::string context = std::string(call.name) + ", result";
+Result convert([[maybe_unused]] const std::string& context, Object&& result,
+               [[maybe_unused]] const vb_call* call) {
   if constexpr (std::is_same_v<Result, Object>) {
     return std::move(result);
   } else if constexpr (is_view<Result>) {
-    static_assert(!Result::memory_traits::is_unmanaged,
-                  "viewbridge: an unmanaged View cannot keep a returned array alive");
-    return import_view<Result>(context.c_str(), result.get(), &call);
+    return import_view<Result>(context.c_str(), result.get(), call);
   } else if constexpr (std::is_integral_v<Result>) {
     return integer_result<Result>(context, result);
   } else if constexpr (std::is_floating_point_v<Result>) {
@@ -101,9 +99,19 @@ Result convert_result(const vb_call& call, Object&& result) {
     return Result(static_cast<Part>(value.real), static_cast<Part>(value.imag));
   } else {
     static_assert(std::is_same_v<Result, std::string>,
-                  "viewbridge: a result must be a number, a std::string, a View or an Object");
+                  "viewbridge: a result, or a callback's parameter, must be a number, a std::string, "
+"a View or an Object");
     return string_result(context, result);
   }
+}
+
+template <class Result>
+Result convert_result(const vb_call& call, Object&& result) {
+  if constexpr (is_view<Result>) {
+    static_assert(!Result::memory_traits::is_unmanaged,
+                  "viewbridge: an unmanaged View cannot keep a returned array alive");
+  }
+  return convert<Result>(std::string(call.name) + ", result", std::move(result), &call);
 }
 
 }  // namespace viewbridge::detail

@@ -77,6 +77,7 @@ struct VIEWBRIDGE_LOCAL Runtime {
       table.deallocate = &Spaces::deallocate;
       table.copy_bytes = &DeviceMemory<ExecutionSpace>::copy_bytes;
       table.queue_copy = &DeviceMemory<ExecutionSpace>::queue_copy;
+      table.queue_cast = &DeviceMemory<ExecutionSpace>::queue_cast;
     }
     return table;
   }

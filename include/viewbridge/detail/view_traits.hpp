@@ -7,6 +7,7 @@
 #include <complex>
 #include <string_view>
 #include <type_traits>
+#include <viewbridge/pack_traits.hpp>
 
 // GCC before 13 defines the first macro on Arm, where its C++ has no such type.
 #if defined(__FLT16_MANT_DIG__) && !defined(__NVCC__) && \
@@ -88,22 +89,34 @@ constexpr int layout_of() {
   return std::is_same_v<Layout, Kokkos::LayoutStride> ? VB_LAYOUT_STRIDE : VB_ANY;
 }
 
+template <class T, class = void>
+inline constexpr bool is_pack = false;
+template <class T>
+inline constexpr bool is_pack<T, std::void_t<typename PackTraits<T>::scalar_type>> = true;
+
+/// That of the scalars, for a pack.
+template <class Element>
+constexpr vb_dtype dtype_of() {
+  if constexpr (is_pack<Element>) {
+    return dtype_of<typename PackTraits<Element>::scalar_type>();
+  } else {
+    static_assert(kind_of<Element>() != VB_ANY,
+                  "viewbridge: elements must be bool, integers, half, bfloat16, float, double or "
+                  "complex, or have PackTraits");
+    return {static_cast<uint16_t>(kind_of<Element>()), static_cast<uint16_t>(sizeof(Element))};
+  }
+}
+
 /// The codes of one View type.
 template <class View>
 struct Codes {
   using Element = typename View::non_const_value_type;
-  static constexpr int kind = kind_of<Element>();
   static constexpr int space = space_of<typename View::memory_space>();
   static constexpr int layout = layout_of<typename View::array_layout>();
   static constexpr bool is_const = std::is_const_v<typename View::value_type>;
 
-  static constexpr vb_dtype dtype() {
-    return {static_cast<uint16_t>(kind), static_cast<uint16_t>(sizeof(Element))};
-  }
+  static constexpr vb_dtype dtype() { return dtype_of<Element>(); }
 
-  static_assert(kind != VB_ANY,
-                "viewbridge: elements must be bool, integers, half, bfloat16, float, double or "
-                "complex");
   static_assert(space != VB_ANY, "viewbridge: the memory space must be host, CUDA, HIP or SYCL");
   static_assert(layout != VB_ANY,
                 "viewbridge: the layout must be LayoutLeft, LayoutRight or LayoutStride");

@@ -1,5 +1,7 @@
 // JAX copies or narrows what it cannot share, and says nothing. So each known cause is refused
 // beforehand, and the result is checked for any other.
+#include "python/frameworks/jax.hpp"
+
 #include <cstdint>
 #include <string>
 
@@ -23,12 +25,16 @@ bool jax_can_read(std::int32_t space) {
   return core::space_info(space).vendor != core::Vendor::sycl || !core::belongs_to_device(space);
 }
 
+std::uint32_t alignment_for(const vb_array& array) {
+  return core::belongs_to_device(array.space) ? gpu_alignment : cpu_alignment;
+}
+
 void require_same_dtype(const vb_array& array, nb::handle found) {
   if (found.equal(nb::handle(reinterpret_cast<PyObject*>(numpy_dtype(array.dtype))))) return;
   throw core::Refusal(std::string("JAX would narrow ") + core::info(array.dtype).name + " to " +
                       text_of(found) +
                       ", since its 64-bit mode is off. Call jax.config.update('jax_enable_x64', "
-                      "True), or cast the array.");
+                      "True), cast the array, or give takes dtype='float32'.");
 }
 
 class Jax final : public Framework {
@@ -40,9 +46,8 @@ class Jax final : public Framework {
                           text_of(strides_of(array)) + " for shape " + text_of(shape_of(array)) +
                           ". Pass copy=True.");
     }
-    const bool on_gpu = core::belongs_to_device(array.space);
-    core::require_alignment(on_gpu ? gpu_alignment : cpu_alignment, array);
-    return on_gpu ? core::Side::device : core::Side::host;
+    core::require_alignment(alignment_for(array), array);
+    return core::belongs_to_device(array.space) ? core::Side::device : core::Side::host;
   }
 
   nb::object wrap(nb::handle view) override {
@@ -52,6 +57,8 @@ class Jax final : public Framework {
     require_same_dtype(array, jax.attr("dtypes").attr("canonicalize_dtype")(dtype));
     // JAX takes only legacy capsules, which cannot say read-only. But it never writes.
     array.readonly = 0;
+    // A call tells from the references to its View whether JAX is done with the memory.
+    if (view_of(view).role == Role::lent) array.owner = view.ptr();
     if (core::is_dense(array, VB_LAYOUT_RIGHT) || core::element_count(array) == 0) {
       array = core::packed(array, VB_LAYOUT_RIGHT);
     }
@@ -78,5 +85,27 @@ class Jax final : public Framework {
 }  // namespace
 
 Framework& jax_framework() { return only_instance<Jax>(); }
+
+bool jax_can_share(const vb_array& array) {
+  return core::is_dense(array, VB_LAYOUT_RIGHT) &&
+         reinterpret_cast<std::uintptr_t>(array.data) % alignment_for(array) == 0;
+}
+
+nb::object enter_jax_device(nb::handle array) {
+  nb::object scope = nb::module_::import_("jax").attr("default_device")(array.attr("device"));
+  scope.attr("__enter__")();
+  return scope;
+}
+
+void wait_for_jax(nb::handle arrays) {
+  nb::module_::import_("jax").attr("block_until_ready")(arrays);
+}
+
+void wait_for_all_of_jax() {
+  const nb::module_ jax = nb::module_::import_("jax");
+  // Without a name, JAX lists the arrays of its default platform alone.
+  wait_for_jax(nb::make_tuple(jax.attr("live_arrays")(), jax.attr("live_arrays")("cpu")));
+  jax.attr("effects_barrier")();
+}
 
 }  // namespace viewbridge::python

@@ -114,6 +114,10 @@ nb::object share(nb::handle view, nb::handle stream, Device& device) {
   }
   if (device.type == cpu) require_host_readable(array, "pass copy=True");
   if (asks_for_no_order(array, stream)) {
+    // mpi4py always asks for none, and MPI then reads the memory without regard to any stream.
+    if (PyDict_GetItemString(PyImport_GetModuleDict(), "mpi4py.MPI") != nullptr) {
+      core::order_after_queued(core::place_of(array), core::Side::host);
+    }
     mark_exported(view_of(view));
     return nb::borrow(view);
   }

@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 #include <viewbridge/detail/python_error.hpp>
+#include <viewbridge/detail/without_traps.hpp>
 
 #include "python/tools/callback_arguments.hpp"
-#include "python/tools/without_traps.hpp"
 #include "tools/signatures.hpp"
 
 namespace viewbridge::python {
@@ -115,7 +115,7 @@ bool PythonListener::is_own_memory(const tools::Event& event, bool is_inside) {
 bool PythonListener::call(const tools::Event& event, tools::Token& token) {
   const nb::object function = nb::borrow(callbacks_[position_of(event.slot())]);
   if (!function.is_valid()) return false;
-  const WithoutTraps quiet;
+  const detail::WithoutTraps quiet;
   std::optional<nb::error_scope> pending;  // a View may die while an exception is on its way
   if (PyErr_Occurred() != nullptr) pending.emplace();
   const bool succeeded =

@@ -4,7 +4,6 @@
 #include <cstdio>
 #include <viewbridge/detail/interpreter.hpp>
 
-#include "python/tools/without_traps.hpp"
 #include "tools/python_host.hpp"
 
 namespace {
@@ -32,7 +31,6 @@ extern "C" [[gnu::visibility("default")]] viewbridge::tools::LoadScript viewbrid
 
 void viewbridge_load_tool_script(const char* executable, const char* package_parent,
                                  const char* script) {
-  const viewbridge::python::WithoutTraps quiet;
   try {
     viewbridge::detail::start_python(*executable != '\0' ? executable : nullptr);
     load(package_parent, script);

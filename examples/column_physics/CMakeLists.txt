@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.22)
+project(column_physics LANGUAGES CXX)
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+if(NOT TARGET Kokkos::kokkos)
+  find_package(Kokkos REQUIRED)
+endif()
+find_package(viewbridge REQUIRED)
+
+add_executable(column_physics main.cpp)
+target_link_libraries(column_physics PRIVATE viewbridge::embed)
+
+# Without MPI, it runs as one rank.
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_CXX_FOUND)
+  target_link_libraries(column_physics PRIVATE MPI::MPI_CXX)
+  target_compile_definitions(column_physics PRIVATE WITH_MPI)
+endif()
+
+# A Session finds modules that lie beside the executable.
+configure_file(physics.py physics.py COPYONLY)

@@ -1,0 +1,77 @@
+/* A thread's floating-point state, for C and C++. Every call saves and restores it, and
+ * <fenv.h> would take a fifth of a call to do that on x86-64. */
+#ifndef VIEWBRIDGE_DETAIL_FLOATING_POINT_H
+#define VIEWBRIDGE_DETAIL_FLOATING_POINT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __x86_64__
+
+struct vb_detail_float_state {
+  uint32_t sse;
+  uint16_t x87_control;
+  uint16_t x87_status;
+};
+
+enum { VB_DETAIL_X87_BITS = 0x3f, VB_DETAIL_SSE_MASKS = 0x1f80 };
+
+static inline void vb_detail_save_floats(struct vb_detail_float_state* state) {
+  __asm__ volatile("stmxcsr %0\n\tfnstcw %1\n\tfnstsw %2"
+                   : "=m"(state->sse), "=m"(state->x87_control), "=m"(state->x87_status));
+}
+
+static inline bool vb_detail_has_traps(const struct vb_detail_float_state* state) {
+  return ((state->sse >> 7) & state->x87_control & VB_DETAIL_X87_BITS) != VB_DETAIL_X87_BITS;
+}
+
+static inline void vb_detail_restore_floats(const struct vb_detail_float_state* state) {
+  struct vb_detail_float_state now;
+  vb_detail_save_floats(&now);
+  if (now.sse != state->sse) __asm__ volatile("ldmxcsr %0" : : "m"(state->sse));
+  if (now.x87_control != state->x87_control ||
+      ((now.x87_status ^ state->x87_status) & VB_DETAIL_X87_BITS) != 0) {
+    uint16_t environment[14];
+    __asm__ volatile("fnstenv %0" : "=m"(environment));
+    environment[0] = state->x87_control;
+    environment[2] = (uint16_t)((environment[2] & 0x7f00) | (state->x87_status & 0xff));
+    __asm__ volatile("fldenv %0" : : "m"(environment));
+  }
+}
+
+static inline void vb_detail_mask_traps(const struct vb_detail_float_state* state) {
+  struct vb_detail_float_state masked = *state;
+  masked.sse |= VB_DETAIL_SSE_MASKS;
+  masked.x87_control |= VB_DETAIL_X87_BITS;
+  vb_detail_restore_floats(&masked);
+}
+
+#else
+
+#include <fenv.h>
+
+struct vb_detail_float_state {
+  fenv_t environment;
+  int traps;
+};
+
+static inline void vb_detail_save_floats(struct vb_detail_float_state* state) {
+  fegetenv(&state->environment);
+  state->traps = fegetexcept();
+}
+
+static inline bool vb_detail_has_traps(const struct vb_detail_float_state* state) {
+  return state->traps > 0;
+}
+
+static inline void vb_detail_restore_floats(const struct vb_detail_float_state* state) {
+  fesetenv(&state->environment);
+}
+
+static inline void vb_detail_mask_traps(const struct vb_detail_float_state* state) {
+  fedisableexcept(state->traps);
+}
+
+#endif
+
+#endif /* VIEWBRIDGE_DETAIL_FLOATING_POINT_H */

@@ -1,0 +1,64 @@
+// Where a Session's interpreter finds its packages.
+#pragma once
+
+#include <Python.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+#include <vector>
+#include <viewbridge/detail/python_error.hpp>
+
+namespace viewbridge::detail {
+
+/// The interpreter of a virtual or conda environment, if it has the version that we are built for.
+inline std::string interpreter_in(const std::string& environment) {
+  const std::string relative =
+      "/bin/python" + std::to_string(PY_MAJOR_VERSION) + "." + std::to_string(PY_MINOR_VERSION);
+  // Only the folder is resolved: the interpreter is a link that leads out of its environment.
+  char* const resolved = realpath(environment.c_str(), nullptr);
+  std::string interpreter = resolved != nullptr ? resolved + relative : "";
+  std::free(resolved);
+  if (access(interpreter.c_str(), F_OK) == 0) return interpreter;
+  throw std::runtime_error("viewbridge::Session: there is no " + environment + relative +
+                           ". Name the folder of an environment with that version of Python, "
+                           "which this program is built for.");
+}
+
+inline void require_module_paths(const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    if (access(path.c_str(), F_OK) == 0) continue;
+    throw std::runtime_error("viewbridge::Session: the module path \"" + path +
+                             "\" does not exist. Correct it, or leave it out.");
+  }
+}
+
+/// Runs Python statements in which `path` is that text. The caller holds the GIL.
+inline void run_with_path(const char* code, const std::string& path) {
+  const Object scope =
+      checked(Py_BuildValue("{sN}", "path", PyUnicode_DecodeFSDefault(path.c_str())), "Session");
+  checked(PyRun_String(code, Py_file_input, scope.get(), scope.get()), "viewbridge::Session");
+}
+
+/// A running interpreter keeps its own environment, so another one's packages can only come after.
+inline void add_packages_of(const std::string& environment) {
+  run_with_path(
+      "import os, site, sys\n"
+      "packages = os.path.realpath(path) + '/lib/python%d.%d/site-packages' % sys.version_info[:2]\n"
+      "if packages not in sys.path: site.addsitedir(packages)\n",
+      environment);
+}
+
+inline void search_first(const std::vector<std::string>& paths) {
+  for (auto path = paths.rbegin(); path != paths.rend(); ++path) {
+    run_with_path(
+        "import os, sys\n"
+        "path = os.path.abspath(path)\n"
+        "if path in sys.path: sys.path.remove(path)\n"
+        "sys.path.insert(0, path)\n",
+        *path);
+  }
+}
+
+}  // namespace viewbridge::detail

@@ -1,0 +1,39 @@
+"""Reads from a function's code what it does with a parameter, for VIEWBRIDGE_CHECK."""
+
+import dis
+import inspect
+import itertools
+from typing import Literal
+
+
+def use_of(function: object, parameter: int | str) -> Literal["dropped", "updated", "unknown"]:
+    """Say whether it ignores or rebinds a parameter, or applies an operator such as `*=` to it."""
+    if inspect.ismethod(function):
+        function = function.__func__
+        parameter = parameter + 1 if isinstance(parameter, int) else parameter
+    if not inspect.isfunction(function):
+        return "unknown"
+    code = function.__code__
+    names = dict(enumerate(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]))
+    name = parameter if isinstance(parameter, str) else names.get(parameter)
+    is_variadic = isinstance(parameter, int) and parameter >= code.co_argcount
+    # An inner function, or one that calls locals(), may write to it out of sight.
+    is_hidden = name in code.co_cellvars or "locals" in code.co_names
+    if is_variadic or is_hidden or name not in names.values():
+        return "unknown"
+
+    uses = []
+    instructions = (step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG")
+    for previous, step in itertools.pairwise([None, *instructions]):
+        is_in_place = previous is not None and (
+            previous.opname.startswith("INPLACE_")
+            or (previous.opname == "BINARY_OP" and previous.argrepr.endswith("="))
+        )
+        # From Python 3.13, one instruction may name two variables, as in STORE_FAST_LOAD_FAST.
+        variables = step.argval if isinstance(step.argval, tuple) else (step.argval,)
+        for action, variable in zip(step.opname.split("_FAST")[:-1], variables, strict=False):
+            if variable == name and "DELETE" not in action:
+                uses.append("load" if "LOAD" in action else "update" if is_in_place else "store")
+    if not uses or "store" in (uses[0], uses[-1]):
+        return "dropped"
+    return "updated" if "update" in uses else "unknown"
