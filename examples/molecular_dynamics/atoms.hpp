@@ -11,8 +11,15 @@
 constexpr double cutoff = 2.5;
 constexpr double skin = 0.3;
 
-using Vector = Kokkos::Array<double, 3>;
-using Pair = Kokkos::Array<std::int64_t, 2>;
+template <class T, int Size>
+struct Row {
+  KOKKOS_INLINE_FUNCTION T& operator[](int index) { return entries[index]; }
+  KOKKOS_INLINE_FUNCTION T operator[](int index) const { return entries[index]; }
+  T entries[Size];
+};
+
+using Vector = Row<double, 3>;
+using Pair = Row<std::int64_t, 2>;
 using Vectors = Kokkos::View<Vector*>;
 using Range = Kokkos::RangePolicy<>;
 

@@ -60,11 +60,11 @@ inline std::vector<Pair> find_pairs(const std::vector<Vector>& x, int locals, do
 
   std::vector<Pair> pairs;
   for (int atom = 0; atom < locals; ++atom) {
-    const double* own = x[atom].data();
+    const double* own = x[atom].entries;
     for (int near = 9; near < 27; ++near) {
       const int offset = ((((near / 9) - 1) * across + (near / 3 % 3) - 1) * across) + (near % 3) - 1;
       for (const int other : cells[cell_of(x[atom]) + offset]) {
-        const double* theirs = x[other].data();
+        const double* theirs = x[other].entries;
         if (squared_distance(x[atom], x[other]) < reach * reach &&
             std::lexicographical_compare(own, own + 3, theirs, theirs + 3)) {
           pairs.push_back({{atom, other}});

@@ -7,6 +7,12 @@
 
 namespace vb = viewbridge;
 
+template <class T, int Size>
+struct viewbridge::PackTraits<Row<T, Size>> {
+  using scalar_type = T;
+  static constexpr bool has_own_axis = true;
+};
+
 struct PairStyle {
   PairStyle(const char* model, const Atoms& atoms)
       : compute(vb::Function("potential", model)

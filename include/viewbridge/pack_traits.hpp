@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <array>
 #include <cstddef>
 
 namespace viewbridge {
@@ -20,5 +21,8 @@ struct PackTraits<Kokkos::Array<T, Width>> {
   using scalar_type = T;
   static constexpr bool has_own_axis = true;
 };
+
+template <class T, std::size_t Width>
+struct PackTraits<std::array<T, Width>> : PackTraits<Kokkos::Array<T, Width>> {};
 
 }  // namespace viewbridge

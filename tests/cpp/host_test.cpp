@@ -36,7 +36,7 @@ vb::Function model(const std::string& options, const std::string& source) {
   return function("f");
 }
 
-Vector filled(const char* label, int extent, double value) {
+Vector filled(const std::string& label, int extent, double value) {
   const Vector view(label, extent);
   Kokkos::deep_copy(view, value);
   return view;
@@ -71,15 +71,20 @@ TEST(Packs, ShowTheRealLevelsAndLeaveThePaddingAlone) {
 
 TEST(Packs, AnArrayIsAnAxisInBothDirections) {
   using Triple = Kokkos::Array<double, 3>;
-  EXPECT_EQ(show("v.shape, v.strides", Kokkos::View<Triple**, Kokkos::LayoutLeft>("a", 2, 4)),
-            "((2, 4, 3), (24, 48, 8))");
+  const auto expect_shared = [](const auto& view) {
+    view(1, 2)[1] = 5;
+    EXPECT_EQ(show("v.shape, v[1, 2, 1].item(), v.to_numpy().sum().item()", view), "((2, 4, 3), 5.0, 5.0)");
+  };
+  expect_shared(HostView<Triple**>("right", 2, 4));
+#if KOKKOS_VERSION >= 40400
+  expect_shared(HostView<Triple**, Kokkos::LayoutLeft>("left", 2, 4));
   EXPECT_EQ(show("v.shape", Kokkos::View<Kokkos::Array<Pack, 2>>("nested")), "(32,)");
-
   const auto import = [](const char* code) {
     return vb::from_python<HostView<const Triple*>>(evaluate(code).get());
   };
   EXPECT_EQ(import("np.arange(6.).reshape(2, 3)")(1)[2], 5);
   EXPECT_TRUE(throws<Refused>([&] { import("np.ones((3, 2))"); }, {"(*, 3)", "(3, 2)"}));
+#endif
   EXPECT_EQ(vb::from_python<HostView<Pack*>>(evaluate("np.arange(32.)").get())(1).lanes[1], 17);
   EXPECT_TRUE(throws<Refused>(
       [] { vb::from_python<HostView<Pack*>>(evaluate("np.ones(72)").get()); }, {"packs of 16"}));
@@ -141,8 +146,7 @@ TEST(DualView, IsSyncedBeforeAndMarkedAfter) {
     EXPECT_EQ(first.call<double>(vb::in(dual)), round);
     EXPECT_FALSE(dual.need_sync_host() || dual.need_sync_device());
     add(dual);
-    // A later Kokkos keeps no flags where both sides are one.
-    EXPECT_EQ(dual.need_sync_host(), on_gpu<Space> || KOKKOS_VERSION < 40400);
+    EXPECT_EQ(dual.need_sync_host(), on_gpu<Space>);  // where both sides are one, there are no flags
     add_on_host(vb::out(dual));
     EXPECT_EQ(dual.view_host()(0), round + 11);
     EXPECT_EQ(first.call<double>(dual), round + 11);
@@ -222,7 +226,7 @@ TEST(Callback, TakesAndGivesViewsNumbersAndStrings) {
   const Vector x("x", 2);
   const auto fill = [](const Vector& view, int value, const std::string& label) {
     Kokkos::deep_copy(Kokkos::DefaultExecutionSpace(), view, value);
-    return filled(label.c_str(), 1, value);
+    return filled(label, 1, value);
   };
   const vb::Function step = model(
       "'torch'", "(x, fill, halve): return fill(x, 4, 'new').label + str(halve(x.sum()))");

@@ -1,5 +1,4 @@
 # Programs and native tools that use no viewbridge, for the tests of its tools.
-enable_language(C)
 add_custom_target(tool_programs)
 
 add_executable(kokkos_app kokkos_app.cpp)

@@ -35,7 +35,6 @@ auto parameters_of(Result (Class::*)(Parameters...) const)
 template <class Callable>
 auto parameters_of(const Callable&) -> decltype(parameters_of(&Callable::operator()));
 
-/// Sets the Python exception for the C++ one that is being handled.
 VIEWBRIDGE_COLD inline void raise_in_python(const std::exception& error) {
   const bool is_refusal = dynamic_cast<const ConversionError*>(&error) != nullptr;
   const Object package = Object::steal(PyImport_ImportModule("viewbridge"));
@@ -82,10 +81,14 @@ class Callback<Callable, std::tuple<Parameters...>> {
       if (is_null(callable)) return Py_NewRef(Py_None);
     }
     static PyMethodDef definition{"callback", &enter, METH_VARARGS, nullptr};
-    return PyCFunction_New(&definition, hold(Callable(callable)).get());
+    return PyCFunction_New(&definition, hold(Held{callable}).get());
   }
 
  private:
+  struct Held {
+    Callable callable;
+  };
+
   using Result = std::decay_t<std::invoke_result_t<Callable&, Parameters&...>>;
 
   /// A lambda without captures converts to bool too, and compilers warn that it is never false.
@@ -103,7 +106,7 @@ class Callback<Callable, std::tuple<Parameters...>> {
                           sizeof...(Parameters), PyTuple_GET_SIZE(arguments));
     }
     try {
-      return call(*static_cast<Callable*>(PyCapsule_GetPointer(capsule, nullptr)), arguments,
+      return call(static_cast<Held*>(PyCapsule_GetPointer(capsule, nullptr))->callable, arguments,
                   std::index_sequence_for<Parameters...>());
     } catch (const std::exception& error) {
       raise_in_python(error);

@@ -47,7 +47,7 @@ void describe(const View& view, vb_array& array) {
     array.device = VB_ANY;
     array.layout = Codes<View>::layout;
     array.readonly = Codes<View>::is_const;
-    array.data = const_cast<typename View::non_const_value_type*>(view.data());
+    array.data = const_cast<void*>(static_cast<const void*>(view.data()));
     array.runtime = runtime();
     array.allocation = record_of(view);
     array.owner = nullptr;
@@ -57,7 +57,13 @@ void describe(const View& view, vb_array& array) {
       array.rank = static_cast<int32_t>(View::rank);
     }
     std::size_t strides[VB_MAX_RANK + 1] = {};  // Kokkos writes the span after the last stride
-    view.stride(strides);
+    if constexpr (has_array_proxies<View>) {
+      static_assert(Codes<View>::layout == VB_LAYOUT_RIGHT,
+                    "viewbridge: before Kokkos 4.4, a View of Kokkos::Array needs LayoutRight");
+      for (int axis = 0; axis < array.rank; ++axis) strides[axis] = view.stride(axis);
+    } else {
+      view.stride(strides);
+    }
     for (int axis = 0; axis < array.rank; ++axis) {
       array.extents[axis] = static_cast<int64_t>(view.extent(axis));
       array.strides[axis] = static_cast<int64_t>(strides[axis]);

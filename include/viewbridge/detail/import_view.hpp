@@ -70,6 +70,8 @@ vb_requirement requirement_of(const vb_call* call) {
   if constexpr (is_pack<typename Codes<View>::Element>) {
     static_assert(can_import_packs<View>(),
                   "viewbridge: an array converts to a View of packs only with LayoutRight");
+    static_assert(!has_array_proxies<View>,
+                  "viewbridge: an array converts to a View of Kokkos::Array only from Kokkos 4.4");
     unpack<typename Codes<View>::Element>(requirement);
   }
   return requirement;

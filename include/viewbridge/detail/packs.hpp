@@ -5,6 +5,8 @@
 
 #include <cstdint>
 #include <string>
+#include <type_traits>
+#include <utility>
 #include <viewbridge/detail/attributes.hpp>
 #include <viewbridge/detail/view_traits.hpp>
 #include <viewbridge/errors.hpp>
@@ -47,6 +49,13 @@ void unpack([[maybe_unused]] vb_array& array) {
     unpack<typename PackTraits<Element>::scalar_type>(array);
   }
 }
+
+/// Before 4.4, a View of Kokkos::Array is a special one of scalars. Only with LayoutRight do those of
+/// one element lie together.
+template <class View>
+inline constexpr bool has_array_proxies =
+    KOKKOS_VERSION < 40400 && is_pack<typename View::non_const_value_type> &&
+    !std::is_same_v<decltype(std::declval<const View&>().data()), typename View::value_type*>;
 
 /// Asks for the scalars of what `requirement` asked of the packs.
 template <class Element>

@@ -17,3 +17,12 @@ foreach(module IN LISTS modules)
   warn_about_viewbridge(${module})
   add_dependencies(python_tests ${module})
 endforeach()
+
+# Cython finds viewbridge/capi.pxd in the installed package. This module has no Kokkos.
+add_custom_command(OUTPUT c_host.c DEPENDS c_host.pyx ${root}/python/viewbridge/capi.pxd
+  COMMAND ${viewbridge_PYTHON_EXECUTABLE} -m cython -3 ${CMAKE_CURRENT_SOURCE_DIR}/c_host.pyx -o c_host.c)
+Python_add_library(c_host MODULE WITH_SOABI ${CMAKE_CURRENT_BINARY_DIR}/c_host.c)
+target_include_directories(c_host PRIVATE ${root}/include)
+target_compile_options(c_host PRIVATE -O0)
+set_property(TARGET c_host PROPERTY EXPORT_COMPILE_COMMANDS OFF)
+add_dependencies(python_tests c_host)

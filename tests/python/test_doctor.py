@@ -1,0 +1,37 @@
+"""`python -m viewbridge doctor`."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+
+from project import HAS_CUDA, HAS_MPI, run
+
+DOCTOR = [sys.executable, "-m", "viewbridge", "doctor"]
+
+
+def test_it_tries_the_back_ends_and_the_libraries():
+    output = run(*DOCTOR).stdout
+    spaces = "HostSpace and CudaSpace" if HAS_CUDA else "HostSpace"
+    assert f"ok      numpy: {np.__version__}, shares HostSpace\n" in output
+    assert output.count(f"shares {spaces}\n") >= 2
+    assert ("ok      CUDA" in output) == HAS_CUDA
+    assert ("ok      mpi4py" in output) == HAS_MPI
+    assert output.endswith("Problems: 0\n")
+
+
+def test_it_names_each_problem_and_survives_a_crash(tmp_path):
+    (tmp_path / "torch.py").write_text("raise ImportError('libtorch.so: wrong ELF class')")
+    (tmp_path / "jax.py").write_text("import os; os._exit(139)")
+    broken = {
+        "PYTHONPATH": f"{tmp_path}:{tmp_path}/lib/python3.1/site-packages",
+        "KOKKOS_TOOLS_LIBS": str(tmp_path / "timer.so"),
+    }
+    result = subprocess.run(
+        [*DOCTOR, "torch", "jax"], capture_output=True, text=True, env=os.environ | broken
+    )
+    problems = [line for line in result.stdout.splitlines() if line.startswith("  problem")]
+    assert result.returncode == 1
+    for text in ["python3.1/", "timer.so does not exist", "wrong ELF class", "status 139"]:
+        assert sum(text in line for line in problems) == 1, result.stdout

@@ -1,0 +1,125 @@
+"""examples/column_physics and examples/molecular_dynamics."""
+
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from project import BUILD, HAS_CUDA, HAS_MPI, NO_MPI, ROOT, run
+
+COLUMNS = BUILD / "column_physics" / "column_physics"
+ATOMS = BUILD / "molecular_dynamics" / "molecular_dynamics"
+SMALL = ["--columns", "50", "--hidden", "64", "--steps", "10"]
+ENVIRONMENT = os.environ | {
+    "OMP_NUM_THREADS": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+}
+
+
+def mpirun():
+    """The launcher of the MPI that the example was built with, on four ranks."""
+    found = re.search(r"^MPIEXEC_EXECUTABLE:\w+=(/.*)", (BUILD / "CMakeCache.txt").read_text(), re.M)
+    if not (found and HAS_MPI and "libmpi" in run("ldd", COLUMNS).stdout):
+        pytest.skip(NO_MPI)
+    return [found[1], "-n", "4"]
+
+
+def figures(*command):
+    output = run(*command, env=ENVIRONMENT).stdout
+    return {name: float(value) for name, value in re.findall(r"^(.*): (\S+)$", output, re.M)}
+
+
+def side_by_side(*commands):
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(lambda command: figures(*command), commands))
+
+
+def assert_right_columns(found):
+    assert found["error against C++"] < 1e-5
+    assert (found["padding touched"], found["traps still on"]) == (0, 1)
+
+
+@pytest.fixture(scope="module")
+def one_rank():
+    return figures(COLUMNS, *SMALL)
+
+
+def test_the_network_matches_cpp_and_keeps_off_the_padding(one_rank):
+    assert_right_columns(one_rank)
+
+
+def test_four_ranks_give_the_same_climate(one_rank):
+    found = figures(*mpirun(), COLUMNS, *SMALL)
+    assert_right_columns(found)
+    assert found["ranks"] == 4
+    assert found["temperature variance"] == pytest.approx(one_rank["temperature variance"], rel=1e-7)
+
+
+SENDS_AND_FAILS = """
+import viewbridge as vb
+from mpi4py import MPI
+
+class Network:
+    def __init__(self, weights, ranks):
+        self.ranks = ranks
+        assert isinstance(ranks, MPI.Intracomm) and ranks.Compare(MPI.COMM_WORLD) == MPI.CONGRUENT
+        assert MPI.COMM_WORLD.Get_errhandler() == MPI.ERRORS_ARE_FATAL
+        view = weights[0] if weights[0].space == vb.HostSpace else vb.zeros((1, 1), "float32")
+        view[...] = ranks.rank
+        ranks.Sendrecv_replace(view, (ranks.rank + 1) % 4)
+        self.received = view[0, 0]
+
+    def step(self, *fields, **tendencies):
+        if self.ranks.rank == 2:
+            raise ValueError(f"received {self.received}")
+        self.ranks.Barrier()
+"""
+
+
+def test_mpi4py_sends_a_view_and_an_error_names_its_rank(tmp_path):
+    (tmp_path / "physics.py").write_text(SENDS_AND_FAILS)
+    command = [*mpirun(), COLUMNS, *SMALL]
+    result = subprocess.run(
+        command, cwd=tmp_path, env=ENVIRONMENT, capture_output=True, text=True, timeout=120
+    )
+    assert result.returncode != 0
+    assert "rank 2: Network.step: ValueError: received 1.0" in result.stderr
+
+
+def test_the_forces_match_cpp_and_conserve_energy_as_a_program_and_from_python():
+    arguments = ["4", "300"]
+    program, library = side_by_side(
+        [ATOMS, *arguments], [sys.executable, ATOMS.with_name("from_python.py"), *arguments]
+    )
+    for found in program, library:
+        assert found["force error against C++"] < 1e-12
+        assert found["energy drift an atom"] < 5e-4
+        assert found["times the arrays grew"] > 0
+    energy = "potential energy an atom"
+    assert library[energy] == pytest.approx(program[energy], rel=1e-8)
+
+
+def test_memory_is_flat_over_100_000_calls_with_resizing():
+    # A GPU's launches make the same run several times longer, so it makes fewer.
+    calls = "10000" if HAS_CUDA else "100000"
+    columns, atoms = side_by_side(
+        [COLUMNS, "--columns", "4", "--hidden", "4", "--steps", calls, "--regrid", "3"],
+        [ATOMS, "2", calls, "0.2"],
+    )
+    assert columns["memory growth, MB"] < 1
+    assert atoms["memory growth, MB"] < 1
+
+
+@pytest.mark.parametrize("glue", ["column_physics/emulator.hpp", "molecular_dynamics/pair_style.hpp"])
+def test_under_30_lines_touch_viewbridge(glue):
+    path = ROOT / "examples" / glue
+    code = [line for line in path.read_text().splitlines() if not re.match(r"\s*(//|$)", line)]
+    assert len(code) < 30
+    others = [other for other in path.parent.glob("*.[ch]pp") if other != path]
+    assert not any(re.search("viewbridge|vb::", other.read_text()) for other in others)
