@@ -41,9 +41,11 @@ test: test-cpp
 
 bench:
 	$(call prepare,bench)
-	@cmake --build $(build) -j $(JOBS) --target call_overhead tool_overhead
+	@cmake --build $(build) -j $(JOBS) --target call_overhead tool_overhead column_physics molecular_dynamics
 	$(build)/benchmarks/call_overhead
 	$(build)/benchmarks/tool_overhead
+	$(build)/column_physics/column_physics
+	$(build)/molecular_dynamics/molecular_dynamics
 	$(venv_python) benchmarks/arrays.py
 	$(venv_python) benchmarks/linalg.py
 	$(venv_python) benchmarks/compile_time.py $(build)

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdio>
 #include <exception>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -121,13 +122,45 @@ std::string selection;
 
 bool is_selected(const std::string& title) { return title.find(selection) != std::string::npos; }
 
-template <class Space>
-void compare(const Case& benchmark) {
-  if (!is_selected(benchmark.title)) return;
-  const auto times = measure({through_glue<Space>(benchmark), through_bridge<Space>(benchmark)});
+void report(const Case& benchmark, const Run& glue, const Run& bridge) {
+  const auto times = measure({glue, bridge});
   const double ratio = times[0] / times[1];
   std::printf("%-36s %9.2f %9.2f %7.1fx %6.1fx%s\n", benchmark.title, times[0], times[1], ratio,
               benchmark.target, ratio >= benchmark.target ? "" : "  MISSED");
+}
+
+template <class Space>
+void compare(const Case& benchmark) {
+  if (!is_selected(benchmark.title)) return;
+  report(benchmark, through_glue<Space>(benchmark), through_bridge<Space>(benchmark));
+}
+
+/// The Views go by name, as keyword arguments or in a dict.
+void compare_names(const Case& benchmark, bool in_dict) {
+  if (!is_selected(benchmark.title)) return;
+  const auto fields = make_fields<Kokkos::HostSpace>(benchmark.columns, 1)[0];
+  const std::map<std::string, Field<Kokkos::HostSpace>> named{
+      {"a", fields[0]}, {"b", fields[1]}, {"c", fields[2]}, {"d", fields[3]}};
+  const auto glue = [&](long calls) {
+    const vb::Gil gil;
+    const py::object function =
+        py::module_::import("callees").attr("Glue").attr(benchmark.callee.c_str());
+    const py::str base;
+    for (long call = 0; call < calls; ++call) {
+      const py::dict arrays;
+      for (const auto& [name, view] : named) arrays[name.c_str()] = wrap_by_hand(view, base);
+      in_dict ? function(arrays) : function(**arrays);
+    }
+  };
+  const vb::Function function("callees", "Bridge." + benchmark.callee);
+  report(benchmark, glue, [&](long calls) {
+    const Kokkos::DefaultHostExecutionSpace host;
+    for (long call = 0; call < calls; ++call) {
+      in_dict ? function(host, named)
+              : function(host, vb::named("a", fields[0]), vb::named("b", fields[1]),
+                         vb::named("c", fields[2]), vb::named("d", fields[3]));
+    }
+  });
 }
 
 template <class Space>
@@ -151,6 +184,8 @@ void run() {
               "ratio", "target");
   compare<Host>({"Host, empty function, NumPy", "empty_numpy", 2});
   compare<Host>({"  the same, GIL held on both sides", "empty_numpy", 2, false, 1, 1024, true});
+  compare_names({"Host, named arguments, NumPy", "named_numpy", 1}, false);
+  compare_names({"Host, a dict, NumPy", "dict_numpy", 1}, true);
   compare<Host>({"Host, empty function, PyTorch", "empty_torch", 2});
   compare<Host>({"Host, changing Views, NumPy", "empty_numpy", 1, false, many});
   compare<Host>({"Host, changing Views, PyTorch", "empty_torch", 1, false, many});

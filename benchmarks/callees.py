@@ -14,6 +14,10 @@ def empty(a, b, c, d):
     pass
 
 
+def empty_dict(fields):
+    pass
+
+
 def add(a, b, c, d):
     a += b
 
@@ -46,6 +50,8 @@ def glue_add(convert):
 
 class Bridge:
     empty_numpy = vb.takes("numpy")(empty)
+    dict_numpy = vb.takes("numpy")(empty_dict)
+    named_numpy = empty_numpy
     empty_torch = vb.takes("torch")(empty)
     empty_cupy = vb.takes("cupy")(empty)
     empty_gpu_torch = empty_torch
@@ -55,6 +61,8 @@ class Bridge:
 
 class Glue:
     empty_numpy = empty
+    dict_numpy = empty_dict
+    named_numpy = empty
     empty_torch = glue_empty(torch.from_numpy)
     empty_cupy = glue_empty(cupy_from_address)
     empty_gpu_torch = glue_empty(torch_from_address)

@@ -10,10 +10,12 @@ find_package(viewbridge REQUIRED)
 add_executable(column_physics main.cpp)
 target_link_libraries(column_physics PRIVATE viewbridge::embed)
 
-# Without MPI, it runs as one rank.
+# Without MPI or mpi4py, it runs as one rank.
+execute_process(COMMAND ${viewbridge_PYTHON_EXECUTABLE} -c "import mpi4py"
+                RESULT_VARIABLE lacks_mpi4py ERROR_QUIET)
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
-if(MPI_CXX_FOUND)
+if(MPI_CXX_FOUND AND NOT lacks_mpi4py)
   target_link_libraries(column_physics PRIVATE MPI::MPI_CXX)
   target_compile_definitions(column_physics PRIVATE WITH_MPI)
 endif()

@@ -79,11 +79,11 @@ TEST(Packs, AnArrayIsAnAxisInBothDirections) {
 #if KOKKOS_VERSION >= 40400
   expect_shared(HostView<Triple**, Kokkos::LayoutLeft>("left", 2, 4));
   EXPECT_EQ(show("v.shape", Kokkos::View<Kokkos::Array<Pack, 2>>("nested")), "(32,)");
-  const auto import = [](const char* code) {
+  const auto triples = [](const char* code) {
     return vb::from_python<HostView<const Triple*>>(evaluate(code).get());
   };
-  EXPECT_EQ(import("np.arange(6.).reshape(2, 3)")(1)[2], 5);
-  EXPECT_TRUE(throws<Refused>([&] { import("np.ones((3, 2))"); }, {"(*, 3)", "(3, 2)"}));
+  EXPECT_EQ(triples("np.arange(6.).reshape(2, 3)")(1)[2], 5);
+  EXPECT_TRUE(throws<Refused>([&] { triples("np.ones((3, 2))"); }, {"(*, 3)", "(3, 2)"}));
 #endif
   EXPECT_EQ(vb::from_python<HostView<Pack*>>(evaluate("np.arange(32.)").get())(1).lanes[1], 17);
   EXPECT_TRUE(throws<Refused>(

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from project import BUILD, HAS_CUDA, HAS_MPI, NO_MPI, ROOT, run
+from project import BUILD, HAS_CUDA, NO_MPI, ROOT, run
 
 COLUMNS = BUILD / "column_physics" / "column_physics"
 ATOMS = BUILD / "molecular_dynamics" / "molecular_dynamics"
@@ -25,7 +25,7 @@ ENVIRONMENT = os.environ | {
 def mpirun():
     """The launcher of the MPI that the example was built with, on four ranks."""
     found = re.search(r"^MPIEXEC_EXECUTABLE:\w+=(/.*)", (BUILD / "CMakeCache.txt").read_text(), re.M)
-    if not (found and HAS_MPI and "libmpi" in run("ldd", COLUMNS).stdout):
+    if not (found and "libmpi" in run("ldd", COLUMNS).stdout):
         pytest.skip(NO_MPI)
     return [found[1], "-n", "4"]
 
@@ -63,10 +63,10 @@ def test_four_ranks_give_the_same_climate(one_rank):
 
 SENDS_AND_FAILS = """
 import viewbridge as vb
-from mpi4py import MPI
 
 class Network:
     def __init__(self, weights, ranks):
+        from mpi4py import MPI
         self.ranks = ranks
         assert isinstance(ranks, MPI.Intracomm) and ranks.Compare(MPI.COMM_WORLD) == MPI.CONGRUENT
         assert MPI.COMM_WORLD.Get_errhandler() == MPI.ERRORS_ARE_FATAL
@@ -106,7 +106,7 @@ def test_the_forces_match_cpp_and_conserve_energy_as_a_program_and_from_python()
 
 
 def test_memory_is_flat_over_100_000_calls_with_resizing():
-    # A GPU's launches make the same run several times longer, so it makes fewer.
+    # A GPU's launches make each call several times longer.
     calls = "10000" if HAS_CUDA else "100000"
     columns, atoms = side_by_side(
         [COLUMNS, "--columns", "4", "--hidden", "4", "--steps", calls, "--regrid", "3"],

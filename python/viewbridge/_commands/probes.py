@@ -79,7 +79,7 @@ def _probe(name: str) -> None:
         return
     module = importlib.import_module(name)
     if name == "scipy":
-        _require(float(vb.linalg.det(vb.zeros((64, 64)))) == 0, "LAPACK")
+        _require(vb.linalg.det(vb.zeros((64, 64)).to_numpy()) == 0, "LAPACK")
         _say("ok", name, f"{module.__version__}, has LAPACK")
     elif name == "mpi4py":
         module.rc.initialize = False  # a login node may not allow it
