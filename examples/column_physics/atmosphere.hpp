@@ -43,49 +43,54 @@ struct Atmosphere {
   /// The values follow from a column's global index, whichever rank has it.
   void start(int first) const {
     const Atmosphere air = *this;
-    Kokkos::parallel_for("start", Range(0, columns), KOKKOS_LAMBDA(int column) {
-      for (int level = 0; level < packs * width; ++level) {
-        const bool is_real = level < levels;
-        const double depth = (level + 1.0) / levels;
-        const double weather = ((((first + column) * 37) + (level * 11)) % 101) / 100.0;
-        at(&air.temperature(column, 0), level) =
-            is_real ? 210 + (80 * depth) + (10 * weather) : padding_mark;
-        for (int index = 0; index < tracer_count; ++index) {
-          at(&air.tracers(column, index, 0), level) =
-              is_real ? 0.01 * depth * depth * (1 + weather) / (1 + (9 * index)) : padding_mark;
-        }
-        at(&air.heating(column, 0), level) = is_real ? 0 : padding_mark;
-        at(&air.moistening(column, 0), level) = is_real ? 0 : padding_mark;
-      }
-    });
+    Kokkos::parallel_for(
+        "start", Range(0, columns), KOKKOS_LAMBDA(int column) {
+          for (int level = 0; level < packs * width; ++level) {
+            const bool is_real = level < levels;
+            const double depth = (level + 1.0) / levels;
+            const double weather = ((((first + column) * 37) + (level * 11)) % 101) / 100.0;
+            at(&air.temperature(column, 0), level) =
+                is_real ? 210 + (80 * depth) + (10 * weather) : padding_mark;
+            for (int index = 0; index < tracer_count; ++index) {
+              at(&air.tracers(column, index, 0), level) =
+                  is_real ? 0.01 * depth * depth * (1 + weather) / (1 + (9 * index)) : padding_mark;
+            }
+            at(&air.heating(column, 0), level) = is_real ? 0 : padding_mark;
+            at(&air.moistening(column, 0), level) = is_real ? 0 : padding_mark;
+          }
+        });
   }
 
   /// Applies the tendencies, and cools the air towards 250 K.
   void advance() const {
     const Atmosphere air = *this;
-    Kokkos::parallel_for("advance", Range(0, columns * levels), KOKKOS_LAMBDA(int index) {
-      const int column = index / levels;
-      const int level = index % levels;
-      double& heat = at(&air.temperature(column, 0), level);
-      heat += at(&air.heating(column, 0), level) - (1e-3 * (heat - 250));
-      at(&air.tracers(column, vapour, 0), level) += at(&air.moistening(column, 0), level);
-    });
+    Kokkos::parallel_for(
+        "advance", Range(0, columns * levels), KOKKOS_LAMBDA(int index) {
+          const int column = index / levels;
+          const int level = index % levels;
+          double& heat = at(&air.temperature(column, 0), level);
+          heat += at(&air.heating(column, 0), level) - (1e-3 * (heat - 250));
+          at(&air.tracers(column, vapour, 0), level) += at(&air.moistening(column, 0), level);
+        });
   }
 
   /// The lanes of padding that have lost their mark.
   int touched_padding() const {
     const Atmosphere air = *this;
     int touched = 0;
-    Kokkos::parallel_reduce("padding", Range(0, columns), KOKKOS_LAMBDA(int column, int& count) {
-      Reals* const fields[] = {&air.temperature(column, 0), &air.tracers(column, vapour, 0),
-                               &air.tracers(column, cloud, 0), &air.heating(column, 0),
-                               &air.moistening(column, 0)};
-      for (Reals* field : fields) {
-        for (int level = levels; level < packs * width; ++level) {
-          if (at(field, level) != padding_mark) ++count;
-        }
-      }
-    }, touched);
+    Kokkos::parallel_reduce(
+        "padding", Range(0, columns),
+        KOKKOS_LAMBDA(int column, int& count) {
+          Reals* const fields[] = {&air.temperature(column, 0), &air.tracers(column, vapour, 0),
+                                   &air.tracers(column, cloud, 0), &air.heating(column, 0),
+                                   &air.moistening(column, 0)};
+          for (Reals* field : fields) {
+            for (int level = levels; level < packs * width; ++level) {
+              if (at(field, level) != padding_mark) ++count;
+            }
+          }
+        },
+        touched);
     return touched;
   }
 

@@ -26,8 +26,8 @@ struct Emulator {
 
   void run(const Atmosphere& air) const {
     const auto real = [](const auto& field) { return vb::unpadded(field, levels); };
-    step(vb::in(real(air.temperature)), vb::in(real(air.tracer(vapour))), vb::in(real(air.tracer(cloud))),
-         vb::named("heating", vb::out(real(air.heating))),
+    step(vb::in(real(air.temperature)), vb::in(real(air.tracer(vapour))),
+         vb::in(real(air.tracer(cloud))), vb::named("heating", vb::out(real(air.heating))),
          vb::named("moistening", vb::out(real(air.moistening))));
   }
 

@@ -11,6 +11,9 @@
 #include <map>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
 
 #include "emulator.hpp"
 
@@ -20,7 +23,9 @@ constexpr int traps = FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW;
 using Options = std::map<std::string, int>;
 
 Options parse(int argc, char** argv) {
-  Options options{{"--columns", 1536}, {"--hidden", 1024}, {"--steps", 20}, {"--regrid", 0}};
+  constexpr bool on_host = std::is_same_v<Field<int>::memory_space, Kokkos::HostSpace>;
+  Options options{
+      {"--columns", on_host ? 1536 : 86400}, {"--hidden", 1024}, {"--steps", 20}, {"--regrid", 0}};
   for (int index = 1; index < argc; index += 2) {
     const long value = index + 1 < argc ? std::strtol(argv[index + 1], nullptr, 10) : 0;
     if (options.count(argv[index]) == 0 || value <= 0 || value > 10'000'000) {

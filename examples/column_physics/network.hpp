@@ -18,7 +18,8 @@ inline Weights make_weights(int hidden) {
   Weights weights;
   int inputs = 3 * levels;
   for (const int outputs : {hidden, hidden, hidden, 2 * levels}) {
-    const auto matrix = Kokkos::create_mirror_view(weights.emplace_back("weights", outputs, inputs));
+    const auto matrix =
+        Kokkos::create_mirror_view(weights.emplace_back("weights", outputs, inputs));
     std::uniform_real_distribution<float> uniform(-1, 1);
     const float scale = std::sqrt(6.0F / static_cast<float>(inputs));
     std::generate_n(matrix.data(), matrix.size(), [&] { return scale * uniform(random); });

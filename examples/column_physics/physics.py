@@ -31,4 +31,4 @@ class Idle(Network):
 
     @vb.takes("torch", dtype="float32")
     def step(self, temperature, vapour, cloud, heating, moistening):
-        pass
+        return heating, moistening

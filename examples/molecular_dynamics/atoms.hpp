@@ -45,24 +45,26 @@ struct Atoms {
   void fill_ghosts(const Vectors& positions) const {
     const int locals = local_count;
     const auto images = ghosts.view_device();
-    Kokkos::parallel_for("fill ghosts", Range(0, ghost_count), KOKKOS_LAMBDA(int index) {
-      for (int axis = 0; axis < 3; ++axis) {
-        positions(locals + index)[axis] =
-            positions(images(index).owner)[axis] + images(index).shift[axis];
-      }
-    });
+    Kokkos::parallel_for(
+        "fill ghosts", Range(0, ghost_count), KOKKOS_LAMBDA(int index) {
+          for (int axis = 0; axis < 3; ++axis) {
+            positions(locals + index)[axis] =
+                positions(images(index).owner)[axis] + images(index).shift[axis];
+          }
+        });
   }
 
   /// Moves what each ghost has gathered to its owner.
   void fold_ghosts(const Vectors& sums) const {
     const int locals = local_count;
     const auto images = ghosts.view_device();
-    Kokkos::parallel_for("fold ghosts", Range(0, ghost_count), KOKKOS_LAMBDA(int index) {
-      for (int axis = 0; axis < 3; ++axis) {
-        Kokkos::atomic_add(&sums(images(index).owner)[axis], sums(locals + index)[axis]);
-        sums(locals + index)[axis] = 0;
-      }
-    });
+    Kokkos::parallel_for(
+        "fold ghosts", Range(0, ghost_count), KOKKOS_LAMBDA(int index) {
+          for (int axis = 0; axis < 3; ++axis) {
+            Kokkos::atomic_add(&sums(images(index).owner)[axis], sums(locals + index)[axis]);
+            sums(locals + index)[axis] = 0;
+          }
+        });
   }
 
   /// Half a step for the velocities, and then `drift` for the positions. Gives the kinetic energy.
@@ -73,13 +75,16 @@ struct Atoms {
     const Vectors f = forces.view_device();
     const Vectors v = velocities;
     double kinetic = 0;
-    Kokkos::parallel_reduce("push", Range(0, local_count), KOKKOS_LAMBDA(int atom, double& sum) {
-      for (int axis = 0; axis < 3; ++axis) {
-        v(atom)[axis] += kick * f(atom)[axis];
-        x(atom)[axis] += drift * v(atom)[axis];
-        sum += 0.5 * v(atom)[axis] * v(atom)[axis];
-      }
-    }, kinetic);
+    Kokkos::parallel_reduce(
+        "push", Range(0, local_count),
+        KOKKOS_LAMBDA(int atom, double& sum) {
+          for (int axis = 0; axis < 3; ++axis) {
+            v(atom)[axis] += kick * f(atom)[axis];
+            x(atom)[axis] += drift * v(atom)[axis];
+            sum += 0.5 * v(atom)[axis] * v(atom)[axis];
+          }
+        },
+        kinetic);
     positions.modify_device();
     return kinetic;
   }

@@ -52,17 +52,20 @@ inline std::vector<Pair> find_pairs(const std::vector<Vector>& x, int locals, do
   const int across = static_cast<int>(side / reach) + 4;
   const auto cell_of = [&](const Vector& at) {
     int cell = 0;
-    for (int axis = 0; axis < 3; ++axis) cell = (cell * across) + static_cast<int>((at[axis] / reach) + 1);
+    for (int axis = 0; axis < 3; ++axis)
+      cell = (cell * across) + static_cast<int>((at[axis] / reach) + 1);
     return cell;
   };
   std::vector<std::vector<int>> cells(static_cast<std::size_t>(across) * across * across);
-  for (int atom = 0; atom < static_cast<int>(x.size()); ++atom) cells[cell_of(x[atom])].push_back(atom);
+  for (int atom = 0; atom < static_cast<int>(x.size()); ++atom)
+    cells[cell_of(x[atom])].push_back(atom);
 
   std::vector<Pair> pairs;
   for (int atom = 0; atom < locals; ++atom) {
     const double* own = x[atom].entries;
     for (int near = 9; near < 27; ++near) {
-      const int offset = ((((near / 9) - 1) * across + (near / 3 % 3) - 1) * across) + (near % 3) - 1;
+      const int offset =
+          ((((near / 9) - 1) * across + (near / 3 % 3) - 1) * across) + (near % 3) - 1;
       for (const int other : cells[cell_of(x[atom]) + offset]) {
         const double* theirs = x[other].entries;
         if (squared_distance(x[atom], x[other]) < reach * reach &&

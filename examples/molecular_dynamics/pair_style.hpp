@@ -16,8 +16,9 @@ struct viewbridge::PackTraits<Row<T, Size>> {
 struct PairStyle {
   PairStyle(const char* model, const Atoms& atoms)
       : compute(vb::Function("potential", model)
-                    .call<vb::Object>(cutoff, [&atoms](const Vectors& x) { atoms.fill_ghosts(x); },
-                                      [&atoms](const Vectors& sums) { atoms.fold_ghosts(sums); }),
+                    .call<vb::Object>(
+                        cutoff, [&atoms](const Vectors& x) { atoms.fill_ghosts(x); },
+                        [&atoms](const Vectors& sums) { atoms.fold_ghosts(sums); }),
                 "compute") {}
 
   /// Sets the forces, and gives the potential energy.

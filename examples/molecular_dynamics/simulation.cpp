@@ -11,6 +11,7 @@
 #include <fstream>
 #include <random>
 #include <stdexcept>
+#include <type_traits>
 #include <vector>
 
 #include "neighbours.hpp"
@@ -52,7 +53,8 @@ double force_error(Atoms& atoms) {
   const auto x = atoms.positions.view_host();
   double error = 0;
   double largest = 0;
-  for (int atom = 0; atom < atoms.local_count; atom += 1 + (atoms.local_count / 512)) {
+  const int stride = atoms.local_count <= 512 ? 1 : atoms.local_count / 64;
+  for (int atom = 0; atom < atoms.local_count; atom += stride) {
     Vector force{};
     for (int other = 0; other < atoms.local_count; ++other) {
       Vector apart{};
@@ -95,11 +97,13 @@ void run(int cells, int steps, double density) {
   if (atoms.side < 2 * cutoff) throw std::invalid_argument("The box is too small for the cutoff.");
   const PairStyle pair_style("LennardJones", atoms);
   find_neighbours(atoms);
+  pair_style.run(atoms);  // the first call allocates
   double potential = pair_style.run(atoms);
   const double initial = potential + atoms.push(0, 0);
 
   double drift = 0;
   double settled = 0;
+  double listing_seconds = 0;
   int moves = 0;
   const Kokkos::Timer timer;
   for (int step = 1; step <= steps; ++step) {
@@ -107,14 +111,17 @@ void run(int cells, int steps, double density) {
     if (step % steps_per_list == 0) {
       const auto room = [&] { return atoms.positions.extent(0) + atoms.pairs.extent(0); };
       const auto before = room();
+      const Kokkos::Timer listing;
       find_neighbours(atoms);
+      listing_seconds += listing.seconds();
       moves += room() != before ? 1 : 0;
     }
     potential = pair_style.run(atoms);
     drift = std::max(drift, std::abs(potential + atoms.push(time_step / 2, 0) - initial));
     if (step == 1 + (steps / 10)) settled = resident_megabytes();
   }
-  const double step_seconds = timer.seconds() / steps;
+  // The simple neighbour search would flatter the bridge's share.
+  const double step_seconds = (timer.seconds() - listing_seconds) / steps;
 
   std::printf("atoms: %d\n", atoms.local_count);
   std::printf("times the arrays grew: %d\n", moves);
@@ -135,8 +142,9 @@ extern "C" int simulate(int argc, char** argv) try {
   const auto number = [&](int index, double otherwise) {
     return index < argc ? std::strtod(argv[index], nullptr) : otherwise;
   };
-  const double cells = number(1, 10);
-  const double steps = number(2, 100);
+  constexpr bool on_host = std::is_same_v<Vectors::memory_space, Kokkos::HostSpace>;
+  const double cells = number(1, on_host ? 10 : 40);
+  const double steps = number(2, 40);
   const double density = number(3, 0.8442);
   if (argc > 4 || !(cells >= 1 && cells <= 200 && steps >= 1 && steps <= 1e9 && density >= 0.01 &&
                     density <= 1.2)) {

@@ -133,8 +133,8 @@ struct vb_requirement {
   int32_t writable;
   uint32_t alignment;
   const struct vb_runtime* runtime; /* null from C, where `space` may be VB_ANY */
-  const struct vb_call* call;   /* the call that returned the array, or null */
-  int64_t extents[VB_MAX_RANK]; /* VB_ANY where the extent is dynamic */
+  const struct vb_call* call;       /* the call that returned the array, or null */
+  int64_t extents[VB_MAX_RANK];     /* VB_ANY where the extent is dynamic */
 };
 
 /* Passed in arrays, so this struct alone never grows. */
@@ -162,7 +162,7 @@ struct vb_call {
   const struct vb_argument* arguments;
   const char* name; /* for messages */
   PyObject* callable;
-  const struct vb_runtime* runtime; /* null from C */
+  const struct vb_runtime* runtime;   /* null from C */
   const struct vb_instance* instance; /* null: every instance */
 };
 

@@ -71,10 +71,10 @@ class AnyView {
     const Gil gil;
     array_.runtime = detail::runtime();
     array_.readonly = std::is_const_v<T> ? 1 : 0;
-    detail::check(detail::api().describe("AnyView", data, dtype, space, extents.count,
-                                         extents.values,
-                                         strides.count != 0 ? strides.values : nullptr, &array_),
-                  "AnyView");
+    detail::check(
+        detail::api().describe("AnyView", data, dtype, space, extents.count, extents.values,
+                               strides.count != 0 ? strides.values : nullptr, &array_),
+        "AnyView");
     if constexpr (detail::is_view<std::decay_t<Owner>>) {
       array_.allocation = detail::record_of(owner);
       keep_allocation();

@@ -12,7 +12,8 @@
 
 namespace viewbridge {
 
-/// A Python callable that takes Views, numbers, strings, lists, dicts and callables, from any thread.
+/// A Python callable that takes Views, numbers, strings, lists, dicts and callables, from any
+/// thread.
 ///
 /// Work that Kokkos queued before a call is visible to Python, and Python's work to the kernels
 /// queued after it. An execution space as first argument narrows that to one instance.

@@ -18,7 +18,8 @@ inline Object to_mpi4py(MPI_Comm communicator) {
   MPI_Initialized(&has_started);
   MPI_Finalized(&has_ended);
   if (has_started == 0 || has_ended != 0) {
-    throw ConversionError("to_mpi4py: MPI is not running. Call it between MPI_Init and MPI_Finalize.");
+    throw ConversionError(
+        "to_mpi4py: MPI is not running. Call it between MPI_Init and MPI_Finalize.");
   }
   char version[MPI_MAX_LIBRARY_VERSION_STRING] = {};
   int length = 0;

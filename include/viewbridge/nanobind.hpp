@@ -70,9 +70,9 @@ struct type_caster<View, enable_if_t<viewbridge::detail::is_view<View>>>
   std::string refusal_;
 };
 
-template <class View>
-struct type_caster<viewbridge::detail::In<View>>
-    : viewbridge_exporter<viewbridge::detail::In<View>> {};
+template <class T>
+struct type_caster<T, enable_if_t<viewbridge::detail::is_only_exported<T>>>
+    : viewbridge_exporter<T> {};
 
 template <class View>
 struct type_caster<viewbridge::detail::Out<View>> {

@@ -35,12 +35,11 @@ struct type_caster<View, std::enable_if_t<viewbridge::detail::is_view<View>>> {
   }
 };
 
-template <class View>
-struct type_caster<viewbridge::detail::In<View>> {
+template <class T>
+struct type_caster<T, std::enable_if_t<viewbridge::detail::is_only_exported<T>>> {
   static constexpr auto name = const_name("viewbridge.View");
 
-  static handle cast(const viewbridge::detail::In<View>& view, return_value_policy /*policy*/,
-                     handle /*parent*/) {
+  static handle cast(const T& view, return_value_policy /*policy*/, handle /*parent*/) {
     return viewbridge::to_python(view).release();
   }
 };

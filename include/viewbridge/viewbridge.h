@@ -93,8 +93,13 @@ static inline int vb_invoke(const char* name, PyObject* callable,
     if (PyErr_Occurred() == NULL) PyErr_SetString(PyExc_TypeError, "vb_invoke: a null callable.");
     return -1;
   }
-  const struct vb_call call = {sizeof(struct vb_call), count, arguments, name != NULL ? name : "vb_invoke",
-                               callable, NULL, NULL};
+  const struct vb_call call = {sizeof(struct vb_call),
+                               count,
+                               arguments,
+                               name != NULL ? name : "vb_invoke",
+                               callable,
+                               NULL,
+                               NULL};
   struct vb_detail_float_state host;
   vb_detail_enter(&host);
   const int32_t status = api->call(&call, result);

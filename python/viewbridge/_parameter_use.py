@@ -2,7 +2,6 @@
 
 import dis
 import inspect
-import itertools
 from typing import Literal
 
 
@@ -24,16 +23,16 @@ def use_of(function: object, parameter: int | str) -> Literal["dropped", "update
 
     uses = []
     instructions = (step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG")
-    for previous, step in itertools.pairwise([None, *instructions]):
-        is_in_place = previous is not None and (
-            previous.opname.startswith("INPLACE_")
-            or (previous.opname == "BINARY_OP" and previous.argrepr.endswith("="))
-        )
+    is_in_place = False
+    for step in instructions:
         # From Python 3.13, one instruction may name two variables, as in STORE_FAST_LOAD_FAST.
         variables = step.argval if isinstance(step.argval, tuple) else (step.argval,)
         for action, variable in zip(step.opname.split("_FAST")[:-1], variables, strict=False):
             if variable == name and "DELETE" not in action:
                 uses.append("load" if "LOAD" in action else "update" if is_in_place else "store")
+        is_in_place = step.opname.startswith("INPLACE_") or (
+            step.opname == "BINARY_OP" and step.argrepr.endswith("=")
+        )
     if not uses or "store" in (uses[0], uses[-1]):
         return "dropped"
     return "updated" if "update" in uses else "unknown"

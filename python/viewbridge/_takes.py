@@ -15,7 +15,10 @@ Result = TypeVar("Result")
 
 
 def takes(
-    framework: Literal["numpy", "cupy", "torch", "jax", "dpnp", "xp"], *, grad: bool = False, dtype: object = None
+    framework: Literal["numpy", "cupy", "torch", "jax", "dpnp", "xp"],
+    *,
+    grad: bool = False,
+    dtype: object = None,
 ) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
     """Hand the decorated function `framework` arrays over the memory of its View arguments.
 
@@ -59,7 +62,7 @@ def _precision_of(dtype: Any) -> int:
             f"takes: expected dtype 'float32' or 'float64', got {dtype!r}. "
             "Cast to any other type inside the function."
         )
-    return np.dtype(name).itemsize
+    return 4 if name == "float32" else 8
 
 
 def _wrap(function: Callable[..., Any], framework: str, grad: bool, precision: int = 0) -> Any:

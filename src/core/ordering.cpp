@@ -61,7 +61,7 @@ Place place_in(const vb_runtime& runtime, std::int32_t space) {
   return {&runtime, space, device == VB_ANY ? 0 : device};
 }
 
-void resolve_device(vb_array& array) {
+[[gnu::noinline]] void resolve_device(vb_array& array) {
   if (array.device != VB_ANY) return;
   if (is_cuda(place_of(array)) && cuda::has_one_device()) {
     array.device = 0;
@@ -100,16 +100,15 @@ void order_before_release(const Place& place, Side side) noexcept {
 
 void count_host_reader(int change) { host_readers += change; }
 
-CallOrder::CallOrder(const vb_runtime* runtime, const vb_instance* instance)
-    : runtime_(runtime), instance_(instance) {
-  // Python may work on arrays that it kept, so a call without arrays is ordered too.
-  if (runtime == nullptr || runtime->asynchronous == 0 || !is_live(runtime)) return;
-  if (instance == nullptr || (instance->device != VB_ANY && host_readers > 0)) {
-    add_place(place_in(*runtime, runtime->default_space), Side::device);
+/// Python may work on arrays that it kept, so a call without arrays is ordered too.
+void CallOrder::add_default_place() {
+  if (!is_live(runtime_)) return;
+  if (instance_ == nullptr || (instance_->device != VB_ANY && host_readers > 0)) {
+    add_place(place_in(*runtime_, runtime_->default_space), Side::device);
   }
 }
 
-void CallOrder::add_place(const Place& place, Side side) {
+[[gnu::noinline]] void CallOrder::add_place(const Place& place, Side side) {
   if (device_can_read(place.space) && host_readers > 0) side = Side::host;
   if (instance_ != nullptr && place.runtime == runtime_) {
     if (place.space == VB_HOST_SPACE) {
@@ -133,7 +132,7 @@ bool CallOrder::instance_has_events() const {
   return instance_->cuda_stream != nullptr && has_events();
 }
 
-void CallOrder::before_call() const {
+void CallOrder::order_before() const {
   for (const Use& use : uses_) order_after_queued(use.place, use.side);
   if (instance_ == nullptr || instance_->fence == nullptr) return;
   if (instance_has_events() && !host_waits_for_instance_) {
@@ -143,7 +142,7 @@ void CallOrder::before_call() const {
   }
 }
 
-void CallOrder::after_call() const {
+void CallOrder::order_after() const {
   const bool resumes_on_host = instance_ != nullptr && instance_->device == VB_ANY;
   for (const Use& use : uses_) {
     // What Python did on the host is complete.

@@ -44,13 +44,20 @@ void count_host_reader(int change);
 class CallOrder {
  public:
   /// With no `runtime`, only the arrays count. With no `instance`, every instance does.
-  CallOrder(const vb_runtime* runtime, const vb_instance* instance);
+  CallOrder(const vb_runtime* runtime, const vb_instance* instance)
+      : runtime_(runtime), instance_(instance) {
+    if (runtime != nullptr && runtime->asynchronous != 0) add_default_place();
+  }
 
   void add(const vb_array& array, Side side) {
     if (needs_order(place_of(array))) add_place(place_of(array), side);
   }
-  void before_call() const;
-  void after_call() const;
+  void before_call() const {
+    if (has_work()) order_before();
+  }
+  void after_call() const {
+    if (has_work()) order_after();
+  }
 
  private:
   struct Use {
@@ -58,6 +65,10 @@ class CallOrder {
     Side side;
   };
 
+  bool has_work() const { return uses_.size() != 0 || instance_ != nullptr; }
+  void order_before() const;
+  void order_after() const;
+  void add_default_place();
   void add_place(const Place& place, Side side);
   bool instance_has_events() const;
 

@@ -18,8 +18,7 @@ class SmallVector {
     if (size_ < Capacity) {
       first_[size_] = value;
     } else {
-      if (size_ == Capacity) spilled_.assign(first_.begin(), first_.end());
-      spilled_.push_back(value);
+      spill(value);
     }
     ++size_;
   }
@@ -33,6 +32,11 @@ class SmallVector {
   const T* end() const { return begin() + size_; }
 
  private:
+  [[gnu::noinline]] void spill(T value) {
+    if (size_ == Capacity) spilled_.assign(first_.begin(), first_.end());
+    spilled_.push_back(value);
+  }
+
   std::array<T, Capacity> first_;
   std::vector<T> spilled_;
   std::size_t size_ = 0;

@@ -45,7 +45,8 @@ std::int32_t to_python(vb_array* array, PyObject** view) {
 std::int32_t from_python(const char* context, PyObject* object, const vb_requirement* requirement,
                          vb_array* array) {
   return status_in(context, [&] {
-    *array = requirement->runtime != nullptr ? import_for_kokkos(object, *requirement) : import_for_c(object, *requirement);
+    *array = requirement->runtime != nullptr ? import_for_kokkos(object, *requirement)
+                                             : import_for_c(object, *requirement);
   });
 }
 
@@ -88,8 +89,9 @@ std::int32_t describe(const char* context, const void* data, vb_dtype dtype, std
 
 std::int32_t takes_host_arrays(PyObject* callable) { return needs_host_arrays(callable) ? 1 : 0; }
 
-vb_api table{sizeof(vb_api), VB_ABI_VERSION, &attach, &to_python, &from_python, &is_array_object,
-             &call, &wait, &publish, &describe, &takes_host_arrays};
+vb_api table{sizeof(vb_api),    VB_ABI_VERSION, &attach, &to_python, &from_python,
+             &is_array_object,  &call,          &wait,   &publish,   &describe,
+             &takes_host_arrays};
 
 }  // namespace
 

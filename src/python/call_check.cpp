@@ -79,7 +79,8 @@ void require_finite(const vb_array& array, nb::handle before) {
   const nb::object after = snapshot(array);
   for (std::size_t index = 0; index < number_count(after); ++index) {
     if (is_finite(after, index) || !is_finite(before, index)) continue;
-    const auto element = static_cast<std::int64_t>(index / (array.dtype.kind == VB_COMPLEX ? 2 : 1));
+    const auto element =
+        static_cast<std::int64_t>(index / (array.dtype.kind == VB_COMPLEX ? 2 : 1));
     throw core::Refusal("the function wrote NaN or infinity, first at " +
                         index_text(array, element) + ". Check the model and its inputs.");
   }
@@ -104,7 +105,8 @@ bool is_part_of(nb::handle result, const vb_array& array) {
 bool stays_held(nb::handle token) {
   constexpr int tries = 5;
   for (int attempt = 0; attempt < tries && Py_REFCNT(token.ptr()) > 1; ++attempt) {
-    core::run_unlocked([&] { std::this_thread::sleep_for(std::chrono::milliseconds(attempt * 10)); });
+    core::run_unlocked(
+        [&] { std::this_thread::sleep_for(std::chrono::milliseconds(attempt * 10)); });
     nb::module_::import_("gc").attr("collect")();
   }
   return Py_REFCNT(token.ptr()) > 1;
@@ -159,29 +161,33 @@ void CallCheck::require_written(const PassedArray& argument, const Watch& watch,
   const Position& position = argument.position;
   const nb::object parameter =
       position.keyword ? position.keyword : nb::int_(position.index + shift);
-  const std::string use =
-      text_of(nb::module_::import_("viewbridge._parameter_use").attr("use_of")(function, parameter));
+  const std::string use = text_of(
+      nb::module_::import_("viewbridge._parameter_use").attr("use_of")(function, parameter));
   if (argument.is_writable && use != "dropped" && (!watch.is_probed || use == "updated")) return;
   throw core::Refusal(
       "this out argument was neither written nor returned. Write x[...] = value, since x = value "
       "only rebinds the name, or return the array.");
 }
 
-void CallCheck::report(const std::string& name, nb::handle function, std::size_t shift, nb::handle result) const {
+void CallCheck::report(const std::string& name, nb::handle function, std::size_t shift,
+                       nb::handle result) const {
   for (std::size_t index = 0; index < watches_.size(); ++index) {
     const PassedArray& argument = arguments_[index];
     const Watch& watch = watches_[index];
     const auto where = [&] { return name + ", " + argument.name(); };
     core::in_operation(where, [&] {
       if (argument.seen.readonly != 0 && watch.is_changed && !has_writable_alias(argument)) {
-        throw core::Refusal("this read-only argument changed during the call. Work on a copy of "
-                            "it, or pass it writable.");
+        throw core::Refusal(
+            "this read-only argument changed during the call. Work on a copy of "
+            "it, or pass it writable.");
       }
       if (argument.is_out) require_written(argument, watch, function, shift);
       if (argument.original.readonly == 0) require_finite(argument.original, watch.before);
-      if (watch.token && !(result && is_part_of(result, argument.seen)) && stays_held(watch.token)) {
-        throw core::Refusal("the function kept this unmanaged View, whose memory nothing keeps "
-                            "alive. Keep a copy of it, or pass a View that has an owner.");
+      if (watch.token && !(result && is_part_of(result, argument.seen)) &&
+          stays_held(watch.token)) {
+        throw core::Refusal(
+            "the function kept this unmanaged View, whose memory nothing keeps "
+            "alive. Keep a copy of it, or pass a View that has an owner.");
       }
     });
   }

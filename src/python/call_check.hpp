@@ -1,5 +1,5 @@
-// What VIEWBRIDGE_CHECK=1 does around a call. It compares copies of the arguments on the host, so it
-// works for every library, and for whatever kernel wrote.
+// What VIEWBRIDGE_CHECK=1 does around a call. It compares copies of the arguments on the host, so
+// it works for every library, and for whatever kernel wrote.
 #pragma once
 
 #include <cstddef>
@@ -22,7 +22,8 @@ class CallCheck {
   /// As soon as the function has returned or raised.
   void compare();
   /// Refuses the first mistake, once the results are written and the call holds no argument.
-  void report(const std::string& name, nb::handle function, std::size_t shift, nb::handle result) const;
+  void report(const std::string& name, nb::handle function, std::size_t shift,
+              nb::handle result) const;
 
  private:
   struct Watch {
@@ -34,7 +35,7 @@ class CallCheck {
 
   bool has_writable_alias(const PassedArray& argument) const;
   static void require_written(const PassedArray& argument, const Watch& watch, nb::handle function,
-                       std::size_t shift);
+                              std::size_t shift);
 
   std::vector<PassedArray>& arguments_;
   std::vector<Watch> watches_;

@@ -1,5 +1,6 @@
 #include "python/function_call.hpp"
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 
@@ -22,21 +23,45 @@ class ArgumentReader {
 
   /// Gives the names of the last arguments, or nothing.
   nb::object read(const vb_call& call) {
-    nb::object keywords;
-    const auto name = [&] { return call.name + (", " + name_argument(invocation_.position, array_)); };
-    core::in_operation(name, [&] {
-      for (std::size_t index = 0; index < call.argument_count; ++index) {
-        invocation_.position.index = index;
-        const vb_argument& argument = call.arguments[index];
-        const bool goes_by_name = keywords || argument.kind == VB_NAMED_ARGUMENT;
-        invocation_.push(convert(
-            goes_by_name ? add_keyword(keywords, argument, call.argument_count - index) : argument));
-      }
+    const auto name = [&] {
+      return call.name + (", " + name_argument(invocation_.position, array_));
+    };
+    return core::in_operation(name, [&] {
+      const std::size_t unnamed = read_unnamed(call);
+      return unnamed < call.argument_count ? read_named(call, unnamed) : nb::object();
     });
-    return keywords;
   }
 
  private:
+  [[gnu::flatten]] std::size_t read_unnamed(const vb_call& call) {
+    std::size_t index = 0;
+    for (; index < call.argument_count && call.arguments[index].kind != VB_NAMED_ARGUMENT;
+         ++index) {
+      invocation_.position.index = index;
+      invocation_.push(convert(call.arguments[index]));
+    }
+    return index;
+  }
+
+  [[gnu::noinline]] nb::object read_named(const vb_call& call, std::size_t first) {
+    const auto count = static_cast<Py_ssize_t>(call.argument_count - first);
+    nb::object keywords = checked(PyTuple_New(count));
+    PyObject** names = PySequence_Fast_ITEMS(keywords.ptr());
+    Position& position = invocation_.position;
+    for (Py_ssize_t place = 0; place < count; ++place) {
+      position.index = first + place;
+      position.keyword.reset();
+      const vb_named& named = require_named(call.arguments[position.index]);
+      position.keyword = name_of(named);
+      if (std::count(names, names + place, position.keyword.ptr()) != 0) {
+        throw core::Refusal("it is given twice.");
+      }
+      names[place] = position.keyword.inc_ref().ptr();
+      invocation_.push(convert(named.value));
+    }
+    return keywords;
+  }
+
   PyObject* convert(const vb_argument& argument) {
     if (argument.kind != VB_ARRAY_ARGUMENT && argument.kind != VB_OUT_ARGUMENT) {
       return convert_other(argument);
@@ -44,10 +69,12 @@ class ArgumentReader {
     array_ = static_cast<vb_array*>(argument.value);
     admit(*array_);
     const bool is_out = argument.kind == VB_OUT_ARGUMENT;
-    if (is_out && array_->readonly != 0) {
-      throw core::Refusal("an out argument cannot be read-only. Pass one that is writable.");
-    }
+    if (is_out && array_->readonly != 0) refuse_read_only();
     return invocation_.convert(*array_, is_out);
+  }
+
+  [[noreturn, gnu::noinline]] static void refuse_read_only() {
+    throw core::Refusal("an out argument cannot be read-only. Pass one that is writable.");
   }
 
   [[gnu::noinline]] PyObject* convert_other(const vb_argument& argument) {
@@ -90,26 +117,11 @@ class ArgumentReader {
   const vb_named& require_named(const vb_argument& argument) {
     array_ = nullptr;
     if (argument.kind != VB_NAMED_ARGUMENT) {
-      throw core::Refusal("expected a name, as for each entry of a dict and each argument after a "
-                          "named one.");
+      throw core::Refusal(
+          "expected a name, as for each entry of a dict and each argument after a "
+          "named one.");
     }
     return *static_cast<const vb_named*>(argument.value);
-  }
-
-  /// `remaining` counts this argument too.
-  [[gnu::noinline]] const vb_argument& add_keyword(nb::object& keywords, const vb_argument& argument,
-                                                   std::size_t remaining) {
-    invocation_.position.keyword.reset();
-    const vb_named& named = require_named(argument);
-    invocation_.position.keyword = name_of(named);
-    PyObject* name = invocation_.position.keyword.ptr();
-    if (!keywords) keywords = checked(PyTuple_New(static_cast<Py_ssize_t>(remaining)));
-    const std::size_t place = PyTuple_GET_SIZE(keywords.ptr()) - remaining;
-    for (std::size_t earlier = 0; earlier < place; ++earlier) {
-      if (PyTuple_GET_ITEM(keywords.ptr(), earlier) == name) throw core::Refusal("it is given twice.");
-    }
-    PyTuple_SET_ITEM(keywords.ptr(), place, Py_NewRef(name));
-    return named.value;
   }
 
   Invocation& invocation_;
@@ -121,7 +133,7 @@ const Takes* takes_behind(PyObject* callable) {
   return as_takes(PyMethod_Check(callable) ? PyMethod_GET_FUNCTION(callable) : callable);
 }
 
-[[noreturn]] void refuse_unallocated(const vb_array& array) {
+[[noreturn, gnu::noinline]] void refuse_unallocated(const vb_array& array) {
   throw core::Refusal("the View has shape " + core::tuple_text(array.extents, array.rank) +
                       " but no memory. Allocate it first.");
 }

@@ -42,7 +42,10 @@ Invocation::Invocation(const Convention* convention, const vb_runtime* runtime,
                        const vb_instance* instance)
     : convention_(convention), order_(runtime, instance) {
   stack_.push_back(nullptr);  // room for a bound method to put `self`
-  if (!checks_calls && (convention == nullptr || convention->buffers == nullptr)) return;
+  if (checks_calls || (convention != nullptr && convention->buffers != nullptr)) start_records();
+}
+
+[[gnu::noinline]] void Invocation::start_records() {
   records_ = std::make_unique<Records>();
   if (checks_calls) records_->check = std::make_unique<CallCheck>(records_->arrays);
 }
@@ -88,15 +91,16 @@ PyObject* Invocation::convert_entries(PyObject* container, int depth) {
     return hold(converted);
   }
   nb::list converted;
-  for (const nb::handle item : given) converted.append(convert_entry(nb::int_(converted.size()), item));
+  for (const nb::handle item : given)
+    converted.append(convert_entry(nb::int_(converted.size()), item));
   position.entry.reset();
   return PyTuple_CheckExact(container) ? hold(nb::tuple(converted)) : hold(converted);
 }
 
-const vb_array& Invocation::record(const vb_array& array, bool is_out) {
+[[gnu::noinline]] const vb_array& Invocation::record(const vb_array& array, bool is_out) {
   const bool is_immutable = convention_ != nullptr && convention_->library == Library::jax;
-  records_->arrays.push_back(
-      {&array, array, array, position, is_out, array.readonly == 0 && !is_immutable});
+  records_->arrays.push_back({&array, array, array, position, is_out,
+                              array.readonly == 0 && !is_immutable, make_view(array, Role::lent)});
   if (convention_ != nullptr && convention_->buffers != nullptr) {
     stage_last(records_->arrays, *convention_);
   }
@@ -104,16 +108,7 @@ const vb_array& Invocation::record(const vb_array& array, bool is_out) {
   return records_->arrays.back().seen;
 }
 
-PyObject* Invocation::wrap(const vb_array& array) {
-  if (convention_ != nullptr) {
-    if (framework_ == nullptr || convention_->library == Library::xp) {
-      framework_ = &framework_for(convention_->library, array);
-    }
-    Loan* loan = lend(*framework_, array, loans_.size());
-    loans_.push_back(loan);
-    order_.add(array, loan->side);
-    return loan->wrapper.ptr();
-  }
+[[gnu::noinline]] PyObject* Invocation::wrap_as_view(const vb_array& array) {
   // The host waits only if the function goes on to ask for a host array.
   if (core::device_can_read(array.space)) order_.add(array, core::Side::device);
   return hold(make_view(array, Role::shared));
@@ -122,7 +117,8 @@ PyObject* Invocation::wrap(const vb_array& array) {
 PyObject* Invocation::call_as_is(PyObject* function, PyObject* keywords) {
   const std::size_t named = keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0;
   return PyObject_Vectorcall(function, stack_.begin() + 1,
-                             (stack_.size() - 1 - named) | PY_VECTORCALL_ARGUMENTS_OFFSET, keywords);
+                             (stack_.size() - 1 - named) | PY_VECTORCALL_ARGUMENTS_OFFSET,
+                             keywords);
 }
 
 PyObject* Invocation::call_in_grad_mode(PyObject* function, PyObject* keywords) {
@@ -134,7 +130,7 @@ PyObject* Invocation::call_in_grad_mode(PyObject* function, PyObject* keywords) 
 }
 
 /// JAX computes after a call returns, on threads of its own that no event covers.
-PyObject* Invocation::call_jax(PyObject* function, PyObject* keywords) {
+[[gnu::noinline]] PyObject* Invocation::call_jax(PyObject* function, PyObject* keywords) {
   if (loans_.size() == 0) return call_as_is(function, keywords);
   const auto on_gpu = [](const Loan* loan) { return loan->side == core::Side::device; };
   Loan* const* leader = std::find_if(loans_.begin(), loans_.end(), on_gpu);
@@ -148,8 +144,12 @@ PyObject* Invocation::call_jax(PyObject* function, PyObject* keywords) {
   drop_held();
   for (Loan* loan : loans_) loan->wrapper.reset();
   // A computation that is not part of the result may still be reading an argument.
-  const auto is_in_use = [](const Loan* loan) { return Py_REFCNT(loan->view.ptr()) > 1; };
-  if (std::any_of(loans_.begin(), loans_.end(), is_in_use)) wait_for_all_of_jax();
+  for (const core::Side side : {core::Side::host, core::Side::device}) {
+    const auto is_in_use = [side](const Loan* loan) {
+      return loan->side == side && Py_REFCNT(loan->view.ptr()) > 1;
+    };
+    if (std::any_of(loans_.begin(), loans_.end(), is_in_use)) wait_for_all_of_jax(side);
+  }
   return result.release().ptr();
 }
 
@@ -183,7 +183,8 @@ bool Invocation::note_returned(const vb_array* out, const vb_array& returned) {
   return false;
 }
 
-void Invocation::finish(const std::string& name, PyObject* function, std::size_t shift, nb::handle result) {
+void Invocation::finish(const std::string& name, PyObject* function, std::size_t shift,
+                        nb::handle result) {
   write_back(records_->arrays);
   order_.after_call();
   if (records_->check == nullptr) return;

@@ -28,8 +28,16 @@ class Invocation {
   Invocation& operator=(const Invocation&) = delete;
 
   /// What the function gets for an array.
-  PyObject* convert(const vb_array& array, bool is_out) {
-    return wrap(records_ == nullptr ? array : record(array, is_out));
+  PyObject* convert(const vb_array& given, bool is_out) {
+    const vb_array& array = records_ == nullptr ? given : record(given, is_out);
+    if (convention_ == nullptr) return wrap_as_view(array);
+    if (framework_ == nullptr || convention_->library == Library::xp) {
+      framework_ = &framework_for(convention_->library, array);
+    }
+    Loan* loan = lend(*framework_, array, loans_.size());
+    loans_.push_back(loan);
+    order_.add(array, loan->side);
+    return loan->wrapper.ptr();
   }
   /// The same for any object. A list, tuple or dict that holds Views is copied.
   PyObject* convert(PyObject* object, int depth = 0);
@@ -58,8 +66,9 @@ class Invocation {
     std::unique_ptr<CallCheck> check;
   };
 
+  void start_records();
   const vb_array& record(const vb_array& array, bool is_out);
-  PyObject* wrap(const vb_array& array);
+  PyObject* wrap_as_view(const vb_array& array);
   PyObject* convert_entries(PyObject* container, int depth);
   PyObject* call_as_is(PyObject* function, PyObject* keywords);
   PyObject* call_in_grad_mode(PyObject* function, PyObject* keywords);

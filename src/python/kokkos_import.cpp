@@ -46,7 +46,8 @@ vb_array import_for_c(nb::handle object, vb_requirement requirement) {
   core::require_known_dtype(requirement.dtype);
   core::require_supported_rank(requirement.max_rank);
   if (requirement.layout < VB_LAYOUT_RIGHT || requirement.layout > VB_LAYOUT_STRIDE) {
-    throw core::Refusal("expected a vb_layout or VB_ANY, got " + std::to_string(requirement.layout) + ".");
+    throw core::Refusal("expected a vb_layout or VB_ANY, got " +
+                        std::to_string(requirement.layout) + ".");
   }
   const nb::object view = as_view(object);
   vb_array array = array_of(view);

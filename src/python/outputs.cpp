@@ -18,7 +18,8 @@ namespace viewbridge::python {
 namespace {
 
 const vb_named* name_in(const vb_argument& argument) {
-  return argument.kind == VB_NAMED_ARGUMENT ? static_cast<const vb_named*>(argument.value) : nullptr;
+  return argument.kind == VB_NAMED_ARGUMENT ? static_cast<const vb_named*>(argument.value)
+                                            : nullptr;
 }
 
 const vb_argument& without_name(const vb_argument& argument) {
@@ -57,8 +58,9 @@ class Matching {
       const vb_named* named = name_in(group.items[index]);
       const nb::object name = named != nullptr ? name_of(*named) : nb::object();
       match(group.items[index], value,
-            parent != nullptr ? Position{parent->index, parent->keyword, name ? name : nb::int_(index)}
-                              : Position{index, name, {}});
+            parent != nullptr
+                ? Position{parent->index, parent->keyword, name ? name : nb::int_(index)}
+                : Position{index, name, {}});
     };
     // The result for a single list or dict needs no tuple around it.
     if (parent == nullptr && outputs.size() == 1 && group_in(group.items[outputs[0]]) != nullptr &&
@@ -71,9 +73,10 @@ class Matching {
     } else {
       const nb::tuple returned = is_sequence(result) ? nb::tuple(result) : nb::make_tuple(result);
       if (returned.size() != outputs.size()) {
-        refuse(parent, "expected " + std::to_string(outputs.size()) +
-                           " for the out arguments, got " + std::to_string(returned.size()) +
-                           ". Return one array for each, and None for one that was written in place.");
+        refuse(parent,
+               "expected " + std::to_string(outputs.size()) + " for the out arguments, got " +
+                   std::to_string(returned.size()) +
+                   ". Return one array for each, and None for one that was written in place.");
       }
       for (std::size_t at = 0; at < outputs.size(); ++at) descend(outputs[at], returned[at]);
     }

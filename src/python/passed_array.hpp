@@ -17,6 +17,7 @@ struct PassedArray {
   Position position;
   bool is_out;
   bool is_writable;          // by this function
+  nb::object keeper;         // of `original`, since a callback may resize the host's View
   bool is_returned = false;  // whether a result fills it
   nb::object buffer{};       // behind `seen`, if that is a copy
 

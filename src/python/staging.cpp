@@ -21,7 +21,8 @@ namespace {
 
 vb_dtype dtype_for(const Convention& convention, vb_dtype given) {
   const int precision = core::precision_of(given);
-  if (convention.precision == 0 || precision == 0 || precision == convention.precision) return given;
+  if (convention.precision == 0 || precision == 0 || precision == convention.precision)
+    return given;
   const vb_dtype wanted{
       given.kind, static_cast<std::uint16_t>(given.itemsize / precision * convention.precision)};
   if (core::can_cast(wanted, given)) return wanted;

@@ -69,7 +69,8 @@ void destroy(PyObject* self) {
   Py_DECREF(takes_type);
 }
 
-nb::object make_takes(const nb::callable& function, Library library, bool grad, std::uint8_t precision) {
+nb::object make_takes(const nb::callable& function, Library library, bool grad,
+                      std::uint8_t precision) {
   nb::object self = checked(PyType_GenericAlloc(takes_type, 0));
   Takes& takes = takes_of(self.ptr());
   takes.vectorcall = &call;

@@ -155,7 +155,11 @@ void refresh_attached() {
 }
 
 bool has_attached_tool() {
-  return any_copy([](const Attached& copy) { return copy.runtime->has_tool(); });
+  // Every call asks, and the unrolled loop of std::any_of is twice as long for one copy.
+  for (std::size_t index = copy_count; index-- > 0;) {
+    if (copies[index]->runtime->has_tool()) return true;
+  }
+  return false;
 }
 
 bool has_attached_kokkos() { return copy_count != 0; }

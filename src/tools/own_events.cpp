@@ -72,7 +72,7 @@ std::map<std::uint32_t, NativeSection>& sections() {
 
 }  // namespace
 
-bool is_anyone_listening() {
+[[gnu::flatten]] bool is_anyone_listening() {
   return hub::heard() != 0 || has_attached_tool() || standalone::is_active();
 }
 

@@ -73,7 +73,8 @@ TEST(Packs, AnArrayIsAnAxisInBothDirections) {
   using Triple = Kokkos::Array<double, 3>;
   const auto expect_shared = [](const auto& view) {
     view(1, 2)[1] = 5;
-    EXPECT_EQ(show("v.shape, v[1, 2, 1].item(), v.to_numpy().sum().item()", view), "((2, 4, 3), 5.0, 5.0)");
+    EXPECT_EQ(show("v.shape, v[1, 2, 1].item(), v.to_numpy().sum().item()", view),
+              "((2, 4, 3), 5.0, 5.0)");
   };
   expect_shared(HostView<Triple**>("right", 2, 4));
 #if KOKKOS_VERSION >= 40400
@@ -146,7 +147,8 @@ TEST(DualView, IsSyncedBeforeAndMarkedAfter) {
     EXPECT_EQ(first.call<double>(vb::in(dual)), round);
     EXPECT_FALSE(dual.need_sync_host() || dual.need_sync_device());
     add(dual);
-    EXPECT_EQ(dual.need_sync_host(), on_gpu<Space>);  // where both sides are one, there are no flags
+    EXPECT_EQ(dual.need_sync_host(),
+              on_gpu<Space>);  // where both sides are one, there are no flags
     add_on_host(vb::out(dual));
     EXPECT_EQ(dual.view_host()(0), round + 11);
     EXPECT_EQ(first.call<double>(dual), round + 11);
@@ -193,7 +195,8 @@ TEST(Containers, AreFilledFromResultsOfTheSameShape) {
   EXPECT_EQ(both(), (Values{1, 2}));
   model("'xp'", "(v): return {'b': v['a']}")(vb::out(dict));
   EXPECT_EQ(both(), (Values{1, 1}));
-  model("'xp'", "(x, y): return {'y': x + 4}")(vb::named("y", vb::out(b)), vb::named("x", vb::out(a)));
+  model("'xp'", "(x, y): return {'y': x + 4}")(vb::named("y", vb::out(b)),
+                                               vb::named("x", vb::out(a)));
   EXPECT_EQ(both(), (Values{1, 5}));
   model("'xp'", "(x, v): return None, [None, 3 * x]")(vb::out(a), vb::out(list));
   EXPECT_EQ(both(), (Values{1, 3}));
@@ -228,8 +231,8 @@ TEST(Callback, TakesAndGivesViewsNumbersAndStrings) {
     Kokkos::deep_copy(Kokkos::DefaultExecutionSpace(), view, value);
     return filled(label, 1, value);
   };
-  const vb::Function step = model(
-      "'torch'", "(x, fill, halve): return fill(x, 4, 'new').label + str(halve(x.sum()))");
+  const vb::Function step =
+      model("'torch'", "(x, fill, halve): return fill(x, 4, 'new').label + str(halve(x.sum()))");
   EXPECT_EQ(step.call<std::string>(x, fill, halve), "new4.0");
   EXPECT_EQ(x.use_count(), 1);
   EXPECT_EQ(show("v", std::function<void()>()), "None");
@@ -261,12 +264,11 @@ TEST(Callback, RunsFromAutogradAndOtherThreadsWithoutTheGil) {
       "  def forward(context, x, f): context.f = f; return x.clone()\n"
       "  @staticmethod\n"
       "  def backward(context, g): g = g.contiguous(); context.f(g); return g, None");
-  const vb::Function step = model(
-      "'torch', grad=True",
-      "(x, f, out):\n"
-      "  y = Through.apply(x.requires_grad_(), f).sum()\n"
-      "  with concurrent.futures.ThreadPoolExecutor() as pool:\n"
-      "    return pool.submit(torch.autograd.grad, y, x).result()");
+  const vb::Function step = model("'torch', grad=True",
+                                  "(x, f, out):\n"
+                                  "  y = Through.apply(x.requires_grad_(), f).sum()\n"
+                                  "  with concurrent.futures.ThreadPoolExecutor() as pool:\n"
+                                  "    return pool.submit(torch.autograd.grad, y, x).result()");
   std::thread::id thread = std::this_thread::get_id();
   const auto backward = [&](const Vector& gradient) {
     EXPECT_EQ(PyGILState_Check(), 0);
@@ -300,6 +302,13 @@ TYPED_TEST(Staging, OnlyWhatTheModelChangedLosesPrecision) {
     model(framework + ", dtype='float32'", "(x): return x")(vb::out(state));
     EXPECT_EQ(read_memory(state)[0], 0.1);
   }
+}
+
+TEST(Callback, MayResizeAViewThatIsStaged) {
+  Vector x("x", 1000);
+  const auto replace = [&] { x = Vector("new", 2000); };
+  model("'xp', dtype='float32'", "(x, replace): replace(); x += 1")(x, replace);
+  EXPECT_EQ(read_memory(x), Values(2000, 0));
 }
 
 TEST(Jax, ReadsPaddedFieldsAndFillsOutArguments) {

@@ -178,9 +178,12 @@ TEST(Process, TheWorkingDirectoryIsSearchedLast) {
 TEST(Process, TheHostKeepsItsFloatingPointState) {
   const auto scenario = [] {
     constexpr int traps = FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW;
-    feenableexcept(traps);
-    const Kokkos::ScopeGuard kokkos;  // whose OpenMP threads inherit them
-    std::feclearexcept(FE_ALL_EXCEPT);
+    const Kokkos::ScopeGuard kokkos;
+    const Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace> every_thread(0, 10000);
+    Kokkos::parallel_for(every_thread, [](int) {
+      std::feclearexcept(FE_ALL_EXCEPT);
+      feenableexcept(traps);
+    });
     std::feraiseexcept(FE_UNDERFLOW);
     const vb::Session python;
     execute(
@@ -190,7 +193,9 @@ TEST(Process, TheHostKeepsItsFloatingPointState) {
         "class Finalized:\n  def __del__(self): np.zeros(1) / 0\n"
         "def divide():\n"
         "  torch.set_flush_denormal(True)\n"
-        "  ctypes.CDLL('libm.so.6').fesetround(" + std::to_string(FE_UPWARD) + ")\n"
+        "  ctypes.CDLL('libm.so.6').fesetround(" +
+        std::to_string(FE_UPWARD) +
+        ")\n"
         "  np.ones(1, np.longdouble) / 0\n"
         "  return (torch.zeros(1 << 20) / 0).isnan().all() and np.isinf(np.ones(1) / 0)[0]");
     EXPECT_TRUE(function("divide").call<bool>());
@@ -202,9 +207,8 @@ TEST(Process, TheHostKeepsItsFloatingPointState) {
     const volatile double tiny = 1e-310;
     EXPECT_GT(tiny * 2, 0);
     int without_traps = 0;
-    using Threads = Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace>;
     Kokkos::parallel_reduce(
-        Threads(0, 1000), [](int, int& count) { count += fegetexcept() != traps ? 1 : 0; },
+        every_thread, [](int, int& count) { count += fegetexcept() != traps ? 1 : 0; },
         without_traps);
     EXPECT_EQ(without_traps, 0);
   };

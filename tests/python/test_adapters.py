@@ -43,7 +43,7 @@ def test_views_in_and_objects_convert(extension):
     )
     array = np.zeros((1, 1))
     found = extension.call_with_each_kind(module, array)
-    assert found == [(readonly, address(array)) for readonly in (False, True, False)]
+    assert found == [(readonly, address(array)) for readonly in (False, True, False, False, True)]
 
 
 def test_a_bound_function_keeps_its_argument_alive(extension):

@@ -23,7 +23,9 @@ except vb.ConversionError as error:
 
 @pytest.mark.parametrize(("setting", "checks"), [("1", True), ("0", False)])
 def test_the_variable_turns_it_on(setting, checks):
-    output = run(sys.executable, "-c", SCRIPT, env=os.environ | {"VIEWBRIDGE_CHECK": setting}).stdout
+    output = run(
+        sys.executable, "-c", SCRIPT, env=os.environ | {"VIEWBRIDGE_CHECK": setting}
+    ).stdout
     assert output.startswith('<lambda>, argument x ("heat"): the function wrote NaN') == checks
 
 

@@ -6,17 +6,20 @@ import sys
 
 import numpy as np
 
-from project import HAS_CUDA, HAS_MPI, run
+import viewbridge as vb
+from project import HAS_MPI, run
+from viewbridge._core import is_available
 
 DOCTOR = [sys.executable, "-m", "viewbridge", "doctor"]
 
 
 def test_it_tries_the_back_ends_and_the_libraries():
     output = run(*DOCTOR).stdout
-    spaces = "HostSpace and CudaSpace" if HAS_CUDA else "HostSpace"
+    has_gpu = is_available(vb.CudaSpace)
+    spaces = "HostSpace and CudaSpace" if has_gpu else "HostSpace"
     assert f"ok      numpy: {np.__version__}, shares HostSpace\n" in output
     assert output.count(f"shares {spaces}\n") >= 2
-    assert ("ok      CUDA" in output) == HAS_CUDA
+    assert ("ok      CUDA" in output) == has_gpu
     assert ("ok      mpi4py" in output) == HAS_MPI
     assert output.endswith("Problems: 0\n")
 

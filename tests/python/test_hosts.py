@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -24,10 +25,10 @@ ENVIRONMENT = os.environ | {
 
 def mpirun():
     """The launcher of the MPI that the example was built with, on four ranks."""
-    found = re.search(r"^MPIEXEC_EXECUTABLE:\w+=(/.*)", (BUILD / "CMakeCache.txt").read_text(), re.M)
+    found = re.search(r"^MPI_CXX_COMPILER:\w+=(/.*)", (BUILD / "CMakeCache.txt").read_text(), re.M)
     if not (found and "libmpi" in run("ldd", COLUMNS).stdout):
         pytest.skip(NO_MPI)
-    return [found[1], "-n", "4"]
+    return [Path(found[1]).with_name("mpiexec"), "-n", "4"]
 
 
 def figures(*command):
@@ -58,7 +59,9 @@ def test_four_ranks_give_the_same_climate(one_rank):
     found = figures(*mpirun(), COLUMNS, *SMALL)
     assert_right_columns(found)
     assert found["ranks"] == 4
-    assert found["temperature variance"] == pytest.approx(one_rank["temperature variance"], rel=1e-7)
+    assert found["temperature variance"] == pytest.approx(
+        one_rank["temperature variance"], rel=1e-7
+    )
 
 
 SENDS_AND_FAILS = """
@@ -116,7 +119,9 @@ def test_memory_is_flat_over_100_000_calls_with_resizing():
     assert atoms["memory growth, MB"] < 1
 
 
-@pytest.mark.parametrize("glue", ["column_physics/emulator.hpp", "molecular_dynamics/pair_style.hpp"])
+@pytest.mark.parametrize(
+    "glue", ["column_physics/emulator.hpp", "molecular_dynamics/pair_style.hpp"]
+)
 def test_under_30_lines_touch_viewbridge(glue):
     path = ROOT / "examples" / glue
     code = [line for line in path.read_text().splitlines() if not re.match(r"\s*(//|$)", line)]

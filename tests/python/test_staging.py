@@ -12,7 +12,14 @@ import viewbridge as vb
 from project import address
 
 VALUES = np.arange(24).reshape(2, 3, 4) + 0.1
-PARTS = [..., np.s_[:, 1, :3], np.s_[::-1, ::2, ::-1], np.s_[..., 1], np.s_[1, 1, 1, ...], np.s_[:0]]
+PARTS = [
+    ...,
+    np.s_[:, 1, :3],
+    np.s_[::-1, ::2, ::-1],
+    np.s_[..., 1],
+    np.s_[1, 1, 1, ...],
+    np.s_[:0],
+]
 
 
 def view_of(values, space=vb.HostSpace):
@@ -34,7 +41,9 @@ def test_changes_come_back_and_all_else_keeps_its_precision(memory_space, stored
 
     @vb.takes("xp", dtype=asked)
     def step(x, part):
-        np.testing.assert_array_equal(vb.to_numpy(x, copy=True), values[part].astype(seen), strict=True)
+        np.testing.assert_array_equal(
+            vb.to_numpy(x, copy=True), values[part].astype(seen), strict=True
+        )
         if x.size:
             x[(0,) * x.ndim] = -1
 

@@ -3,11 +3,21 @@
 
 #include <viewbridge/abi.h>
 
+#include <type_traits>
 #include <utility>
 #include <viewbridge/detail/api.hpp>
 #include <viewbridge/detail/import_view.hpp>
+#include <viewbridge/intent.hpp>
 
 namespace viewbridge::detail {
+
+/// The types that go to Python, and never come from it.
+template <class T>
+inline constexpr bool is_only_exported = std::is_same_v<T, AnyView>;
+template <class View>
+inline constexpr bool is_only_exported<In<View>> = true;
+template <class Held>
+inline constexpr bool is_only_exported<Marked<Held, Intent::in>> = true;
 
 inline bool is_array(PyObject* object) { return api().is_array(object) != 0; }
 

@@ -1,5 +1,5 @@
 /* A thread's floating-point state, for C and C++. Every call saves and restores it, and
- * <fenv.h> would take a fifth of a call to do that on x86-64. */
+ * <fenv.h> would be a large part of a call on x86-64. */
 #ifndef VIEWBRIDGE_DETAIL_FLOATING_POINT_H
 #define VIEWBRIDGE_DETAIL_FLOATING_POINT_H
 
@@ -16,21 +16,21 @@ struct vb_detail_float_state {
 
 enum { VB_DETAIL_X87_BITS = 0x3f, VB_DETAIL_SSE_MASKS = 0x1f80 };
 
-static inline void vb_detail_save_floats(struct vb_detail_float_state* state) {
-  __asm__ volatile("stmxcsr %0\n\tfnstcw %1\n\tfnstsw %2"
-                   : "=m"(state->sse), "=m"(state->x87_control), "=m"(state->x87_status));
-}
-
 static inline bool vb_detail_has_traps(const struct vb_detail_float_state* state) {
   return ((state->sse >> 7) & state->x87_control & VB_DETAIL_X87_BITS) != VB_DETAIL_X87_BITS;
 }
 
+/* The x87 flags are slow to read, and only a trap can make much of them. */
+static inline void vb_detail_save_floats(struct vb_detail_float_state* state) {
+  __asm__ volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(state->sse), "=m"(state->x87_control));
+  state->x87_status = 0;
+  if (vb_detail_has_traps(state)) __asm__ volatile("fnstsw %0" : "=m"(state->x87_status));
+}
+
 static inline void vb_detail_restore_floats(const struct vb_detail_float_state* state) {
-  struct vb_detail_float_state now;
-  vb_detail_save_floats(&now);
-  if (now.sse != state->sse) __asm__ volatile("ldmxcsr %0" : : "m"(state->sse));
-  if (now.x87_control != state->x87_control ||
-      ((now.x87_status ^ state->x87_status) & VB_DETAIL_X87_BITS) != 0) {
+  uint16_t x87_control = 0;
+  __asm__ volatile("ldmxcsr %1\n\tfnstcw %0" : "=m"(x87_control) : "m"(state->sse));
+  if (x87_control != state->x87_control) {
     uint16_t environment[14];
     __asm__ volatile("fnstenv %0" : "=m"(environment));
     environment[0] = state->x87_control;

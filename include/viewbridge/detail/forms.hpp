@@ -39,11 +39,12 @@ inline constexpr bool is_dict = has<KeyText, T>;
 template <class T>
 inline constexpr bool is_text = std::is_convertible_v<const T&, std::string_view>;
 
-/// A range of numbers is left out, since a list of them would be a silent copy.
+/// A range of numbers is left out, since a list of them would be a silent copy. So is one of
+/// its own type, such as a path.
 template <class T>
 constexpr bool is_list() {
   if constexpr (!is_view<T> && !is_text<T> && !is_dict<T> && has<Item, T>) {
-    return kind_of<Item<T>>() == VB_ANY;
+    return kind_of<Item<T>>() == VB_ANY && !std::is_same_v<Item<T>, T>;
   } else {
     return false;
   }

@@ -19,7 +19,8 @@ inline void require_callable(const std::string& context, PyObject* object) {
   throw_python_error(context);
 }
 
-inline Object find_callable(const std::string& context, Object found, const std::string& attribute) {
+inline Object find_callable(const std::string& context, Object found,
+                            const std::string& attribute) {
   if (!found) require_callable(context, nullptr);
   for (size_t begin = 0; begin <= attribute.size();) {
     const size_t end = std::min(attribute.find('.', begin), attribute.size());

@@ -36,9 +36,10 @@ PyObject* new_reference(const T& value) {
     return PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()),
                                 "surrogateescape");
   } else {
-    static_assert(always_false<T>,
-                  "viewbridge: an argument must be a View, a number, a string, a Python object, a "
-"callable with one signature, or a list or dict; for an array of numbers, use a View");
+    static_assert(
+        always_false<T>,
+        "viewbridge: an argument must be a View, a number, a string, a Python object, a "
+        "callable with one signature, or a list or dict; for an array of numbers, use a View");
     return nullptr;
   }
 }

@@ -50,8 +50,8 @@ void unpack([[maybe_unused]] vb_array& array) {
   }
 }
 
-/// Before 4.4, a View of Kokkos::Array is a special one of scalars. Only with LayoutRight do those of
-/// one element lie together.
+/// Before 4.4, a View of Kokkos::Array is a special one of scalars. Only with LayoutRight do those
+/// of one element lie together.
 template <class View>
 inline constexpr bool has_array_proxies =
     KOKKOS_VERSION < 40400 && is_pack<typename View::non_const_value_type> &&

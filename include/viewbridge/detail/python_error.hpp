@@ -81,7 +81,8 @@ VIEWBRIDGE_COLD inline std::string with_rank(const std::string& text) {
   }
   // Many hosts abort on an error, which would lose what the model printed before it.
   flush_python_output();
-  throw PythonError(with_rank(context), Py_TYPE(exception.get())->tp_name, message, traceback_of(exception));
+  throw PythonError(with_rank(context), Py_TYPE(exception.get())->tp_name, message,
+                    traceback_of(exception));
 }
 
 /// Owns the result of a C API function that returns a new reference.

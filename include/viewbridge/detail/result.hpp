@@ -98,9 +98,10 @@ Result convert([[maybe_unused]] const std::string& context, Object&& result,
     const Py_complex value = complex_result(context, result);
     return Result(static_cast<Part>(value.real), static_cast<Part>(value.imag));
   } else {
-    static_assert(std::is_same_v<Result, std::string>,
-                  "viewbridge: a result, or a callback's parameter, must be a number, a std::string, "
-"a View or an Object");
+    static_assert(
+        std::is_same_v<Result, std::string>,
+        "viewbridge: a result, or a callback's parameter, must be a number, a std::string, "
+        "a View or an Object");
     return string_result(context, result);
   }
 }

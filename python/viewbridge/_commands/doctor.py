@@ -38,7 +38,9 @@ def main(options: argparse.Namespace) -> None:
     """Print the findings, and exit with 1 if any is a problem."""
     for name in options.names:
         if name not in probes.LIBRARIES:
-            raise ValueError(f"doctor: expected one of {', '.join(probes.LIBRARIES)}, got {name!r}.")
+            raise ValueError(
+                f"doctor: expected one of {', '.join(probes.LIBRARIES)}, got {name!r}."
+            )
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         back_ends = pool.submit(_probe, "spaces")
         libraries = pool.map(_examine_library, options.names or probes.LIBRARIES)
@@ -66,7 +68,9 @@ def _examine_python() -> Iterator[Finding]:
         yield Finding("note", "Python.h", "missing, so no host can be built. Install python3-dev.")
     setting = sysconfig.get_config_var
     folders = [Path(sys.base_prefix, "lib"), setting("LIBDIR"), setting("LIBPL")]
-    candidates = (Path(folder, f"libpython{setting('LDVERSION')}.so") for folder in folders if folder)
+    candidates = (
+        Path(folder, f"libpython{setting('LDVERSION')}.so") for folder in folders if folder
+    )
     if library := next(filter(Path.exists, candidates), None):
         yield Finding("ok", "libpython", str(library))
     else:
@@ -75,7 +79,9 @@ def _examine_python() -> Iterator[Finding]:
 
     kokkos = importlib.util.find_spec("kokkos")
     if kokkos is not None and kokkos.submodule_search_locations is not None:
-        yield Finding("note", "import kokkos", "finds another package, and not viewbridge's module.")
+        yield Finding(
+            "note", "import kokkos", "finds another package, and not viewbridge's module."
+        )
 
 
 def _examine_variables() -> Iterator[Finding]:
@@ -87,7 +93,9 @@ def _examine_variables() -> Iterator[Finding]:
             yield Finding("problem", "PYTHONPATH", f"{folder} is not for {version}. Take it out.")
     tool = os.environ.get("KOKKOS_TOOLS_LIBS", "").partition(";")[0]
     if "/" in tool and not Path(tool).exists():
-        yield Finding("problem", "KOKKOS_TOOLS_LIBS", f"{tool} does not exist. Correct or unset it.")
+        yield Finding(
+            "problem", "KOKKOS_TOOLS_LIBS", f"{tool} does not exist. Correct or unset it."
+        )
     if os.environ.get("VIEWBRIDGE_CHECK", "0") not in ("", "0"):
         yield Finding("note", "VIEWBRIDGE_CHECK", "on, so each call copies its arguments.")
 
@@ -123,7 +131,12 @@ def _probe(name: str) -> list[Finding]:
     environment = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", **os.environ}
     try:
         result = subprocess.run(
-            command, capture_output=True, text=True, errors="replace", timeout=PROBE_SECONDS, env=environment
+            command,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=PROBE_SECONDS,
+            env=environment,
         )
     except subprocess.TimeoutExpired:
         return [Finding("problem", name, f"it did not answer in {PROBE_SECONDS} s.")]

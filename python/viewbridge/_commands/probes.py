@@ -54,7 +54,9 @@ def _probe_sharing(name: Any, module: Any) -> None:
             name == "jax" and module.default_backend() == "cpu"
         )
         if is_blind:
-            _say("problem", name, "this build cannot use the GPU. Install one for this CUDA driver.")
+            _say(
+                "problem", name, "this build cannot use the GPU. Install one for this CUDA driver."
+            )
         else:
             spaces.append(gpu)
     for space in spaces:

@@ -9,7 +9,7 @@ nb::object Framework::share(nb::handle view) {
   return wrap(hand_over(view, side_for(array_of(view))));
 }
 
-Framework& framework_for(Library library, const vb_array& array) {
+[[gnu::noinline]] Framework& framework_for(Library library, const vb_array& array) {
   switch (library) {
     case Library::numpy:
       return numpy_framework();

@@ -101,10 +101,9 @@ void wait_for_jax(nb::handle arrays) {
   nb::module_::import_("jax").attr("block_until_ready")(arrays);
 }
 
-void wait_for_all_of_jax() {
+void wait_for_all_of_jax(core::Side side) {
   const nb::module_ jax = nb::module_::import_("jax");
-  // Without a name, JAX lists the arrays of its default platform alone.
-  wait_for_jax(nb::make_tuple(jax.attr("live_arrays")(), jax.attr("live_arrays")("cpu")));
+  wait_for_jax(jax.attr("live_arrays")(side == core::Side::host ? "cpu" : "gpu"));
   jax.attr("effects_barrier")();
 }
 

@@ -3,6 +3,7 @@
 
 #include <viewbridge/abi.h>
 
+#include "core/ordering.hpp"
 #include "python/errors.hpp"
 
 namespace viewbridge::python {
@@ -15,6 +16,7 @@ nb::object enter_jax_device(nb::handle array);
 
 /// Waits for the arrays in any nest of containers.
 void wait_for_jax(nb::handle arrays);
-void wait_for_all_of_jax();
+/// Waits for everything that JAX computes on that side.
+void wait_for_all_of_jax(core::Side side);
 
 }  // namespace viewbridge::python

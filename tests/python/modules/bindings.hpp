@@ -61,7 +61,8 @@ void bind_all(Module& scope) {
 #endif
 
   scope.def("call_with_each_kind", [](const Callable& module_object, const HostMatrix& view) {
-    return module_object.attr("f")(view, vb::in(view), vb::to_python(view));
+    return module_object.attr("f")(view, vb::in(view), vb::to_python(view), vb::unpadded(view, 1),
+                                   vb::in(vb::AnyView(view)));
   });
   using Unmanaged =
       Kokkos::View<double*, Kokkos::HostSpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
