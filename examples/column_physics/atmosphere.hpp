@@ -63,9 +63,10 @@ struct Atmosphere {
 
   /// Applies the tendencies, and cools the air towards 250 K.
   void advance() const {
+    const int count = columns * levels;
     const Atmosphere air = *this;
     Kokkos::parallel_for(
-        "advance", Range(0, columns * levels), KOKKOS_LAMBDA(int index) {
+        "advance", Range(0, count), KOKKOS_LAMBDA(int index) {
           const int column = index / levels;
           const int level = index % levels;
           double& heat = at(&air.temperature(column, 0), level);

@@ -31,8 +31,9 @@ class Object {
   /// Adds a reference of its own.
   static Object borrow(PyObject* object) {
     if (object != nullptr && Py_IsInitialized() != 0) {
-      const Gil gil;
+      const PyGILState_STATE state = PyGILState_Ensure();
       Py_INCREF(object);
+      PyGILState_Release(state);
     }
     return steal(object);
   }

@@ -69,7 +69,11 @@ Place place_in(const vb_runtime& runtime, std::int32_t space) {
   }
   // One Kokkos can allocate on several devices, and a View does not say on which.
   const auto location = array.space == VB_CUDA_SPACE ? cuda::locate(array.data) : std::nullopt;
-  array.device = location ? location->device : place_in(*array.runtime, array.space).device;
+  if (location) {
+    array.device = location->device;
+  } else {
+    array.device = array.runtime != nullptr ? place_in(*array.runtime, array.space).device : 0;
+  }
 }
 
 void order_after_queued(const Place& place, Side side) {

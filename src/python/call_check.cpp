@@ -37,7 +37,7 @@ std::uint64_t number_at(nb::handle snapshot, std::size_t index) {
   const std::size_t size = core::precision_of(array_of(snapshot).dtype);
   std::uint64_t bits = 0;
   std::memcpy(&bits, bytes_of(snapshot).data() + (index * size), size);
-  return bits << (64 - (8 * size));
+  return size != 0 ? bits << (64 - (8 * size)) : 0;
 }
 
 std::size_t number_count(nb::handle snapshot) {

@@ -22,12 +22,12 @@ const vb_named* name_in(const vb_argument& argument) {
                                             : nullptr;
 }
 
-const vb_argument& without_name(const vb_argument& argument) {
+vb_argument without_name(const vb_argument& argument) {
   return name_in(argument) != nullptr ? name_in(argument)->value : argument;
 }
 
 const vb_group* group_in(const vb_argument& argument) {
-  const vb_argument& value = without_name(argument);
+  const vb_argument value = without_name(argument);
   const bool is_group = value.kind == VB_LIST_ARGUMENT || value.kind == VB_DICT_ARGUMENT;
   return is_group ? static_cast<const vb_group*>(value.value) : nullptr;
 }
@@ -122,22 +122,23 @@ class Matching {
       match(*group, value, &position);
       return;
     }
+    if (without_name(argument).kind != VB_OUT_ARGUMENT) return;
     const auto* destination = static_cast<const vb_array*>(without_name(argument).value);
     const auto name = [&] { return call_.name + (", " + name_argument(position, destination)); };
-    core::in_operation(name, [&] { add(destination, value); });
+    core::in_operation(name, [&] { add(*destination, value); });
   }
 
-  void add(const vb_array* destination, nb::handle value) {
+  void add(const vb_array& destination, nb::handle value) {
     vb_array& source = sources_.emplace_back(import_array(value)).array;
     if (source.runtime == nullptr && source.space != VB_HOST_SPACE) source.runtime = call_.runtime;
-    vb_array expected = *destination;
+    vb_array expected = destination;
     if (casts_ && core::can_cast(expected.dtype, source.dtype)) {
       expected.dtype = source.dtype;
       core::require_natural_alignment(source);
     }
     core::require_copyable(expected, source);
-    if (invocation_.keeps_records() && invocation_.note_returned(destination, source)) return;
-    assignments_.push_back({*destination, source});
+    if (invocation_.keeps_records() && invocation_.note_returned(&destination, source)) return;
+    assignments_.push_back({destination, source});
   }
 
   const vb_call& call_;

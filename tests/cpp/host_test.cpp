@@ -140,7 +140,7 @@ TEST(DualView, IsSyncedBeforeAndMarkedAfter) {
   const vb::Function add_on_host = model("'numpy'", "(v): v += 10");
   const vb::Function first = model("'torch'", "(v): return v[0]");
   for (int round = 1; round < 4; ++round) {
-    dual.resize(100 * round);
+    dual.resize(std::size_t{100} * round);
     dual.sync_host();
     dual.view_host()(0) = round;
     dual.modify_host();

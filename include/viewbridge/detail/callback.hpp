@@ -126,10 +126,11 @@ class Callback<Callable, std::tuple<Parameters...>> {
     } else {
       std::optional<Result> result;
       run_callback([&] { result.emplace(callable(std::get<Indices>(values)...)); });
+      const Result& value = *result;  // NOLINT(bugprone-unchecked-optional-access): or it threw
       if constexpr (is_describable<Result>) {
-        return export_view(*result, nullptr).release();
+        return export_view(value, nullptr).release();
       } else {
-        return new_reference(*result);
+        return new_reference(value);
       }
     }
   }

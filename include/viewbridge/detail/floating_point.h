@@ -27,16 +27,19 @@ static inline void vb_detail_save_floats(struct vb_detail_float_state* state) {
   if (vb_detail_has_traps(state)) __asm__ volatile("fnstsw %0" : "=m"(state->x87_status));
 }
 
+__attribute__((cold, noinline, unused)) static void vb_detail_restore_x87(
+    const struct vb_detail_float_state* state) {
+  uint16_t environment[14];
+  __asm__ volatile("fnstenv %0" : "=m"(environment));
+  environment[0] = state->x87_control;
+  environment[2] = (uint16_t)((environment[2] & 0x7f00) | (state->x87_status & 0xff));
+  __asm__ volatile("fldenv %0" : : "m"(environment));
+}
+
 static inline void vb_detail_restore_floats(const struct vb_detail_float_state* state) {
   uint16_t x87_control = 0;
   __asm__ volatile("ldmxcsr %1\n\tfnstcw %0" : "=m"(x87_control) : "m"(state->sse));
-  if (x87_control != state->x87_control) {
-    uint16_t environment[14];
-    __asm__ volatile("fnstenv %0" : "=m"(environment));
-    environment[0] = state->x87_control;
-    environment[2] = (uint16_t)((environment[2] & 0x7f00) | (state->x87_status & 0xff));
-    __asm__ volatile("fldenv %0" : : "m"(environment));
-  }
+  if (x87_control != state->x87_control) vb_detail_restore_x87(state);
 }
 
 static inline void vb_detail_mask_traps(const struct vb_detail_float_state* state) {

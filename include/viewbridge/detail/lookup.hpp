@@ -9,8 +9,8 @@
 
 namespace viewbridge::detail {
 
-inline void require_callable(const std::string& context, PyObject* object) {
-  if (object != nullptr && PyCallable_Check(object) != 0) return;
+[[noreturn]] VIEWBRIDGE_COLD inline void refuse_callable(const std::string& context,
+                                                         PyObject* object) {
   // A null pointer is usually the result of a failed lookup, whose error says more.
   if (object != nullptr || PyErr_Occurred() == nullptr) {
     PyErr_Format(PyExc_TypeError, "expected a callable, got %s",
@@ -19,9 +19,13 @@ inline void require_callable(const std::string& context, PyObject* object) {
   throw_python_error(context);
 }
 
+inline void require_callable(const std::string& context, PyObject* object) {
+  if (object == nullptr || PyCallable_Check(object) == 0) refuse_callable(context, object);
+}
+
 inline Object find_callable(const std::string& context, Object found,
                             const std::string& attribute) {
-  if (!found) require_callable(context, nullptr);
+  if (!found) refuse_callable(context, nullptr);
   for (size_t begin = 0; begin <= attribute.size();) {
     const size_t end = std::min(attribute.find('.', begin), attribute.size());
     const std::string name = attribute.substr(begin, end - begin);

@@ -70,7 +70,7 @@ VIEWBRIDGE_COLD inline std::string module_search_path() {
 /// The output of a thousand ranks ends up in one log.
 VIEWBRIDGE_COLD inline std::string with_rank(const std::string& text) {
   const char* const rank = launcher_rank();
-  return rank != nullptr ? "rank " + std::string(rank) + ": " + text : text;
+  return rank != nullptr ? std::string("rank ").append(rank).append(": ").append(text) : text;
 }
 
 [[noreturn]] VIEWBRIDGE_COLD inline void throw_python_error(const std::string& context) {

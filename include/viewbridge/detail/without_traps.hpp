@@ -33,7 +33,7 @@ class WithoutTraps {
   }
 
   /// PyTorch computes on the host's own OpenMP threads, each of which has its own traps.
-  VIEWBRIDGE_COLD static void mask(const vb_detail_float_state& host) {
+  VIEWBRIDGE_COLD __attribute__((noinline)) static void mask(const vb_detail_float_state& host) {
     vb_detail_mask_traps(&host);
 #ifdef _OPENMP
 #pragma omp parallel
