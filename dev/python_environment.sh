@@ -43,12 +43,13 @@ if ! "${pip[@]}" --no-index --requirement "$requirements" 2>/dev/null; then
     fail "pip failed. Without a network, first install $requirements for $base."
 fi
 
-optional=dev/requirements/intel.txt
-if [[ $1 == test ]] && ! "${pip[@]}" --no-index --requirement $optional 2>/dev/null; then
-  echo "Installing $optional into .venv"
-  "${pip[@]}" --retries 0 --requirement $optional ||
-    echo "That failed, so the tests that need those packages will be skipped."
-fi
+for optional in dev/requirements/{intel,xarray}.txt; do
+  if [[ $1 == test ]] && ! "${pip[@]}" --no-index --requirement "$optional" 2>/dev/null; then
+    echo "Installing $optional into .venv"
+    "${pip[@]}" --retries 0 --requirement "$optional" ||
+      echo "That failed, so the tests that need those packages will be skipped."
+  fi
+done
 
 stamp=.venv/viewbridge.cksum
 sources=$(find CMakeLists.txt pyproject.toml cmake include python src -type f ! -name '*.pyc' \

@@ -9,7 +9,10 @@ find_package(viewbridge REQUIRED)
 
 add_executable(lorenz96 main.cpp)
 target_link_libraries(lorenz96 PRIVATE viewbridge::embed)
+add_executable(life_cycle life_cycle.cpp)
+target_link_libraries(life_cycle PRIVATE viewbridge::embed)
 
 # A Session finds modules that lie beside the executable.
-configure_file(emulator.py emulator.py COPYONLY)
-configure_file(report.py report.py COPYONLY)
+foreach(module emulator report closure training)
+  configure_file(${module}.py ${module}.py COPYONLY)
+endforeach()

@@ -15,7 +15,7 @@
 extern "C" {
 #endif
 
-#define VB_ABI_VERSION 2
+#define VB_ABI_VERSION 3
 #define VB_API_CAPSULE "viewbridge._core._C_API"
 #define VB_MAX_RANK 8
 #define VB_ANY (-1)
@@ -166,6 +166,17 @@ struct vb_call {
   const struct vb_instance* instance; /* null: every instance */
 };
 
+/* How far one field is from its reference. */
+struct vb_difference {
+  uint32_t size;
+  const char* name;
+  int64_t count;
+  int64_t outside; /* elements past the tolerance, or that differ at all where there is none */
+  double max_error;
+  double squared_error; /* summed over the elements */
+  double squared_value; /* of the reference */
+};
+
 /* The core's table, found in the capsule VB_API_CAPSULE. The caller holds the GIL. */
 struct vb_api {
   uint32_t size;
@@ -193,6 +204,22 @@ struct vb_api {
                       struct vb_array* array);
   /* Whether `callable` takes the arrays of a library that cannot read a GPU's memory. */
   int32_t (*needs_host_arrays)(PyObject* callable);
+
+  /* Since version 3. Each pair goes around a routine that the host runs itself. `pending` is a new
+   * reference, the second `call` describes the same arguments anew, and `result` may be null. */
+  /* Leaves `pending` null for a call that is not recorded. `error` is null unless it failed. */
+  int32_t (*record_before)(const struct vb_call* call, PyObject** pending);
+  int32_t (*record_after)(PyObject* pending, const struct vb_call* call, PyObject* result,
+                          const char* error);
+  /* The first makes the call on copies, and the second reports each field that it could write. */
+  int32_t (*shadow_before)(const struct vb_call* call, int32_t wants_result, PyObject** pending);
+  int32_t (*shadow_after)(PyObject* pending, const struct vb_call* call, PyObject* result,
+                          void (*report)(void* context, const struct vb_difference* field),
+                          void* context);
+  /* These go around `call`. The first saves the writable arrays. The second restores them if the
+   * call `failed`, and otherwise refuses any NaN or infinity that it gave. */
+  int32_t (*guard_before)(const struct vb_call* call, PyObject** pending);
+  int32_t (*guard_after)(PyObject* pending, PyObject* result, int32_t failed);
 };
 
 #ifdef __cplusplus

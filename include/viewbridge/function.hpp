@@ -11,6 +11,9 @@
 #include <viewbridge/object.hpp>
 
 namespace viewbridge {
+namespace detail {
+class Model;
+}  // namespace detail
 
 /// A Python callable that takes Views, numbers, strings, lists, dicts and callables, from any
 /// thread.
@@ -65,6 +68,8 @@ class Function {
   }
 
  private:
+  friend class detail::Model;
+
   template <class... Arguments>
   static constexpr bool names_come_last() {
     bool has_names = false;

@@ -46,12 +46,16 @@ from viewbridge._takes import takes
 
 if _typing.TYPE_CHECKING:
     from viewbridge import tools
+    from viewbridge import torch as torch  # not in __all__, where it would hide PyTorch
+    from viewbridge._recording.dataset import Recording
 else:
 
     def __getattr__(name: str) -> object:
-        # On first use, since its imports would take several times as long as the rest.
-        if name == "tools":
-            return _importlib.import_module("viewbridge.tools")
+        # On first use, since their imports would take several times as long as the rest.
+        if name in ("tools", "torch"):
+            return _importlib.import_module(f"viewbridge.{name}")
+        if name == "Recording":
+            return _importlib.import_module("viewbridge._recording.dataset").Recording
         raise AttributeError(f"module 'viewbridge' has no attribute {name!r}")
 
 
@@ -70,6 +74,7 @@ __all__ = [
     "LayoutStride",
     "MemoryPointer",
     "MemorySpace",
+    "Recording",
     "SYCLDeviceUSMSpace",
     "SYCLHostUSMSpace",
     "SYCLSharedUSMSpace",

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from viewbridge import _core
-from viewbridge._commands import doctor, report, run
+from viewbridge._commands import doctor, repair, replay, report, run
 
 
 def main() -> None:
@@ -20,6 +20,8 @@ def main() -> None:
     for name, command, purpose in [
         ("run", run, "run a Kokkos program with tools"),
         ("report", report, "merge what the built-in tools wrote on each rank"),
+        ("replay", replay, "call a Python function with recorded arguments, and compare"),
+        ("repair", repair, "make the recording of a killed run safe for other HDF5 readers"),
         ("doctor", doctor, "show the back ends and frameworks, and what is wrong with them"),
     ]:
         subparser = commands.add_parser(name, help=purpose)
@@ -30,11 +32,11 @@ def main() -> None:
     if options.query:
         print(Path(_core.__file__).absolute().parent / options.query)
     elif "main" not in options:
-        parser.error("expected run, report, doctor or an option")
+        parser.error("expected run, report, replay, repair, doctor or an option")
     else:
         try:
             options.main(options)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, ModuleNotFoundError, MemoryError) as error:
             parser.exit(2, f"{error}\n")
 
 

@@ -208,6 +208,34 @@ def make_takes(
 ) -> Any: ...
 def check_calls(checks: bool, /) -> bool: ...
 
+@final
+class Captured:
+    @property
+    def description(self) -> tuple[str, int, str, str, str, str, str, int]: ...
+    @property
+    def strides(self) -> tuple[int, ...]: ...
+    @property
+    def before(self) -> npt.NDArray[Any]: ...
+    @property
+    def after(self) -> npt.NDArray[Any] | None: ...
+
+def stop_recording(reason: str, /) -> None: ...
+def rebuild(
+    values: object, strides: tuple[int, ...], space: _Space, layout: str, label: str, /
+) -> View: ...
+def call_as_host(
+    name: str,
+    function: Callable[..., Any],
+    unnamed: list[Any],
+    named: dict[str, Any],
+    intents: dict[int, str],
+    wants_result: bool,
+    /,
+) -> Any: ...
+def compare(
+    actual: object, expected: object, rtol: float, atol: float, /
+) -> tuple[int, int, float, float, float]: ...
+
 callback_positions: dict[str, int]
 
 @final

@@ -12,6 +12,8 @@
 #include "python/function_call.hpp"
 #include "python/import_array.hpp"
 #include "python/kokkos_import.hpp"
+#include "python/recording/comparison.hpp"
+#include "python/recording/recorder.hpp"
 #include "python/view.hpp"
 #include "tools/attached.hpp"
 
@@ -89,13 +91,47 @@ std::int32_t describe(const char* context, const void* data, vb_dtype dtype, std
 
 std::int32_t takes_host_arrays(PyObject* callable) { return needs_host_arrays(callable) ? 1 : 0; }
 
+std::int32_t recorded_call(const vb_call* description, PyObject** result) {
+  return status_of([&] {
+    nb::object returned = call_and_record(*description, result != nullptr);
+    if (result != nullptr) *result = returned.release().ptr();
+  });
+}
+
+std::int32_t begin_record(const vb_call* call, PyObject** pending) {
+  return status_of([&] { *pending = record_before(*call).release().ptr(); });
+}
+
+std::int32_t end_record(PyObject* pending, const vb_call* call, PyObject* result,
+                        const char* error) {
+  return status_of([&] { record_after(pending, call, result, error); });
+}
+
+std::int32_t begin_shadow(const vb_call* call, std::int32_t wants_result, PyObject** pending) {
+  return status_of([&] { *pending = shadow_before(*call, wants_result != 0).release().ptr(); });
+}
+
+std::int32_t end_shadow(PyObject* pending, const vb_call* call, PyObject* result,
+                        void (*report)(void*, const vb_difference*), void* context) {
+  return status_of([&] { shadow_after(pending, *call, result, report, context); });
+}
+
+std::int32_t begin_guard(const vb_call* call, PyObject** pending) {
+  return status_of([&] { *pending = guard_before(*call).release().ptr(); });
+}
+
+std::int32_t end_guard(PyObject* pending, PyObject* result, std::int32_t failed) {
+  return status_of([&] { guard_after(pending, result, failed != 0); });
+}
+
 vb_api table{sizeof(vb_api),    VB_ABI_VERSION, &attach, &to_python, &from_python,
              &is_array_object,  &call,          &wait,   &publish,   &describe,
-             &takes_host_arrays};
+             &takes_host_arrays, &begin_record, &end_record, &begin_shadow, &end_shadow, &begin_guard, &end_guard};
 
 }  // namespace
 
 void add_c_api(nb::module_& module) {
+  if (is_recording()) table.call = &recorded_call;  // so that a plain call tests nothing
   module.attr("_C_API") = checked(PyCapsule_New(&table, VB_API_CAPSULE, nullptr));
 }
 

@@ -17,6 +17,8 @@
 #include "python/memory_pointer.hpp"
 #include "python/numpy_api.hpp"
 #include "python/pickling.hpp"
+#include "python/recording/recorder.hpp"
+#include "python/recording/replay.hpp"
 #include "python/sycl_backend.hpp"
 #include "python/takes.hpp"
 #include "python/tools/bindings.hpp"
@@ -92,6 +94,8 @@ NB_MODULE(_core, module) {
   add_lifecycle(module);
   add_takes(module);
   add_call_check(module);
+  add_recorder(module);
+  add_replay(module);
   add_tools(module);
   add_linalg(module);
   add_c_api(module);

@@ -15,7 +15,11 @@ function(add_cpp_test name)
 endfunction()
 
 add_cpp_test(embedded_test main.cpp export_test.cpp element_test.cpp import_test.cpp
-             function_test.cpp out_test.cpp takes_test.cpp tools_test.cpp host_test.cpp)
+             function_test.cpp out_test.cpp takes_test.cpp tools_test.cpp host_test.cpp
+             routine_test.cpp)
+add_test(NAME recording COMMAND sh -c [[rm -f run.h5 && exec "$0" "$@"]] $<TARGET_FILE:embedded_test>
+         --gtest_filter=*AreRecorded)
+set_tests_properties(recording PROPERTIES ENVIRONMENT "OMP_PROC_BIND=false;VIEWBRIDGE_RECORD=run.h5")
 add_cpp_test(process_test process_test.cpp)
 
 # A program that knows nothing of Python loads a plugin that starts it.

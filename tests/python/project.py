@@ -21,17 +21,21 @@ HAS_CUDA = any(MODULES.glob("slow_kernels.*.so"))
 
 HAS_SYCL = find_spec("dpnp") is not None
 HAS_MPI = find_spec("mpi4py") is not None
+HAS_XARRAY = all(map(find_spec, ["xarray", "h5netcdf", "netCDF4"]))
 
 NO_CUDA = "needs a Kokkos with CUDA, and a GPU"
 NO_SYCL = "needs dpnp and a SYCL device"
 NO_MPI = "needs mpi4py and an MPI library"
 NO_TPETRA = "needs the Tpetra packages that .ci/run installs, and their Kokkos"
 NO_NVTX = "needs nvidia-nvtx"
+NO_XARRAY = "needs xarray, h5netcdf and netCDF4"
 # The only reasons for which a test may be skipped.
-EXPECTED_SKIPS = [NO_CUDA] if "CI" in os.environ else [NO_CUDA, NO_SYCL, NO_MPI, NO_TPETRA, NO_NVTX]
+OUTSIDE_CI = [NO_SYCL, NO_MPI, NO_TPETRA, NO_NVTX, NO_XARRAY]
+EXPECTED_SKIPS = [NO_CUDA] if "CI" in os.environ else [NO_CUDA, *OUTSIDE_CI]
 needs_cuda = pytest.mark.skipif(not HAS_CUDA, reason=NO_CUDA)
 needs_sycl = pytest.mark.skipif(not HAS_SYCL, reason=NO_SYCL)
 needs_mpi = pytest.mark.skipif(not HAS_MPI, reason=NO_MPI)
+needs_xarray = pytest.mark.skipif(not HAS_XARRAY, reason=NO_XARRAY)
 needs_tpetra = pytest.mark.skipif(not (PROGRAMS / "tpetra_app").exists(), reason=NO_TPETRA)
 needs_nvtx = pytest.mark.skipif(not NVTX_RECORDER.exists(), reason=NO_NVTX)
 

@@ -23,6 +23,7 @@ namespace viewbridge::detail {
 struct CallSite {
   PyObject* callable;
   const vb_instance* instance;
+  bool only_looks = false;  // so a DualView is not marked modified
 };
 
 enum class Form { object, array, dual_view, marked, named, group };
@@ -97,7 +98,7 @@ class Argument<T, Given, Form::dual_view> {
  public:
   // Every copy of a DualView shares its flags, so a const one can be synced as any copy could.
   Argument(const T& dual, const CallSite& site)
-      : dual_(const_cast<T&>(dual)), on_host_(works_on_host(site)) {
+      : dual_(const_cast<T&>(dual)), on_host_(works_on_host(site)), marks_(!site.only_looks) {
     if constexpr (is_const) {
       if (on_host_ ? dual.need_sync_host() : dual.need_sync_device()) {
         throw ConversionError(
@@ -119,6 +120,7 @@ class Argument<T, Given, Form::dual_view> {
   /// Also after an error, since the function may have written before it raised.
   ~Argument() {
     if constexpr (Given != Intent::in && !is_const) {
+      if (!marks_) return;
       if (on_host_) {
         dual_.modify_host();
       } else {
@@ -143,6 +145,7 @@ class Argument<T, Given, Form::dual_view> {
 
   T& dual_;
   bool on_host_;
+  bool marks_;
   vb_array array_;
 };
 

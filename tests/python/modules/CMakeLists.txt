@@ -1,5 +1,5 @@
 add_custom_target(python_tests)
-add_dependencies(python_tests lorenz96 column_physics molecular_dynamics
+add_dependencies(python_tests lorenz96 life_cycle column_physics molecular_dynamics
                  molecular_dynamics_library tool_programs)
 
 pybind11_add_module(with_pybind11 NO_EXTRAS with_pybind11.cpp)

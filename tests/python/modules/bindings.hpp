@@ -22,6 +22,16 @@ Matrix<Space> generate(int rows, int columns) {
   return view;
 }
 
+/// The elementwise product, and with that its own adjoint.
+template <class Space>
+Matrix<Space> multiply(const Matrix<Space>& a, const Matrix<Space>& b) {
+  const Matrix<Space> product("product", a.extent(0), a.extent(1));
+  Kokkos::parallel_for(
+      Kokkos::RangePolicy<typename Space::execution_space>(0, a.size()),
+      KOKKOS_LAMBDA(int index) { product.data()[index] = a.data()[index] * b.data()[index]; });
+  return product;
+}
+
 /// A View that C++ goes on holding, with ways to look at it from that side.
 template <class Space, class Callable, class Module>
 void bind_space(Module& scope) {
@@ -30,6 +40,7 @@ void bind_space(Module& scope) {
   Kokkos::push_finalize_hook([] { held = View(); });
   auto space = scope.def_submodule(Space::name());
   space.def("generate", &generate<Space>);
+  space.def("multiply", &multiply<Space>);
   space.def("hold", [](const View& view) { held = view; });
   space.def("held", [] { return held; });
   space.def("held_readonly", [] { return vb::in(held); });

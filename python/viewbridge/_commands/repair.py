@@ -1,0 +1,21 @@
+"""`python -m viewbridge repair`: finishes the flush that a killed run was in the middle of."""
+
+import argparse
+from pathlib import Path
+
+from viewbridge._recording.dataset import Recording
+from viewbridge._recording.journal import open_interrupted
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", type=Path, metavar="file")
+
+
+def main(options: argparse.Namespace) -> None:
+    for path in options.files:
+        Recording(path).close()  # nothing else is ever written to
+        file = open_interrupted(path, "r+")
+        if file:
+            with file:
+                file.apply_pages()
+        print(f"{path}: {'repaired' if file else 'intact'}")

@@ -1,0 +1,229 @@
+"""VIEWBRIDGE_RECORD, and `vb.Recording`."""
+
+import pickle
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+import torch
+
+import viewbridge as vb
+from project import ROOT, needs_xarray
+from recorded_runs import EVERY_KIND, assert_counts, record, run_script
+from spaces import DTYPES, SPACES, ramp
+
+STORED = ROOT / "tests/python/stored/recording_format_1.h5"
+COUNTS = """
+x = vb.zeros(int(sys.argv[1]))
+for step in range(int(sys.argv[2])):
+    call(count, x, step)
+print(x[0])
+"""
+
+
+@pytest.fixture(scope="module", params=["new", "stored"])
+def every_kind(request, tmp_path_factory):
+    if request.param == "stored":
+        return STORED
+    return record(tmp_path_factory.mktemp("recording"), EVERY_KIND)
+
+
+def test_it_holds_each_call_in_order(every_kind):
+    calls = vb.Recording(every_kind)
+    assert [call["function"] for call in calls] == ["model.step", "model.total"] * 3
+    assert [call["call"] for call in calls[::2]] == [0, 1, 2]
+    before = np.full((3, 2), 1.0) * [[1], [0], [1]]
+    inputs = {"heat": np.ones((3, 5)), "tendency": before, "fields.mask": [True, False, True]}
+    inputs |= {"dt": 0.5, "name": "ü", "flag": True, "argument6": 1 + 2j, "argument8": 2**64 - 1}
+    inputs |= {"argument9": "a\0b", "argument10.0": [0, 1], "argument10.1": 7}
+    np.testing.assert_equal(calls[-2]["inputs"], inputs)
+    outputs = {"heat": np.full((3, 5), 1.5), "tendency": 1.5 * before, "argument10.0": [0, 1]}
+    np.testing.assert_equal(calls[-2]["outputs"], outputs)
+    for index, call in enumerate(vb.Recording(every_kind, "model.total")):
+        values = np.arange(4 + index)
+        np.testing.assert_equal(
+            call["outputs"],
+            {"values": values, "result.sum": values.sum(), "result.twice": 2 * values},
+        )
+    failure = vb.Recording(every_kind, failed=True)[-1]
+    assert (failure["error"], failure["outputs"]) == ("KeyError: 'no such field'", {})
+    with pytest.raises(IndexError):
+        calls[6]
+    with pytest.raises(ValueError, match=r"among .*model\.step.*got 'other'"):
+        vb.Recording(every_kind, "other")
+
+
+def test_it_is_plain_hdf5(every_kind):
+    with h5py.File(every_kind) as file:
+        tendency = file["model.step/tendency_after"]
+        assert tendency.shape == (3, 3, 2)
+        facts = [tendency.attrs[key] for key in ("label", "layout", "space", "intent")]
+        assert facts == ["d/dt", "LayoutLeft", "HostSpace", "out"]
+        assert list(file["model.step/geometry"][0, :4]) == [3, 5, 8, 1]
+
+
+@needs_xarray
+@pytest.mark.parametrize("engine", ["h5netcdf", "netcdf4"])
+@pytest.mark.filterwarnings("ignore:numpy.ndarray size changed")
+def test_xarray_opens_it(every_kind, engine):
+    import xarray
+
+    with xarray.open_datatree(every_kind, engine=engine) as tree:
+        step = tree["model.step"].ds
+        assert (step.heat_after - step.heat).sel(call=2).mean() == 0.5
+        assert step["fields.mask"].dtype == bool
+        assert tree["model.total"]["values"][0].values.tolist() == [0, 1, 2, 3, 0, 0]
+
+
+IN_SPACE = """
+import ml_dtypes
+def bump(x):
+    x[...] = 1
+for dtype in [*sys.argv[2:], ml_dtypes.bfloat16]:
+    for shape in (), (0, 3), (3, 4):
+        for layout in vb.LayoutLeft, vb.LayoutRight:
+            x = vb.zeros(shape, dtype, space=sys.argv[1], layout=layout)
+            x[...] = (np.arange(1, x.size + 1).reshape(shape) % 127).astype(dtype)
+            call(bump, x[:, ::2] if shape else x)
+"""
+
+
+@pytest.mark.parametrize("memory_space", [SPACES[index] for index in (0, 1, 2, 3, 4)])
+def test_every_type_and_layout_in_a_space(memory_space, tmp_path):
+    calls = iter(vb.Recording(record(tmp_path, IN_SPACE, memory_space.name, *DTYPES)))
+    import ml_dtypes
+
+    for dtype in [*DTYPES, ml_dtypes.bfloat16]:
+        for shape in (), (), (0, 3), (0, 3), (3, 4), (3, 4):
+            call, values = next(calls), ramp(shape).astype(dtype)
+            values = values[:, ::2] if shape else values
+            np.testing.assert_array_equal(call["inputs"]["x"], values, strict=True)
+            np.testing.assert_array_equal(call["outputs"]["x"], np.ones_like(values), strict=True)
+
+
+def test_options_choose_functions_and_calls(tmp_path):
+    options = {"VIEWBRIDGE_RECORD_FUNCTIONS": "x, *.tot*", "VIEWBRIDGE_RECORD_EVERY": "2"}
+    calls = vb.Recording(record(tmp_path, EVERY_KIND, **options))
+    assert (calls.functions, [call["call"] for call in calls]) == (["model.total"], [0, 2])
+
+
+def test_the_file_stays_under_its_limit(tmp_path):
+    result = run_script(tmp_path, COUNTS, 1000, 500, VIEWBRIDGE_RECORD_LIMIT="1M")
+    calls = vb.Recording(tmp_path / "run.h5")
+    assert result.stderr.endswith(f"LIMIT, 1048576 bytes. {len(calls)} calls are saved.\n")
+    assert 0.8 * 2**20 < (tmp_path / "run.h5").stat().st_size <= 2**20
+    assert_counts(calls)
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "cause"),
+    [
+        ("", "taken.h5", "taken.h5 exists, and is never overwritten"),
+        ("", "missing/run.h5", "No such file or directory"),
+        ("_EVERY", "0", "expected VIEWBRIDGE_RECORD_EVERY to be a positive integer, got '0'"),
+        ("_LIMIT", "lots", "a size such as"),
+        ("_FUNCTIONS", "other", "matches none of model.count"),
+    ],
+)
+def test_a_mistake_gives_one_warning_and_the_run_goes_on(variable, value, cause, tmp_path):
+    (tmp_path / "taken.h5").write_text("mine")
+    result = run_script(tmp_path, COUNTS, 4, 50, **{f"VIEWBRIDGE_RECORD{variable}": value})
+    (warning,) = result.stderr.splitlines()
+    assert cause in warning
+    assert result.stdout == "50.0\n"
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_memory_is_bounded_behind_a_slow_disk(tmp_path):
+    code = """
+import resource
+write = os.pwrite
+os.pwrite = lambda *arguments: (time.sleep(0.001), write(*arguments))[1]
+x = vb.zeros(1 << 17)
+for step in range(100):
+    call(count, x, step)
+    if step == 0:
+        start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - start < 60 << 10
+"""
+    assert len(vb.Recording(record(tmp_path, code))) == 100
+
+
+def test_threads_and_forked_children_leave_it_whole(tmp_path):
+    code = """
+import threading, warnings
+warnings.simplefilter("ignore")
+def work():
+    x = vb.zeros(5000)
+    for step in range(100):
+        call(count, x, step)
+threads = [threading.Thread(target=work) for _ in range(3)]
+[thread.start() for thread in threads], [thread.join() for thread in threads]
+if os.fork() != 0:
+    assert os.wait()[1] == 0
+work()
+"""
+    calls = vb.Recording(record(tmp_path, code))
+    assert sorted(call["call"] for call in calls) == list(range(400))
+    assert all((call["outputs"]["x"] == call["inputs"]["step"] + 1).all() for call in calls)
+
+
+def test_ranks_read_as_one_dataset_in_a_data_loader(tmp_path):
+    for rank in 0, 2, 10:
+        path = record(tmp_path, COUNTS, 6, 4, PMI_RANK=str(rank), PMI_SIZE="11")
+    with pytest.warns(UserWarning, match="3 of 11 ranks"):
+        calls = vb.Recording(path)
+    assert_counts(vb.Recording(path, rank=10))
+    assert [call["rank"] for call in pickle.loads(pickle.dumps(calls))][::4] == [0, 2, 10]
+    loader = torch.utils.data.DataLoader(calls, batch_size=4, num_workers=2)
+    batches = list(loader)
+    assert [batch["rank"].tolist() for batch in batches] == [[rank] * 4 for rank in (0, 2, 10)]
+    assert batches[2]["outputs"]["x"][:, 0].tolist() == [1, 2, 3, 4]
+
+
+def replace_heat(path, make):
+    with h5py.File(path, "r+") as file:
+        del file["model.step/heat"]
+        make(file["model.step"])
+
+
+def set_attribute(path, name, value):
+    with h5py.File(path, "r+") as file:
+        file.attrs[name] = value
+
+
+def link(group):
+    group["heat"] = h5py.ExternalLink(str(STORED), "model.step/heat")
+
+
+def virtual(group):
+    layout = h5py.VirtualLayout((3, 3, 5), "f8")
+    layout[...] = h5py.VirtualSource(str(STORED), "model.step/heat", (3, 3, 5))
+    group.create_virtual_dataset("heat", layout)
+
+
+def external(group):
+    group.create_dataset("heat", (3, 3, 5), "f8", external=[(str(STORED), 0, 360)])
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda path: path.write_text("temperature,humidity\n" * 99), "is not an HDF5 file"),
+        (lambda path: path.write_bytes(b""), "is empty"),
+        (lambda path: path.write_bytes(path.read_bytes()[:9000]), "is truncated"),
+        (lambda path: path.write_bytes(path.read_bytes()[:20]), "is truncated"),
+        (lambda path: h5py.File(path, "w").close(), "HDF5, but not a recording"),
+        (lambda path: set_attribute(path, "format_version", 2), "newer layout version 2"),
+        (lambda path: replace_heat(path, lambda group: None), "is damaged"),
+        (lambda path: replace_heat(path, link), "links are never followed"),
+        (lambda path: replace_heat(path, virtual), "in other files"),
+        (lambda path: replace_heat(path, external), "in other files"),
+    ],
+)
+def test_a_wrong_file_is_refused_with_the_cause(spoil, cause, tmp_path):
+    path = shutil.copy(STORED, tmp_path / "run.h5")
+    spoil(path)
+    with pytest.raises(ValueError, match=f"run.h5 .*{cause}"):
+        vb.Recording(path)[0]

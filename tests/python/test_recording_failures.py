@@ -1,0 +1,129 @@
+"""Recorded runs that are killed, or that fill their disk."""
+
+import subprocess
+import sys
+
+import h5py
+import pytest
+
+import viewbridge as vb
+from project import run
+from recorded_runs import assert_counts, run_script
+
+# Each run is a forked child, which saves starting Python. It notes each flush in a file's name.
+KILLED = """
+import h5py, random, signal
+import with_pybind11
+import viewbridge._recording.store as store
+
+def simulate(length):
+    x = np.zeros((1, length))
+    with_pybind11.Host.hold(x)
+    def count(x):
+        x[...] = step + 1
+    for step in range(10**9):
+        with_pybind11.Host.call_function(count)
+
+def die_at_write(number):
+    write, writes = os.pwrite, iter(range(10**9))
+    def pwrite(file, data, offset):
+        if len(os.listdir()) > 2 and next(writes) == number:
+            write(file, data[: len(data) // 2 // 512 * 512], offset)
+            os.kill(os.getpid(), signal.SIGKILL)
+        return write(file, data, offset)
+    os.pwrite = pwrite
+
+flush = store.Store.flush
+store.Store.flush = lambda self: (flush(self), open(f"flushed {self.flushed}", "w").close())
+
+for index in range(int(sys.argv[2])):
+    os.mkdir(str(index))
+    if (child := os.fork()) == 0:
+        os.chdir(str(index))
+        if sys.argv[1] == "write":
+            die_at_write(index)
+        simulate(5000 if index % 2 or sys.argv[1] == "write" else 30)
+    if sys.argv[1] == "time":
+        while len(os.listdir(str(index))) < 2:
+            time.sleep(0.005)
+        time.sleep(random.uniform(0, 0.05))
+        os.kill(child, signal.SIGKILL)
+    assert os.waitpid(child, 0)[1] == signal.SIGKILL
+with_pybind11.finalize()
+"""
+
+
+def assert_plain_reader_sees(path, count):
+    with h5py.File(path) as file:
+        (group,) = file.values()
+        assert list(group["call"]) == list(range(count))
+        assert list(group["x_after"][:, ..., -1].flat) == list(range(1, count + 1))
+
+
+@pytest.mark.parametrize(("when", "runs"), [("write", 45), ("time", 10)])
+def test_a_kill_leaves_every_flushed_call(when, runs, tmp_path):
+    run_script(tmp_path, KILLED, when, runs, OMP_NUM_THREADS="1")
+    counts = {}
+    for folder in tmp_path.iterdir():
+        flushed = max(int(mark.name.split()[1]) for mark in folder.glob("flushed *"))
+        with vb.Recording(folder / "run.h5") as calls:
+            assert len(calls) >= flushed > 0
+            last = calls[-1]
+            assert (last["outputs"]["x"] == len(calls)).all()
+            counts[folder / "run.h5"] = len(calls)
+    output = run(sys.executable, "-m", "viewbridge", "repair", *counts).stdout
+    assert when == "time" or ("repaired" in output and "intact" in output)
+    for path, count in counts.items():
+        assert_plain_reader_sees(path, count)
+
+
+FILLS = """
+import resource, shutil, signal
+import h5py
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)  # as in a program that embeds Python
+for room in map(int, sys.argv[2:]):
+    if (child := os.fork()) == 0:
+        if sys.argv[1] == "limit":
+            resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+        else:
+            with open("disk/other", "wb") as other:
+                other.write(bytes(shutil.disk_usage("disk").free - room))
+        x = vb.zeros(700)
+        for step in range(400):
+            call(count, x, step)
+        sys.exit(int(x[0]) != 400)
+    assert os.waitpid(child, 0)[1] == 0
+    if os.path.exists("disk/run.h5"):
+        shutil.move("disk/run.h5", f"{room}.h5")
+    if sys.argv[1] != "limit":
+        os.remove("disk/other")
+"""
+MOUNT = ["unshare", "-Urm", "sh", "-c", 'mount -t tmpfs -o size=2m tmpfs disk && exec "$@"', "sh"]
+
+
+def can_mount(folder):
+    return subprocess.run(["env", *MOUNT, "true"], cwd=folder, capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize("mounts", [False, True], ids=["file size limit", "small disk if allowed"])
+def test_a_full_disk_leaves_every_flushed_call_and_one_warning(mounts, tmp_path):
+    (tmp_path / "disk").mkdir()
+    mounts = mounts and can_mount(tmp_path)
+    rooms = [8192, *range(300_000, 1_500_000, 171_000)]
+    result = run_script(
+        tmp_path,
+        FILLS,
+        "disk" if mounts else "limit",
+        *rooms,
+        prefix=MOUNT if mounts else (),
+        VIEWBRIDGE_RECORD="disk/run.h5",
+    )
+    warnings = result.stderr.splitlines()
+    assert not (tmp_path / f"{rooms[0]}.h5").exists()
+    for room, warning in zip(rooms[1:], warnings[1:], strict=True):
+        with vb.Recording(tmp_path / f"{room}.h5") as calls:
+            cause = "No space left on device" if mounts else "File too large"
+            assert warning.endswith(f"{cause}. {len(calls)} calls are saved.")
+            assert len(calls) * 700 * 16 > (room - 250_000) / 2
+            assert_counts(calls)
+            assert_plain_reader_sees(tmp_path / f"{room}.h5", len(calls))

@@ -1,0 +1,148 @@
+"""`python -m viewbridge replay`."""
+
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from project import ROOT, needs_cuda, needs_sycl
+from recorded_runs import record
+from spaces import DTYPES, ramp
+from viewbridge import _core
+from viewbridge.__main__ import main
+
+STORED = ROOT / "tests/python/stored/recording_format_1.h5"
+MODEL = """
+import numpy as np
+import viewbridge as vb
+
+@vb.takes("numpy")
+def step(heat, tendency, fields, dt, name, *rest, flag, log):
+    assert (heat.strides, tendency.strides, name, flag) == ((64, 8), (8, 24), "ü", True)
+    assert not fields["mask"].flags.writeable
+    assert rest[:4] == (1 + 2j, None, 2**64 - 1, "a\\0b") and rest[4][0].dtype == "f4"
+    heat += dt
+    return heat[:, :2] * fields["mask"][:, None]
+
+def on_gpu(heat, tendency, fields, dt, *rest, **named):
+    assert "Host" not in heat.space.name
+    assert (heat.label, heat.strides, tendency.layout) == ("heat", (64, 8), vb.LayoutLeft)
+    heat.to_xp()[...] += dt
+    return heat.to_xp()[:, :2] * fields["mask"].to_xp()[:, None]
+
+def drifts(heat, *rest, **named):
+    result = step(heat, *rest, **named)
+    heat[1, 4] += 1e-3 * (heat[0, 0] > 0.7)
+    return result
+
+def spoils(heat, *rest, **named):
+    heat[0, 0] = np.nan
+
+def logs(*rest, log, flag):
+    log("hello")
+
+def total(values):
+    return {"sum": values.to_numpy().sum(), "twice": 2 * values.to_numpy()}
+
+def short(values):
+    return total(values[1:])
+"""
+
+
+@pytest.fixture
+def replay(tmp_path, monkeypatch, capsys):
+    """Gives the exit status and all output."""
+    (tmp_path / "model.py").write_text(MODEL)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, path=STORED):
+        monkeypatch.setattr(sys, "argv", ["viewbridge", "replay", str(path), *arguments])
+        with pytest.raises(SystemExit) as end:
+            main()
+        return end.value.code, "".join(capsys.readouterr())
+
+    yield run
+    sys.modules.pop("model", None)
+
+
+STEP = ["--function", "model.step"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "pattern"),
+    [
+        (["model:step", "--rtol=0"], 0, r"0  tendency\n.*ms a call.*passed: 3 calls.*3 of 3"),
+        (["model:total"], 0, r"0  result.twice\n.*passed"),
+        (["model:drifts", *STEP], 1, r"1.000e-03.* 2  heat\n.*2 of 3 .*call 1 of rank 0.*in heat"),
+        (["model:drifts", *STEP, "--atol=2e-3"], 0, "passed"),
+        (["model:drifts", *STEP, "--rtol=2e-3"], 0, "passed"),
+        (["model:drifts", *STEP, "--calls=:1"], 0, "passed: 1 calls"),
+        (["model:spoils", *STEP, "--atol=inf"], 1, "inf .* heat"),
+        (["model:short", "--function=model.total"], 1, r"expected shape \(4,\), got \(3,\)"),
+        (["model:logs", *STEP], 1, "raised in call 0.*argument log was a builtin"),
+        (["model:logs", "--function=model.broken"], 1, "When recorded, it raised KeyError"),
+        (["model:drifts"], 2, "Choose one with --function"),
+        (["model:absent", *STEP], 2, "cannot load model:absent"),
+        (["model.step"], 2, "expected module:function"),
+        (["model:step", "--calls=7:"], 2, "none of the 3 calls"),
+        (["model:step", "--rank=1"], 2, "expected a rank among"),
+        (["model:step", "--rtol=nan"], 2, "expected a number from 0"),
+    ],
+)
+def test_status_and_report(replay, arguments, status, pattern):
+    found, output = replay(*arguments)
+    assert found == status, output
+    assert re.search(pattern, output, re.DOTALL), output
+
+
+@pytest.mark.parametrize(
+    "vendor", [pytest.param("cuda", marks=needs_cuda), pytest.param("sycl", marks=needs_sycl)]
+)
+def test_a_host_recording_replays_on_a_gpu(replay, vendor):
+    status, output = replay("model:on_gpu", *STEP, "--device=gpu")
+    assert status == 0, output
+
+
+def test_it_plots_the_error(replay, tmp_path):
+    assert replay("model:drifts", *STEP, "--plot=error.png")[0] == 1
+    assert (tmp_path / "error.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("target", "command", "answer"),
+    [("drifts", "p heat[0, 0] * 100", "50.0"), ("logs", "up\np flag * 1234", "1234")],
+)
+def test_the_debugger_stops_in_the_function(replay, target, command, answer):
+    arguments = ["-m", "viewbridge", "replay", STORED, f"model:{target}", *STEP, "--pdb"]
+    result = subprocess.run(
+        [sys.executable, *arguments], input=f"{command}\nc\n", capture_output=True, text=True
+    )
+    assert (result.returncode, answer in result.stdout) == (1, True), result.stdout + result.stderr
+
+
+def test_an_array_that_was_passed_twice_is_one_array_again(replay, tmp_path):
+    function = "def both(a, b):\n    b[...] = a[0] + 1\n"
+    (tmp_path / "model.py").write_text(function)
+    path = record(tmp_path, function + "x = vb.zeros(3)\ncall(both, x, x[:])")
+    assert replay("model:both", path=path)[0] == 0
+
+
+@pytest.mark.parametrize("dtype", [*DTYPES, "bfloat16"])
+def test_errors_are_measured_as_numpy_would(dtype):
+    import ml_dtypes  # noqa: F401  for the name of its type
+
+    actual = (ramp((4, 5), "c16" if dtype[0] == "c" else "f8") / 7).astype(dtype)
+    expected = ramp((4, 5)) / 5
+    errors = abs(actual.astype("c16") - expected)
+    wanted = 20, (errors > 0.5).sum(), errors.max(), (errors**2).sum(), (expected**2).sum()
+    assert _core.compare(actual, expected, 0, 0.5) == pytest.approx(wanted)
+
+
+def test_special_values_and_large_integers_compare_exactly():
+    special = np.array([np.nan, np.inf, -np.inf, -6e-8, 65504], "f2")
+    assert _core.compare(special, special.astype("f8"), 0, 0)[1:3] == (0, 0)
+    assert _core.compare(special[:3], special[2::-1], 1, 1)[1:3] == (2, np.inf)
+    assert _core.compare(2**62 + 1, 2**62, 0, 0)[1:3] == (1, 1)
