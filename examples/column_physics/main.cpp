@@ -1,5 +1,5 @@
 // A column model whose moist physics is a PyTorch network. docs/column-physics.md is its guide.
-#include <sys/resource.h>
+#include <unistd.h>
 
 #include <Kokkos_Core.hpp>
 #include <algorithm>
@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <fstream>
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -73,10 +74,10 @@ double variance_of(const Atmosphere& air, const Ranks& ranks) {
   return ranks.sum(sum) / ranks.sum(air.columns * levels);
 }
 
-double peak_megabytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return static_cast<double>(usage.ru_maxrss) / 1024;
+double resident_megabytes() {
+  double pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * getpagesize() / (1 << 20);
 }
 
 double idle_seconds(const Emulator& idle, const Atmosphere& air) {
@@ -106,11 +107,11 @@ void simulate(const Options& options, const Ranks& ranks) {
     if (regrid != 0 && step % regrid == 0) air = share_of(columns + (step / regrid % 13), ranks);
     emulator.run(air);
     air.advance();
-    if (step == steps / 10) settled = peak_megabytes();
+    if (step == steps / 10) settled = resident_megabytes();
   }
   Kokkos::fence();
   const double step_seconds = timer.seconds() / steps;
-  const double growth = peak_megabytes() - settled;
+  const double growth = resident_megabytes() - settled;
   const double variance = variance_of(air, ranks);
   const double touched = ranks.sum(air.touched_padding());
   const double bridge_seconds = idle_seconds(Emulator("Idle", weights, ranks), air);
