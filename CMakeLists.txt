@@ -27,18 +27,50 @@ target_link_options(viewbridge_tools PRIVATE LINKER:-Bsymbolic LINKER:-z,defs LI
   "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/tools/exports.map")
 set_property(TARGET viewbridge_tools PROPERTY INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 
-# NVRTC compiles the same text for the GPU.
-set(programs "")
-foreach(name numbers programs lu_programs spectral_programs)
-  file(READ src/linalg/${name}.hpp text)
-  string(REPLACE "#pragma once" "" text "${text}")
-  string(APPEND programs "R\"cuda(${text})cuda\"\n")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/linalg/${name}.hpp)
-endforeach()
-file(CONFIGURE OUTPUT generated/linalg_programs.inc CONTENT "@programs@" @ONLY)
+# Joins headers into one string literal, for NVRTC to compile for the GPU.
+function(embed_headers output)
+  set(literals "")
+  foreach(name ${ARGN})
+    file(READ src/${name}.hpp text)
+    string(REPLACE "#pragma once" "" text "${text}")
+    string(APPEND literals "R\"cuda(${text})cuda\"\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/${name}.hpp)
+  endforeach()
+  file(CONFIGURE OUTPUT generated/${output} CONTENT "@literals@" @ONLY)
+endfunction()
+embed_headers(linalg_programs.inc
+  linalg/numbers linalg/programs linalg/lu_programs linalg/spectral_programs)
+embed_headers(fused_kernels.inc
+  linalg/numbers linalg/fused/job cuda/linalg/warp_values linalg/fused/tile cuda/linalg/warp_team
+  cuda/linalg/warp_rows linalg/fused/steps linalg/fused/substitution linalg/fused/lu
+  linalg/fused/cholesky linalg/fused/householder linalg/fused/qr_iteration linalg/fused/eigh
+  linalg/fused/svd linalg/fused/tridiagonal linalg/fused/kernels cuda/linalg/warp_entry)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   src/core/*.cpp src/linalg/*.cpp src/cuda/*.cpp src/python/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/vector_kernels.cpp$")
+
+# The fused kernels for each width of vector, of which one is chosen at run time. 16 bytes are SSE2
+# or NEON, and elsewhere whatever the compiler makes of them.
+set(vector_widths 16)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND vector_widths 32 64)
+  set(instructions_32 -mavx2 -mfma)
+  set(instructions_64 -mavx512f -mavx512dq -mavx512vl -mfma)
+endif()
+foreach(bytes ${vector_widths})
+  foreach(real float double)
+    set(build ${real}_in_${bytes})
+    add_library(${build} OBJECT src/linalg/cpu/vector_kernels.cpp)
+    target_include_directories(${build} PRIVATE src)
+    target_compile_definitions(${build} PRIVATE
+      VIEWBRIDGE_BUILD=${build} VIEWBRIDGE_REAL=${real} VIEWBRIDGE_VECTOR_BYTES=${bytes})
+    target_compile_options(${build} PRIVATE ${instructions_${bytes}} -ffp-contract=fast -fPIC
+      -fvisibility=hidden -Wall -Wextra -Wno-unknown-pragmas $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+    list(APPEND sources $<TARGET_OBJECTS:${build}>)
+  endforeach()
+endforeach()
+
 nanobind_add_module(_core NB_DOMAIN viewbridge NB_SUPPRESS_WARNINGS NOMINSIZE LTO ${sources})
 target_include_directories(_core PRIVATE include src ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})

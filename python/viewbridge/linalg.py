@@ -25,6 +25,7 @@ from viewbridge._core import (
     slogdet,
     solve,
     solve_triangular,
+    solve_tridiagonal,
     svd,
     svdvals,
 )
@@ -53,6 +54,7 @@ __all__ = [
     "slogdet",
     "solve",
     "solve_triangular",
+    "solve_tridiagonal",
     "svd",
     "svdvals",
 ]

@@ -7,6 +7,7 @@
 #include "core/blocking.hpp"
 #include "core/errors.hpp"
 #include "cuda/driver.hpp"
+#include "cuda/kernel_cache.hpp"
 
 namespace viewbridge::cuda {
 namespace {
@@ -15,6 +16,7 @@ struct Nvrtc {
   void* library;
   Entry<Handle*, const char*, const char*, int, const char* const*, const char* const*> create{
       library, "nvrtcCreateProgram"};
+  Entry<int*, int*> version{library, "nvrtcVersion"};
   Entry<Handle*> destroy{library, "nvrtcDestroyProgram"};
   Entry<Handle, int, const char* const*> compile{library, "nvrtcCompileProgram"};
   Entry<Handle, std::size_t*> log_size{library, "nvrtcGetProgramLogSize"};
@@ -63,36 +65,56 @@ std::string architecture_of(std::int32_t device) {
   return "sm_" + std::to_string(major) + std::to_string(minor);
 }
 
+std::string recipe_of(const Nvrtc& nvrtc, const Source& source) {
+  int major = 0;
+  int minor = 0;
+  nvrtc.version.function(&major, &minor);
+  std::string recipe = std::to_string(major) + "." + std::to_string(minor);
+  for (const std::string& option : source.options) recipe += " " + option;
+  return recipe + "\n" + source.text;
+}
+
+std::string translate(const Nvrtc& nvrtc, const Source& source) {
+  std::vector<const char*> arguments;
+  for (const std::string& option : source.options) arguments.push_back(option.c_str());
+  Handle program = nullptr;
+  int status =
+      nvrtc.create.function(&program, source.text.c_str(), "viewbridge.cu", 0, nullptr, nullptr);
+  const std::unique_ptr<Handle, int (*)(Handle*)> owner(&program, nvrtc.destroy.function);
+  core::run_unlocked([&] {
+    if (status != 0) return;
+    status = nvrtc.compile.function(program, static_cast<int>(arguments.size()), arguments.data());
+  });
+  if (status != 0) {
+    throw std::runtime_error("NVRTC failed with status " + std::to_string(status) + " for " +
+                             source.options.back() + ". It may be older than the GPU. " +
+                             read(nvrtc.log_size, nvrtc.log, program));
+  }
+  return read(nvrtc.code_size, nvrtc.code, program);
+}
+
 }  // namespace
 
 bool has_compiler() { return find_nvrtc() != nullptr; }
 
-Handle compile(std::int32_t device, const char* source, std::vector<std::string> options) {
+std::string machine_code(Source source, const std::string& architecture) {
   const Nvrtc* nvrtc = find_nvrtc();
   if (nvrtc == nullptr) {
     throw core::Refusal(
         "strided work on the GPU needs NVRTC (libnvrtc.so), which was not found. Run pip install "
         "nvidia-cuda-nvrtc (nvidia-cuda-nvrtc-cu12 for CUDA 12), or set CUDA_HOME.");
   }
-  options.push_back("--gpu-architecture=" + architecture_of(device));
-  std::vector<const char*> arguments;
-  arguments.reserve(options.size());
-  for (const std::string& option : options) arguments.push_back(option.c_str());
+  source.options.push_back("--gpu-architecture=" + architecture);
+  const std::string recipe = recipe_of(*nvrtc, source);
+  if (std::optional<std::string> kept = find_in_cache(recipe)) return std::move(*kept);
+  std::string code = translate(*nvrtc, source);
+  keep_in_cache(recipe, code);
+  return code;
+}
 
-  Handle program = nullptr;
-  int status = nvrtc->create.function(&program, source, "viewbridge.cu", 0, nullptr, nullptr);
-  const std::unique_ptr<Handle, int (*)(Handle*)> owner(&program, nvrtc->destroy.function);
-  core::run_unlocked([&] {
-    if (status != 0) return;
-    status = nvrtc->compile.function(program, static_cast<int>(arguments.size()), arguments.data());
-  });
-  if (status != 0) {
-    throw std::runtime_error("NVRTC failed with status " + std::to_string(status) + " for " +
-                             options.back() + ". It may be older than the GPU. " +
-                             read(nvrtc->log_size, nvrtc->log, program));
-  }
+Handle compile(std::int32_t device, const Source& source) {
   Handle module = nullptr;
-  call(driver().load_module, &module, read(nvrtc->code_size, nvrtc->code, program).data());
+  call(driver().load_module, &module, machine_code(source, architecture_of(device)).data());
   return module;
 }
 

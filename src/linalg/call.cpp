@@ -18,20 +18,8 @@ constexpr std::array failure_texts{
     "has a b that is not positive definite",
     "did not converge",
     "has an element that is infinite or NaN",
-    "has a pivot that is not one of its rows. Pass what lu_factor gave"};
-
-/// The one step from each matrix to the next, if there is one.
-std::optional<Index> batch_step(const vb_array& array) {
-  std::optional<Index> step;
-  Index inside = 1;
-  for (int axis = array.rank - 3; axis >= 0; --axis) {
-    if (array.extents[axis] == 1) continue;
-    if (!step) step = array.strides[axis];
-    if (*step < 0 || array.strides[axis] != *step * inside) return std::nullopt;
-    inside *= array.extents[axis];
-  }
-  return step.value_or(0);
-}
+    "has a pivot that is not one of its rows. Pass what lu_factor gave",
+    "is singular, or is not diagonally dominant. Use solve on the full matrix"};
 
 /// NumPy computes in double precision whatever it is given. For a few tiny matrices that is free.
 Type working_type(Type given, const Batch& batch) {
@@ -41,12 +29,12 @@ Type working_type(Type given, const Batch& batch) {
 
 }  // namespace
 
-Call::Call(Caller& caller, Type promoted, const Batch& axes)
-    : engine(caller.engine()),
+Call::Call(Caller& asker, Type promoted, const Batch& axes)
+    : caller(asker),
+      engine(asker.engine()),
       given_type(promoted),
       type(working_type(promoted, axes)),
-      batch(axes),
-      caller_(caller) {}
+      batch(axes) {}
 
 Matrices Call::scratch(Type element, Index rows, Index columns) const {
   return allocate_matrices(engine, element, batch.count, rows, columns);
@@ -60,7 +48,8 @@ vb_array Call::array_of(const Matrices& a, Shape shape) const {
   array.layout = VB_LAYOUT_STRIDE;
   array.rank = batch.rank;
   Index stride = a.step;
-  for (int axis = batch.rank - 1; axis >= 0; --axis) {
+  for (int depth = 0; depth < batch.rank; ++depth) {
+    const int axis = batch.axis_at(depth);
     array.extents[axis] = batch.extents[axis];
     array.strides[axis] = stride;
     stride *= batch.extents[axis];
@@ -85,17 +74,30 @@ Matrices Call::result(int position, Type element, Shape shape, Index rows, Index
   core::describe_shape(dtype_of(element), 3, extents.data());  // refuses what would overflow
   Matrices made{{nullptr, batch.count, rows, columns, rows * columns, 1, rows}, element};
   const vb_array pattern = array_of(made, shape);
-  const vb_array* out = caller_.out(position);
+  const vb_array* out = caller.out(position);
   if (out != nullptr) {
     core::in_operation("out", [&] { core::require_alike(pattern, *out); });
     // Apart, so that `out` may be an argument, and stays as it was if the call raises.
     made = scratch(element, rows, columns);
   } else {
-    made.data = caller_.make_result(position, pattern);
+    made.data = caller.make_result(position, pattern);
   }
   const Matrices work = working == element ? made : scratch(working, rows, columns);
   results_.push_back({work, made, shape, out});
   return work;
+}
+
+std::optional<Matrices> Call::result_in_out(int position, Type element, Shape shape, Index rows,
+                                            Index columns) const {
+  vb_array out = *caller.out(position);
+  const Matrices wanted{{nullptr, batch.count, rows, columns, rows * columns, 1, rows}, element};
+  const vb_array pattern = array_of(wanted, shape == Shape::row_major_matrix ? Shape::matrix : shape);
+  core::in_operation("out", [&] { core::require_alike(pattern, out); });
+  for (; out.rank < batch.rank + 2; ++out.rank) {
+    out.extents[out.rank] = 1;
+    out.strides[out.rank] = 0;
+  }
+  return batch.stack_over(out, element);
 }
 
 void Call::load(const Matrices& to, const Input& input) const {
@@ -115,25 +117,17 @@ void Call::load(const Matrices& to, const Input& input) const {
 }
 
 std::optional<Matrices> Call::in_place(const Input& input) const {
-  const vb_array array = batch.broadcast(input);
-  const std::optional<Index> step = batch_step(array);
-  if (!step || !core::same_dtype(array.dtype, dtype_of(type)) ||
-      reinterpret_cast<std::uintptr_t>(array.data) % array.dtype.itemsize != 0) {
-    return std::nullopt;
-  }
-  const Index rows = input.rows();
-  const Index columns = input.columns();
-  const Index down = array.strides[batch.rank];
-  const Index across = array.strides[batch.rank + 1];
+  const std::optional<Matrices> own = batch.stack_over(batch.broadcast(input), type);
+  if (!own) return std::nullopt;
+  const auto [data, count, rows, columns, step, down, across] = static_cast<const Stack&>(*own);
   const auto fits = [](Index leading, Index least) {
     return leading >= least && leading <= INT32_MAX;
   };
   if ((rows == 1 || down == 1) && (columns == 1 || fits(across, rows))) {
-    return Matrices{
-        {array.data, batch.count, rows, columns, *step, 1, columns == 1 ? rows : across}, type};
+    return Matrices{{data, count, rows, columns, step, 1, columns == 1 ? rows : across}, type};
   }
   if ((columns == 1 || across == 1) && fits(down, std::max<Index>(columns, 2))) {
-    return Matrices{{array.data, batch.count, rows, columns, *step, down, 1}, type};
+    return Matrices{{data, count, rows, columns, step, down, 1}, type};
   }
   return std::nullopt;
 }
@@ -161,7 +155,7 @@ Matrices Call::result_from(int position, const Input& input, bool is_row_major) 
                                       : Shape::matrix;
   const std::optional<Matrices> own = overwritable(stored);
   if (own && batch.count != 0 && input.array.rank == batch.rank + 2 &&
-      caller_.out(position) == nullptr && caller_.try_return(position, input.name)) {
+      caller.out(position) == nullptr && caller.try_return(position, input.name)) {
     results_.push_back({*own, *own, shape, nullptr});
     return *own;
   }
@@ -172,13 +166,21 @@ Matrices Call::result_from(int position, const Input& input, bool is_row_major) 
 
 Matrices Call::operand(const Input& input, bool may_be_transposed) const {
   const std::optional<Matrices> own = in_place(input);
-  if (own && (may_be_transposed || !own->is_transposed())) return *own;
+  return own && (may_be_transposed || !own->is_transposed()) ? *own : copy_of(input, type);
+}
+
+Matrices Call::strided(const Input& input, Type element) const {
+  const std::optional<Matrices> own = batch.stack_over(batch.broadcast(input), element);
+  return own ? *own : copy_of(input, element);
+}
+
+Matrices Call::copy_of(const Input& input, Type element) const {
   // One matrix for the whole batch is copied once.
   const bool is_shared = Batch({&input}).count == 1 && batch.count > 1;
   Batch axes = is_shared ? Batch({&input}) : batch;
   axes.longest_side = INT32_MAX;  // the type is settled
-  const Call alone(caller_, type, axes);
-  Matrices work = alone.scratch(type, input.rows(), input.columns());
+  const Call alone(caller, type, axes);
+  Matrices work = alone.scratch(element, input.rows(), input.columns());
   alone.load(work, input);
   if (is_shared) work.step = 0;
   work.count = batch.count;
@@ -214,19 +216,22 @@ void Call::raise_first_failure() const {
     if (found < first) cause = failure;
     first = found;
   }
-  if (first == batch.count) return;
+  if (first != batch.count) raise(first, cause);
+}
+
+void Call::raise(Index matrix, Failure failure) const {
   const std::string which =
-      batch.rank == 0 ? "the matrix " : "the matrix at index " + batch.position_text(first) + " ";
-  throw Error(which + failure_texts.at(static_cast<std::size_t>(cause)) +
+      batch.rank == 0 ? "the matrix " : "the matrix at index " + batch.position_text(matrix) + " ";
+  throw Error(which + failure_texts.at(static_cast<std::size_t>(failure)) +
               ". With check=False its results are NaN instead.");
 }
 
 void Call::finish() {
   if (batch.count == 0) return;
-  if (caller_.checks) raise_first_failure();
+  if (caller.checks) raise_first_failure();
   for (const auto& [matrices, rounded, shape, out] : results_) {
     for (const Watched& watched : watched_) {
-      if (caller_.checks) break;
+      if (caller.checks) break;
       run(engine, matrices, Spoil{matrices, watched.status, matrices.type == Type::int32 ? 1 : 0});
     }
     if (rounded.type != matrices.type) convert(engine, rounded, matrices, false);

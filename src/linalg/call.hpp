@@ -35,24 +35,18 @@ class Caller {
 /// Which of a matrix's two axes a result has.
 enum class Shape : std::uint8_t { matrix, row_major_matrix, vector, scalar };
 
-enum class Failure : std::uint8_t {
-  singular,
-  indefinite,
-  indefinite_b,
-  unconverged,
-  not_finite,
-  bad_pivot
-};
-
 class Call {
  public:
-  Call(Caller& caller, std::initializer_list<const Input*> inputs)
-      : Call(caller, promote(inputs), Batch(inputs)) {}
-  Call(Caller& caller, Type promoted, const Batch& axes);
+  Call(Caller& asker, std::initializer_list<const Input*> inputs)
+      : Call(asker, promote(inputs), Batch(inputs)) {}
+  Call(Caller& asker, Type promoted, const Batch& axes);
 
   Matrices scratch(Type element, Index rows, Index columns = 1) const;
   /// A row-major result is given as its transpose, which is column-major.
   Matrices result(int position, Type element, Shape shape, Index rows = 1, Index columns = 1);
+  /// The caller's `out` for that result, if a kernel can write it as it lies.
+  std::optional<Matrices> result_in_out(int position, Type element, Shape shape, Index rows,
+                                        Index columns) const;
 
   // Each of these has the values of `input`, in this call's type.
   void load(const Matrices& to, const Input& input) const;
@@ -60,6 +54,8 @@ class Call {
   Matrices result_from(int position, const Input& input, bool is_row_major = false);
   /// Not to be written. Where the strides allow, this is the argument's own memory.
   Matrices operand(const Input& input, bool may_be_transposed) const;
+  /// The same for a kernel that takes any steps, in the type given.
+  Matrices strided(const Input& input, Type element) const;
 
   int* zeros() const;
   /// Zeros that `finish` looks at.
@@ -68,7 +64,9 @@ class Call {
 
   /// Raises for the first matrix that failed, or spoils the results of each. Then writes the outs.
   void finish();
+  [[noreturn]] void raise(Index matrix, Failure failure) const;
 
+  Caller& caller;
   Engine& engine;
   /// That of the arguments and the results.
   const Type given_type;
@@ -91,9 +89,9 @@ class Call {
   vb_array array_of(const Matrices& a, Shape shape) const;
   std::optional<Matrices> in_place(const Input& input) const;
   std::optional<Matrices> overwritable(const Input& input) const;
+  Matrices copy_of(const Input& input, Type element) const;
   void raise_first_failure() const;
 
-  Caller& caller_;
   core::SmallVector<Watched, 6> watched_;
   core::SmallVector<Result, most_results> results_;
 };

@@ -1,3 +1,4 @@
+#include "linalg/fused_operations.hpp"
 #include "linalg/operations.hpp"
 #include "linalg/spectral_programs.hpp"
 #include "linalg/steps.hpp"
@@ -11,6 +12,7 @@ void eigh(Caller& caller, const Input& a, const Input* b, bool is_lower, bool wa
                 ".");
   }
   Call call(caller, {&a, b != nullptr ? b : &a});
+  if (b == nullptr && try_fused_eigh(call, a, is_lower, wants_vectors)) return;
   Engine& engine = call.engine;
   const Matrices values = call.result(0, real_type(call.type), Shape::vector, n);
   const Matrices work = wants_vectors ? call.result_from(1, a) : call.work_from(a);

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "linalg/fused/job.hpp"
 #include "linalg/matrices.hpp"
 
 namespace viewbridge::linalg {
@@ -43,6 +44,11 @@ class Engine {
   /// For a GPU alone: runs the program of that name.
   virtual void launch(const char* /*name*/, Type /*type*/, const void* /*program*/, Grid /*grid*/) {
   }
+
+  /// Whether the fused kernel beats the routines below. The problem's vectors are not known yet.
+  virtual bool prefers_fused(Problem problem, Type type, Index count) const = 0;
+  /// Its stacks may have any steps. If it `reports`, it waits, and gives the first failure's key.
+  virtual Index run_fused(Problem problem, Type type, const Job& job, bool reports) = 0;
 
   virtual void factor_lu(const Matrices& a, const Matrices& pivots, int* status) = 0;
   virtual void solve_lu(const Matrices& lu, const Matrices& pivots, Form form,

@@ -1,5 +1,6 @@
 // The operations that rest on an LU factorization.
 #include "core/errors.hpp"
+#include "linalg/fused_operations.hpp"
 #include "linalg/lu_programs.hpp"
 #include "linalg/operations.hpp"
 #include "linalg/steps.hpp"
@@ -45,12 +46,14 @@ void solve(Caller& caller, const Input& a, Input b, Refinement refinement) {
   require_square(a);
   require_right_side(b, a);
   Call call(caller, {&a, &b});
+  if (try_fused_solve(call, a, b)) return;
   solve_in_place(call, a, call.result_from(0, b), refinement);
 }
 
 void inv(Caller& caller, const Input& a) {
   const Index n = require_square(a);
   Call call(caller, {&a});
+  if (try_fused_inv(call, a)) return;
   const Matrices inverse = call.result(0, call.type, Shape::matrix, n, n);
   set_identity(call, inverse);
   solve_in_place(call, a, inverse, Refinement::none);
@@ -59,6 +62,7 @@ void inv(Caller& caller, const Input& a) {
 void det(Caller& caller, const Input& a, bool as_logarithm) {
   const Index n = require_square(a);
   Call call(caller, {&a});
+  if (try_fused_det(call, a, as_logarithm)) return;
   const Matrices result = call.result(0, call.type, Shape::scalar);
   const Matrices logarithm =
       as_logarithm ? call.result(1, real_type(call.type), Shape::scalar) : Matrices{};
@@ -74,6 +78,7 @@ void det(Caller& caller, const Input& a, bool as_logarithm) {
 void lu_factor(Caller& caller, const Input& a, bool checks_finite) {
   require_matrix(a);
   Call call(caller, {&a});
+  if (try_fused_lu_factor(call, a, checks_finite)) return;
   const Matrices pivots =
       call.result(1, Type::int32, Shape::vector, std::min(a.rows(), a.columns()));
   const Matrices lu = call.result_from(0, a);
@@ -95,6 +100,7 @@ void lu_solve(Caller& caller, const Input& lu, Input pivots, Input b, Form form,
   }
   make_column(pivots);
   Call call(caller, promote({&lu, &b}), Batch({&lu, &pivots, &b}));
+  if (try_fused_lu_solve(call, lu, pivots, b, form, checks_finite)) return;
   const Matrices x = call.result_from(0, b);
   const Matrices factors = call.operand(lu, false);
   if (checks_finite) {

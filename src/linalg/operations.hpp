@@ -20,6 +20,9 @@ void cholesky(Caller& caller, const Input& a, bool is_upper);
 void cho_solve(Caller& caller, const Input& factor, bool is_lower, Input b, bool checks_finite);
 void solve_triangular(Caller& caller, const Input& a, Input b, Triangular how, bool checks_finite);
 
+// tridiagonal.cpp
+void solve_tridiagonal(Caller& caller, Input lower, Input diagonal, Input upper, Input b);
+
 // qr.cpp
 enum class QrMode : std::uint8_t { reduced, complete, r, raw };
 void qr(Caller& caller, const Input& a, QrMode mode);

@@ -1,3 +1,4 @@
+#include "linalg/fused_operations.hpp"
 #include "linalg/operations.hpp"
 #include "linalg/steps.hpp"
 
@@ -27,6 +28,7 @@ void form_tall_q(Call& call, const Matrices& q, const Matrices& tau) {
 void qr(Caller& caller, const Input& a, QrMode mode) {
   require_matrix(a);
   Call call(caller, {&a});
+  if (try_fused_qr(call, a, mode)) return;
   const Index m = a.rows();
   const Index n = a.columns();
   const Index k = std::min(m, n);

@@ -109,9 +109,29 @@ vb_array Batch::broadcast(const Input& input) const {
   return array;
 }
 
+std::optional<Matrices> Batch::stack_over(const vb_array& array, Type type) const {
+  if (!core::same_dtype(array.dtype, dtype_of(type)) ||
+      reinterpret_cast<std::uintptr_t>(array.data) % array.dtype.itemsize != 0) {
+    return std::nullopt;
+  }
+  std::optional<Index> step;
+  Index inside = 1;
+  for (int depth = 0; depth < rank; ++depth) {
+    const int axis = axis_at(depth);
+    if (extents[axis] == 1) continue;
+    if (!step) step = array.strides[axis];
+    if (*step < 0 || array.strides[axis] != *step * inside) return std::nullopt;
+    inside *= extents[axis];
+  }
+  return Matrices{{array.data, count, array.extents[rank], array.extents[rank + 1],
+                   step.value_or(0), array.strides[rank], array.strides[rank + 1]},
+                  type};
+}
+
 std::string Batch::position_text(Index matrix) const {
   core::Axes position{};
-  for (int axis = rank - 1; axis >= 0; --axis) {
+  for (int depth = 0; depth < rank; ++depth) {
+    const int axis = axis_at(depth);
     position[axis] = matrix % extents[axis];
     matrix /= extents[axis];
   }

@@ -4,6 +4,7 @@
 #include <viewbridge/abi.h>
 
 #include <initializer_list>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -28,6 +29,7 @@ struct Input {
   vb_array array;
   bool may_overwrite;
   bool is_vector;  // it has gained an axis
+  bool holds_pivots = false;
 };
 
 void require_matrix(const Input& a);
@@ -48,6 +50,10 @@ struct Batch {
 
   /// `input` with these axes in front.
   vb_array broadcast(const Input& input) const;
+  /// An array with these axes in front, if it has that type and one step between its matrices.
+  std::optional<Matrices> stack_over(const vb_array& array, Type type) const;
+  /// The axis that is at `depth` from the one that counts fastest.
+  int axis_at(int depth) const { return is_reversed ? depth : rank - 1 - depth; }
   /// "1" or "(0, 1)".
   std::string position_text(Index matrix) const;
 
@@ -55,6 +61,7 @@ struct Batch {
   std::int64_t extents[VB_MAX_RANK]{};
   Index count = 1;
   Index longest_side = 0;
+  bool is_reversed = false;
 };
 
 std::string shape_text(const Input& input);

@@ -1,6 +1,7 @@
 // The singular value decomposition, and what rests on it.
 #include <vector>
 
+#include "linalg/fused_operations.hpp"
 #include "linalg/operations.hpp"
 #include "linalg/spectral_programs.hpp"
 #include "linalg/steps.hpp"
@@ -89,6 +90,7 @@ void svd(Caller& caller, const Input& a, Vectors vectors, bool is_hermitian) {
   require_matrix(a);
   if (is_hermitian) require_square(a);
   Call call(caller, {&a});
+  if (try_fused_svd(call, a, vectors, is_hermitian)) return;
   const Index m = a.rows();
   const Index n = a.columns();
   const Index k = std::min(m, n);

@@ -1,4 +1,5 @@
 // Cholesky's factorization, and triangular systems.
+#include "linalg/fused_operations.hpp"
 #include "linalg/operations.hpp"
 #include "linalg/steps.hpp"
 
@@ -44,6 +45,7 @@ void cholesky(Caller& caller, const Input& a, bool is_upper) {
   // The transpose has the transposed factor. cuSOLVER is faster on a lower triangle, and the host
   // would rather not rearrange the memory.
   const bool transposes = call.engine.is_gpu ? is_upper : a.is_row_major();
+  if (try_fused_cholesky(call, a, is_upper, transposes)) return;
   const Matrices factor = call.result_from(0, a, transposes);
   const bool is_lower = is_upper == transposes;
   factor_cholesky(call, factor, is_lower, Failure::indefinite);
@@ -55,6 +57,7 @@ void cho_solve(Caller& caller, const Input& factor, bool is_lower, Input b, bool
   require_square(factor);
   require_right_side(b, factor);
   Call call(caller, {&factor, &b});
+  if (try_fused_cho_solve(call, factor, is_lower, b, checks_finite)) return;
   const System system = prepare(call, factor, b, true, true, checks_finite);
   substitute(call, system, {is_lower, false, is_lower ? Form::plain : Form::adjoint});
   substitute(call, system, {is_lower, false, is_lower ? Form::adjoint : Form::plain});

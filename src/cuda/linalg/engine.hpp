@@ -27,6 +27,9 @@ class GpuEngine final : public linalg::Engine {
   void read(void* host, const void* data, std::size_t bytes) override;
   void launch(const char* name, linalg::Type type, const void* program, linalg::Grid grid) override;
 
+  bool prefers_fused(linalg::Problem problem, linalg::Type type, Index count) const override;
+  Index run_fused(linalg::Problem problem, linalg::Type type, const linalg::Job& job, bool reports) override;
+
   void factor_lu(const Matrices& a, const Matrices& pivots, int* status) override;
   void solve_lu(const Matrices& lu, const Matrices& pivots, Form form, const Matrices& b) override;
   bool try_refine(linalg::Refinement from, const Matrices& a, const Matrices& b) override;
@@ -72,7 +75,6 @@ class GpuEngine final : public linalg::Engine {
 
   Handle blas() { return station_.blas(); }
   Handle solver() { return station_.solver(); }
-  /// After a routine that works partly on the host, before its workspace there is used again.
   void wait();
   void reserve(Workspace& work);
   /// Before the call ends, for the next routine to use.

@@ -64,6 +64,22 @@ Handle Station::jacobi_settings() {
   return jacobi_settings_;
 }
 
+Station::Alarm Station::alarm() {
+  if (alarm_.key == nullptr) {
+    constexpr unsigned for_every_context = 1;
+    call(driver().allocate_pinned, reinterpret_cast<void**>(&alarm_.is_raised), sizeof(int),
+         for_every_context);
+    call(driver().allocate, reinterpret_cast<void**>(&alarm_.key), sizeof(linalg::Index));
+    reset_alarm();
+  }
+  return alarm_;
+}
+
+void Station::reset_alarm() {
+  *alarm_.is_raised = 0;
+  call(driver().queue_copy, alarm_.key, &linalg::no_failure, sizeof(linalg::Index), stream_);
+}
+
 void* Station::host_workspace(std::size_t bytes) {
   if (bytes == 0) return nullptr;
   // Queued work may still use the smaller ones.

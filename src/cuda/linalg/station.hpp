@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cuda/driver.hpp"
+#include "linalg/fused/job.hpp"
 
 namespace viewbridge::cuda {
 
@@ -17,6 +18,12 @@ class Station {
  public:
   static constexpr std::size_t arena_bytes = 1 << 16;
 
+  /// How a kernel reports a failure. Where none has failed, nothing has to be cleared or copied.
+  struct Alarm {
+    linalg::Index* key = nullptr;  // on the device
+    int* is_raised = nullptr;      // in pinned memory
+  };
+
   static Station& take(std::int32_t device, Handle stream);
   void give_back() noexcept;
 
@@ -24,6 +31,8 @@ class Station {
   Handle blas();
   Handle solver();
   Handle jacobi_settings();
+  Alarm alarm();
+  void reset_alarm();
 
   char* arena() const { return static_cast<char*>(arena_); }
   void* host_workspace(std::size_t bytes);
@@ -40,6 +49,7 @@ class Station {
   Handle jacobi_settings_ = nullptr;
   bool is_blas_on_stream_ = false;
   bool is_solver_on_stream_ = false;
+  Alarm alarm_;
   void* arena_ = nullptr;
   std::vector<std::vector<char>> host_workspaces_;
 };

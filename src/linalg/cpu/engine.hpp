@@ -18,6 +18,9 @@ class HostEngine final : public Engine {
   void copy(const vb_array& destination, const vb_array& source) override;
   void read(void* host, const void* data, std::size_t bytes) override;
 
+  bool prefers_fused(Problem problem, Type type, Index count) const override;
+  Index run_fused(Problem problem, Type type, const Job& job, bool reports) override;
+
   void factor_lu(const Matrices& a, const Matrices& pivots, int* status) override;
   void solve_lu(const Matrices& lu, const Matrices& pivots, Form form, const Matrices& b) override;
   void factor_cholesky(const Matrices& a, bool is_lower, int* status) override;

@@ -2,7 +2,10 @@
 
 #include <utility>
 
+#include "cuda/linalg/fused.hpp"
 #include "cuda/linalg/pool.hpp"
+#include "linalg/cpu/fused.hpp"
+#include "linalg/fused_call.hpp"
 #include "linalg/cpu/lapack.hpp"
 #include "linalg/cpu/workspace.hpp"
 #include "python/linalg/perform.hpp"
@@ -25,6 +28,17 @@ void* find_in_scipy(const std::string& name) {
                            " with 32-bit integers. Install SciPy's own wheel.");
 }
 
+nb::bytes compile_fused(nb::handle name, int order, bool is_single, nb::handle architecture) {
+  const auto kernel = static_cast<linalg::Kernel>(
+      choose("compile_fused", "name", name,
+             {"solve", "inv", "det", "lu_factor", "lu_solve", "cholesky", "cho_solve", "qr", "eigh",
+              "svd", "solve_tridiagonal"}));
+  const cuda::FusedPlan plan({kernel, order, order, kernel >= linalg::Kernel::qr ? order : 0},
+                             is_single ? linalg::Type::float32 : linalg::Type::float64);
+  const std::string code = cuda::machine_code(plan.source, text_of(architecture));
+  return nb::bytes(code.data(), code.size());
+}
+
 }  // namespace
 
 void add_linalg(nb::module_& module) {
@@ -37,6 +51,15 @@ void add_linalg(nb::module_& module) {
   });
   module.def("exchange_jacobi_sweeps",
              [](int most) { return std::exchange(cuda::most_jacobi_sweeps, most); });
+  module.def("choose_route", [](nb::handle name) {
+    linalg::route = static_cast<linalg::Route>(
+        choose("choose_route", "name", name, {"fastest", "fused", "vendor"}));
+  });
+  module.def("limit_vector_bytes", [](int most) {
+    linalg::cpu::most_vector_bytes = most;
+    return linalg::cpu::vector_bytes();
+  });
+  module.def("compile_fused", &compile_fused);
   module.def("take_pool_peak", &cuda::take_pool_peak);
 }
 

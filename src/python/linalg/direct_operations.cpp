@@ -88,6 +88,15 @@ nb::object solve_triangular(handle a, handle b, handle trans, Flag lower, Flag u
                  });
 }
 
+nb::object solve_tridiagonal(handle lower, handle diagonal, handle upper, handle b, handle out,
+                             Flag check) {
+  return perform({"solve_tridiagonal", out, check, 1, {}, 3},
+                 {{"lower", lower}, {"diagonal", diagonal}, {"upper", upper}, {"b", b}},
+                 [](PythonCaller& call) {
+                   linalg::solve_tridiagonal(call, call[0], call[1], call[2], call[3]);
+                 });
+}
+
 nb::object matmul(handle x1, handle x2, handle out, Flag check) {
   return perform({"matmul", out, check}, {{"x1", x1}, {"x2", x2}},
                  [](PythonCaller& call) { linalg::matmul(call, call[0], call[1]); });
@@ -120,6 +129,10 @@ void add_direct_operations(nb::module_& module) {
   add_operation(module, "solve_triangular", "Solve with one triangle of a.", &solve_triangular, a,
                 b, "trans"_a = 0, "lower"_a = false, "unit_diagonal"_a = false, overwrite_b,
                 check_finite, keywords);
+  add_operation(module, "solve_tridiagonal",
+                "Solve diagonally dominant systems that lie along the last axis.",
+                &solve_tridiagonal, "lower"_a.none(), "diagonal"_a.none(), "upper"_a.none(), b,
+                keywords);
   add_operation(module, "matmul", "The matrix product.", &matmul, "x1"_a.none(), "x2"_a.none(),
                 keywords);
 }

@@ -49,7 +49,7 @@ class PythonCaller final : public linalg::Caller {
   void protect_shared_memory();
   void end_work() noexcept;
 
-  std::array<Held, 3> arguments_;
+  std::array<Held, 4> arguments_;
   std::array<Held, linalg::most_results> outs_;
   std::array<nb::object, linalg::most_results> results_;
   std::array<bool, linalg::most_results> is_new_{};

@@ -1,0 +1,96 @@
+#include "linalg/cpu/fused.hpp"
+
+#include <atomic>
+#include <cfenv>
+#include <climits>
+#include <cstdlib>
+#include <memory>
+#include <new>
+
+#include "linalg/cpu/engine.hpp"
+#include "linalg/cpu/threads.hpp"
+#include "linalg/cpu/vector_builds.hpp"
+#include "linalg/run_program.hpp"
+
+namespace viewbridge::linalg::cpu {
+namespace {
+
+template <class Real>
+auto build_for([[maybe_unused]] int bytes) {
+#ifdef __x86_64__
+  if (bytes == 64) return &run_vectors<Real, 64>;
+  if (bytes == 32) return &run_vectors<Real, 32>;
+#endif
+  return &run_vectors<Real, 16>;
+}
+
+/// Roughly, the instructions for one group of matrices.
+Index cost_of(Problem problem, const Job& job) {
+  if (problem.kernel == Kernel::tridiagonal) return 60 * job.results[0].columns;
+  const Index area = Index{problem.rows} * problem.columns;
+  const Index passes = problem.columns + std::max<Index>(job.inputs[1].columns, 1);
+  return 200 + (area * (passes + 10) * (problem.kernel >= Kernel::eigh ? 10 : 1));
+}
+
+/// Every lane takes every step, so even a good matrix may divide by zero.
+class WithoutTraps {
+ public:
+  WithoutTraps() { std::feholdexcept(&saved_); }
+  ~WithoutTraps() { std::fesetenv(&saved_); }
+  WithoutTraps(const WithoutTraps&) = delete;
+  WithoutTraps& operator=(const WithoutTraps&) = delete;
+
+ private:
+  std::fenv_t saved_;
+};
+
+}  // namespace
+
+int vector_bytes() {
+#ifdef __x86_64__
+  if (most_vector_bytes >= 64 && __builtin_cpu_supports("avx512f") &&
+      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
+    return 64;
+  }
+  if (most_vector_bytes >= 32 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    return 32;
+#endif
+  return 16;
+}
+
+bool HostEngine::prefers_fused(Problem /*problem*/, Type /*type*/, Index count) const {
+  return count >= 16;
+}
+
+Index HostEngine::run_fused(Problem problem, Type type, const Job& job, bool /*reports*/) {
+  const int bytes = vector_bytes();
+  const auto run_part = is_single(type) ? build_for<float>(bytes) : build_for<double>(bytes);
+  const Task task{&job, problem, Room(problem, false)};
+  const Index count = job.inputs[0].count;
+  const Index lanes = bytes / dtype_of(type).itemsize;
+  const Index cost = cost_of(problem, job);
+  constexpr Index cost_of_part = 1 << 15;
+  constexpr Index parts_worth_a_thread = 4;
+  const Index part = lanes * std::max<Index>(cost_of_part / cost, 1);
+  const Index total_cost = ((count + lanes - 1) / lanes) * std::min<Index>(cost, INT_MAX);
+  const Index threads = std::min({total_cost / (cost_of_part * parts_worth_a_thread),
+                                  (count + part - 1) / part, Index{INT_MAX}});
+
+  std::atomic<Index> next = 0;
+  std::atomic<Index> first_failure = no_failure;
+  const auto work = [&] {
+    const std::unique_ptr<void, decltype(&std::free)> memory(
+        std::aligned_alloc(bytes, static_cast<std::size_t>(task.room.total) * bytes), &std::free);
+    const WithoutTraps quiet;
+    for (Index first = 0; memory && (first = next.fetch_add(part)) < count;) {
+      const Index key = run_part(task, first, std::min(first + part, count), memory.get());
+      Index least = first_failure;
+      while (key < least && !first_failure.compare_exchange_weak(least, key)) continue;
+    }
+  };
+  run_on_host(total_cost, [&] { share_work(static_cast<int>(threads), std::ref(work)); });
+  if (next < count) throw std::bad_alloc();
+  return first_failure;
+}
+
+}  // namespace viewbridge::linalg::cpu

@@ -1,0 +1,125 @@
+#include "linalg/cpu/threads.hpp"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <csignal>
+#include <cstdlib>
+#include <mutex>
+#include <system_error>
+#include <thread>
+
+namespace viewbridge::linalg::cpu {
+namespace {
+
+/// Waking takes as long as a small batch, so a thread looks for a while before it sleeps.
+template <class Condition>
+bool comes_soon(const Condition& condition) {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
+  while (!condition()) {
+    if (std::chrono::steady_clock::now() > end) return false;
+    std::this_thread::yield();
+  }
+  return true;
+}
+
+/// Not OpenMP's, since a second OpenMP runtime may clash with the host's.
+class Pool {
+ public:
+  /// A caller that finds the pool busy works alone.
+  void run(int helpers, const cpu_set_t& allowed, const std::function<void()>& work) {
+    const std::unique_lock turn(turn_, std::try_to_lock);
+    if (turn) invite(helpers, allowed, work);
+    work();
+    if (!turn) return;
+    std::unique_lock lock(mutex_);
+    places_ = 0;
+    lock.unlock();
+    if (comes_soon([&] { return working_ == 0; })) return;
+    lock.lock();
+    has_finished_.wait(lock, [&] { return working_ == 0; });
+  }
+
+ private:
+  void invite(int helpers, const cpu_set_t& allowed, const std::function<void()>& work) {
+    {
+      const std::lock_guard lock(mutex_);
+      work_ = &work;
+      allowed_ = allowed;
+      places_ = helpers;
+    }
+    if (threads_ < helpers) grow_to(helpers);
+    for (int woken = 0; woken < helpers; ++woken) has_place_.notify_one();
+  }
+
+  void grow_to(int count) {
+    sigset_t all;
+    sigset_t callers;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &callers);  // signals are for the host's own threads
+    try {
+      for (; threads_ < count; ++threads_) std::thread([this] { serve(); }).detach();
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do
+    }
+    pthread_sigmask(SIG_SETMASK, &callers, nullptr);
+  }
+
+  [[noreturn]] void serve() {
+    pthread_setname_np(pthread_self(), "viewbridge");
+    cpu_set_t own{};
+    for (;;) {
+      comes_soon([&] { return places_ > 0; });
+      std::unique_lock lock(mutex_);
+      has_place_.wait(lock, [&] { return places_ > 0; });
+      --places_;
+      ++working_;
+      lock.unlock();
+      if (!CPU_EQUAL(&own, &allowed_)) {
+        own = allowed_;
+        sched_setaffinity(0, sizeof(own), &own);
+      }
+      (*work_)();
+      lock.lock();
+      if (--working_ == 0) has_finished_.notify_one();
+    }
+  }
+
+  std::mutex turn_;
+  int threads_ = 0;
+  std::mutex mutex_;
+  std::condition_variable has_place_;
+  std::condition_variable has_finished_;
+  std::atomic<int> places_ = 0;
+  std::atomic<int> working_ = 0;
+  const std::function<void()>* work_ = nullptr;
+  cpu_set_t allowed_{};
+};
+
+Pool& pool() {
+  // Never destroyed. The child of a fork has none of the threads, and starts afresh.
+  static Pool* current = [] {
+    pthread_atfork(nullptr, nullptr, [] { current = new Pool; });
+    return new Pool;
+  }();
+  return *current;
+}
+
+}  // namespace
+
+void share_work(int wanted, const std::function<void()>& work) {
+  cpu_set_t allowed{};
+  if (wanted > 1) {
+    sched_getaffinity(0, sizeof(allowed), &allowed);
+    wanted = std::min(wanted, CPU_COUNT(&allowed));
+    const char* setting = std::getenv("OMP_NUM_THREADS");
+    const long limit = setting != nullptr ? std::strtol(setting, nullptr, 10) : 0;
+    if (limit > 0 && limit < wanted) wanted = static_cast<int>(limit);
+  }
+  wanted > 1 ? pool().run(wanted - 1, allowed, work) : work();
+}
+
+}  // namespace viewbridge::linalg::cpu

@@ -1,0 +1,166 @@
+// What the QR iterations for eigenvalues and for singular values have in common.
+#pragma once
+
+#ifndef __CUDACC_RTC__
+#include "linalg/fused/steps.hpp"
+#endif
+
+namespace viewbridge::linalg::VIEWBRIDGE_BUILD {
+
+struct Scaling {
+  Value factor;
+  Value largest;  // of the scaled elements
+};
+
+/// Scales `a` as far up as leaves room for squares, so that its small elements survive. A matrix
+/// that is not finite becomes zero. A symmetric one is filled in from its lower triangle.
+inline Scaling normalize(const Team& team, Tile a, bool is_symmetric, Verdict& verdict) {
+  const auto for_each_given = [&](const auto& visit) {
+    for (int row = team.rank; row < a.rows; row += Team::size) {
+      const int end = is_symmetric ? row + 1 : a.columns;
+      for (int column = 0; column < end; ++column) visit(row, column);
+    }
+  };
+  Value largest{};
+  Value zeros{};
+  for_each_given([&](int row, int column) {
+    largest = larger(largest, absolute(a(row, column)));
+    zeros += a(row, column) * constant(0);
+  });
+  require_finite(team, zeros, verdict);
+  largest = team.largest(largest);
+  constexpr Real ceiling = static_cast<Real>(is_double ? 0x1p480 : 0x1p48);
+  const Value factor = power_below(inverse_of_power(power_below(largest)) * ceiling);
+  for_each_given([&](int row, int column) {
+    a(row, column) = select(verdict.has_failed(), constant(0), a(row, column) * factor);
+    if (is_symmetric) a(column, row) = a(row, column);
+  });
+  team.sync();
+  return {factor, select(verdict.has_failed(), constant(0), largest * factor)};
+}
+
+struct Rotation {
+  /// The one that turns (x, y) onto the first axis. It is exactly the identity where y is zero.
+  Rotation(Value x, Value y) {
+    const Value square = (x * x) + (y * y);
+    const Mask turns = (y != constant(0)) & (square >= constant(least_normal));
+    const Value inverse = inverse_root(select(turns, square, constant(1)));
+    cosine = select(turns, x * inverse, constant(1));
+    sine = select(turns, y * inverse, constant(0));
+  }
+
+  Value first(Value x, Value y) const { return (cosine * x) + (sine * y); }
+  Value second(Value x, Value y) const { return (cosine * y) - (sine * x); }
+
+  Value cosine;
+  Value sine;
+};
+
+/// Rotates each column of a tile with the next, in turn. A thread touches only its own rows.
+class ColumnRotator {
+ public:
+  ColumnRotator(const Team& team, Tile a, int first) : team_(team), a_(a) {
+    for_each_row([&](int row, Value& carried) { carried = a_(row, first); });
+  }
+
+  void rotate(int column, const Rotation& rotation) {
+    for_each_row([&](int row, Value& carried) {
+      const Value next = a_(row, column + 1);
+      a_(row, column) = rotation.first(carried, next);
+      carried = rotation.second(carried, next);
+    });
+  }
+
+  void finish(int last) {
+    for_each_row([&](int row, Value& carried) { a_(row, last) = carried; });
+  }
+
+ private:
+  template <class Visit>
+  void for_each_row(const Visit& visit) {
+#pragma unroll
+    for (int slot = 0; slot < slots_for(a_.rows); ++slot) {
+      if (row_in(team_, slot) < a_.rows) visit(row_in(team_, slot), carried_[slot]);
+    }
+  }
+
+  const Team& team_;
+  Tile a_;
+  Value carried_[Team::most_slots];
+};
+
+/// A diagonal, and the line beside it, which ends in a zero.
+struct Band {
+  Tile diagonal;
+  Tile beside;
+};
+
+/// The last part of a band with no zero beside its diagonal. It is empty once all has converged.
+struct Block {
+  Label top;
+  Label bottom;
+  int begin;  // the least top and the greatest bottom of the matrices that step together
+  int end;
+};
+
+inline Block deflate(const Team& team, Band band, int end, Real tolerance, Value negligible) {
+  Label bottom = label(0);
+  for (int i = team.rank; i < end; i += Team::size) {
+    const Value neighbours = absolute(band.diagonal(i)) + absolute(band.diagonal(i + 1));
+    const Mask counts = absolute(band.beside(i)) > larger(neighbours * tolerance, negligible);
+    band.beside(i) = select(counts, band.beside(i), constant(0));
+    bottom = select(counts, label(i + 1), bottom);
+  }
+  bottom = team.largest(bottom);
+  Label top = label(0);
+  for (int i = team.rank; i < end; i += Team::size)
+    top = select((band.beside(i) == constant(0)) & (label(i) < bottom), label(i + 1), top);
+  top = team.largest(top);
+  team.sync();
+  return {top, bottom, end - greatest(select(bottom == label(0), label(0), label(end) - top)),
+          greatest(bottom)};
+}
+
+/// Calls `sweep` with the last block until the band is diagonal.
+template <class Sweep>
+void iterate(const Team& team, Band band, Real tolerance, Value largest, Verdict& verdict, const Sweep& sweep) {
+  // An element is first judged by its neighbours, which keeps the digits of small values. A graded
+  // matrix may never pass that test, and is later judged by its norm, which is still stable.
+  const int n = band.diagonal.rows;
+  const int strict_sweeps = 5 * n;
+  const int most_sweeps = 40 * n;
+  constexpr Real least_square_root = static_cast<Real>(is_double ? 0x1p-450 : 0x1p-50);
+  int end = n - 1;
+  for (int done = 0;; ++done) {
+    const bool is_strict = done < strict_sweeps;
+    const Block block = deflate(team, band, end, is_strict ? tolerance : 2 * tolerance,
+                                is_strict ? constant(least_square_root) : largest * epsilon);
+    end = block.end;
+    if (end == 0) return;
+    if (done == most_sweeps) {
+      verdict.fail_if(block.bottom != label(0), Failure::unconverged);
+      return;
+    }
+    sweep(block);
+    team.sync();
+  }
+}
+
+/// Sorts `values` upwards, and the columns of the two tiles with them. Either may have no rows.
+inline void sort_columns(const Team& team, Tile values, Tile first, Tile second) {
+  for (int k = 0; k + 1 < values.rows; ++k) {
+    Value least = values(k);
+    Label other = label(k);
+    for (int i = k + 1; i < values.rows; ++i) {
+      other = select(values(i) < least, label(i), other);
+      least = smaller(values(i), least);
+    }
+    team.sync();
+    team.exchange_rows(values, k, other);
+    if (first.rows != 0) team.exchange_rows(first.corner(first.rows, values.rows).transposed(), k, other);
+    if (second.rows != 0) team.exchange_rows(second.transposed(), k, other);
+    team.sync();
+  }
+}
+
+}  // namespace viewbridge::linalg::VIEWBRIDGE_BUILD
