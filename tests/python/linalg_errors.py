@@ -1,21 +1,9 @@
 """Hard matrices, and the backward errors by which the fused kernels are compared with LAPACK."""
 
-import contextlib
-
 import numpy as np
 import scipy.linalg
 
 from linalg_libraries import adjoint
-from viewbridge._core import choose_route
-
-
-@contextlib.contextmanager
-def route(name):
-    choose_route(name)
-    try:
-        yield
-    finally:
-        choose_route("fastest")
 
 
 def families(count, n, dtype, kind):
@@ -60,7 +48,7 @@ def wide(a):
 
 
 def size(a):
-    return np.maximum(np.abs(a).max((-1, -2)), np.finfo(a.dtype).tiny)
+    return np.abs(a).max((-1, -2), initial=np.finfo(a.dtype).tiny)
 
 
 def gap(a, product):

@@ -1,5 +1,6 @@
 """viewbridge.linalg on each library's arrays, behind NumPy's, so that one test serves them all."""
 
+import contextlib
 import dataclasses
 from collections.abc import Callable
 
@@ -10,6 +11,7 @@ import torch
 
 import viewbridge as vb
 from project import HAS_CUDA, load, needs_cuda
+from viewbridge._core import choose_route, limit_vector_bytes
 
 if HAS_CUDA:
     import cupy
@@ -18,10 +20,23 @@ if HAS_CUDA:
 DTYPES = ["f4", "f8", "c8", "c16"]
 
 
+@contextlib.contextmanager
+def taking(route, vector_bytes=64):
+    choose_route(route)
+    limit_vector_bytes(vector_bytes)
+    try:
+        yield
+    finally:
+        choose_route("fastest")
+        limit_vector_bytes(64)
+
+
 @dataclasses.dataclass
 class Library:
     make: Callable  # from a NumPy array, with the same order of axes where the library can
     is_on_gpu: bool = False
+    route: str = "fastest"
+    vector_bytes: int = 64
 
     def put(self, value):
         if isinstance(value, tuple):
@@ -45,7 +60,7 @@ class Library:
         operation = getattr(vb.linalg, name)
 
         def call(*arguments, **options):
-            with jax.enable_x64(True):
+            with jax.enable_x64(True), taking(self.route, self.vector_bytes):
                 moved = self.put(arguments)
                 results = operation(
                     *moved, **dict(zip(options, self.put(tuple(options.values())), strict=True))
@@ -74,6 +89,9 @@ LIBRARIES = {
     "jax-gpu": Library(with_jax("gpu"), True),
     "numba": Library(lambda array: numba.cuda.as_cuda_array(cupy.asarray(array)), True),
     "view-gpu": Library(in_cuda_view, True),
+    # The kernels for batches of small matrices, whatever the size of the batch.
+    "fused": Library(lambda array: array, False, "fused"),
+    "fused-gpu": Library(lambda array: cupy.asarray(array), True, "fused"),
 }
 
 

@@ -22,6 +22,7 @@ from viewbridge import linalg
 from viewbridge._core import exchange_jacobi_sweeps, exchange_longest_workspace
 
 on_both = pytest.mark.parametrize("la", libraries("numpy", "cupy"))
+on_every_route = pytest.mark.parametrize("la", libraries("numpy", "cupy", "fused", "fused-gpu"))
 
 # Each operation as a function of one stack of positive definite matrices.
 OPERATIONS = {
@@ -65,7 +66,7 @@ def on_host(results):
     ]
 
 
-@on_both
+@on_every_route
 @pytest.mark.parametrize("name", OPERATIONS)
 @pytest.mark.parametrize("shape", [(0, 0), (0, 3, 3), (2, 0, 0)])
 def test_empty_input_gives_numpys_shapes(la, name, shape):
@@ -95,7 +96,7 @@ def test_any_strides_give_the_same_results_and_change_no_input(la, name):
             np.testing.assert_array_equal(on_host(moved)[0], whole)
 
 
-@on_both
+@on_every_route
 @pytest.mark.parametrize(
     "name",
     [
@@ -121,7 +122,7 @@ def test_a_bad_matrix_is_named_or_spoiled_alone(la, name, count, n):
         assert_near(np.delete(found, 1, 0) * 1.0, np.delete(good, 1, 0), slack=100)
 
 
-@on_both
+@on_every_route
 def test_the_index_has_every_batch_dimension(la):
     a = definite((2, 3, 2, 2))
     a[1, 2] = 0
@@ -130,7 +131,7 @@ def test_the_index_has_every_batch_dimension(la):
     assert (la.det(a)[1, 2], la.slogdet(a).logabsdet[1, 2]) == (0, -np.inf)
 
 
-@on_both
+@on_every_route
 @pytest.mark.parametrize("name", OPERATIONS)
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 def test_nan_and_infinity_never_hang_or_spread(la, name, bad):
@@ -149,7 +150,7 @@ def test_nan_and_infinity_never_hang_or_spread(la, name, bad):
                 OPERATIONS[name](la, a)
 
 
-@on_both
+@on_every_route
 @pytest.mark.parametrize("batch", [(), (5,)])
 def test_matrices_that_have_tripped_other_solvers(la, batch):
     a = np.broadcast_to([[0.0, 0, 0], [1, 2, 5], [2, 4, 3]], (*batch, 3, 3))
@@ -192,13 +193,13 @@ def test_a_field_of_a_packed_record_is_an_array_too():
     assert linalg.solve_triangular(records["f0"], [2, 4], trans=True).tolist() == [1, 2]
 
 
-@on_both
+@on_every_route
 def test_a_wrong_pivot_is_caught_before_it_is_used(la):
     with pytest.raises(linalg.LinAlgError, match="not one of its rows"):
         la.lu_solve((np.eye(2), [0, 2]), [1.0, 2])
 
 
-@on_both
+@on_every_route
 @pytest.mark.parametrize(
     ("a", "b", "result"),
     [

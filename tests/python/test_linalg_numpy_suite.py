@@ -5,15 +5,15 @@ import pytest
 from numpy.linalg.tests import test_linalg as theirs
 
 import viewbridge as vb
-from linalg_libraries import LIBRARIES
+from linalg_libraries import LIBRARIES, taking
 from project import on_gpu
 
 NAMES = "solve inv det slogdet cholesky qr lstsq svd svdvals pinv eigh eigvalsh eig eigvals matmul"
 
 
-def through_cupy(name):
+def through(library, name):
     def call(*arguments, **options):
-        results = getattr(LIBRARIES["cupy"], name)(*arguments, **options)
+        results = getattr(LIBRARIES[library], name)(*arguments, **options)
         model = arguments[1 if name in ("solve", "lstsq") else 0]
 
         def as_subclass(result):
@@ -28,13 +28,16 @@ def through_cupy(name):
     return call
 
 
-@pytest.fixture(autouse=True, params=["host", on_gpu("gpu")])
+@pytest.fixture(autouse=True, params=["host", "fused", on_gpu("cupy"), on_gpu("fused-gpu")])
 def _with_ours_in_their_place(request, monkeypatch):
-    if request.param == "gpu":  # their other strides would not survive the way there
+    is_on_host = request.param in ("host", "fused")
+    if not is_on_host:  # their other strides would not survive the way there
         monkeypatch.setattr(theirs, "CASES", [c for c in theirs.CASES if "stride" not in c.name])
     for name in NAMES.split():
-        ours = getattr(vb.linalg, name) if request.param == "host" else through_cupy(name)
+        ours = getattr(vb.linalg, name) if is_on_host else through(request.param, name)
         monkeypatch.setattr(np.linalg, name, ours)
+    with taking("fused" if request.param == "fused" else "fastest"):
+        yield
 
 
 TestSolve = theirs.TestSolve

@@ -66,7 +66,7 @@ FusedPlan::FusedPlan(Problem problem, linalg::Type type) {
              define("ROWS", to_string(problem.rows)), define("COLUMNS", to_string(problem.columns)),
              define("VECTORS", to_string(problem.vectors)),
              define("TEAM_SIZE", to_string(team_size)), define("TEAM_STEP", to_string(team_step)),
-             define("BLOCK_SIZE", to_string(block_size))}};
+             define("LEAST_BLOCKS", "1"), define("BLOCK_SIZE", to_string(block_size))}};
 }
 
 bool GpuEngine::prefers_fused(Problem /*problem*/, linalg::Type /*type*/, Index count) const {

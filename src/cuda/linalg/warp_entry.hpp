@@ -4,7 +4,7 @@
 namespace viewbridge::linalg::VIEWBRIDGE_BUILD {
 
 /// With the two addresses, it lowers the key and raises the flag for each matrix that fails.
-extern "C" __global__ void __launch_bounds__(block_size)
+extern "C" __global__ void __launch_bounds__(block_size, VIEWBRIDGE_LEAST_BLOCKS)
     viewbridge_fused(const Job job, Index* first_failure, int* has_failure) {
   __shared__ Value memory[teams_in_block * team_step];
   const Team team(memory, job.inputs[0].count);

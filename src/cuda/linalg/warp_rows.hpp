@@ -49,7 +49,7 @@ class RowsInRegisters {
     Value x = element(first_slot_for(holder.row));
 #pragma unroll
     for (int slot = 1; has_pivots && slot < slots; ++slot)
-      x = positions_[slot] == holder.row ? element(slot) : x;
+      x = select(positions_[slot] == holder.row, element(slot), x);
     // The shuffle takes the thread modulo the team's size, and so ignores the higher bytes.
     return Team::size == 1 ? x : __shfl_sync(whole_warp, x, holder.thread, Team::size);
   }

@@ -62,14 +62,17 @@ class Pool {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &callers);  // signals are for the host's own threads
     try {
-      for (; threads_ < count; ++threads_) std::thread([this] { serve(); }).detach();
+      for (; threads_ < count; ++threads_) {
+        std::thread thread([this] { serve(); });
+        pthread_setname_np(thread.native_handle(), "viewbridge");
+        thread.detach();
+      }
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do
     }
     pthread_sigmask(SIG_SETMASK, &callers, nullptr);
   }
 
   [[noreturn]] void serve() {
-    pthread_setname_np(pthread_self(), "viewbridge");
     cpu_set_t own{};
     for (;;) {
       comes_soon([&] { return places_ > 0; });

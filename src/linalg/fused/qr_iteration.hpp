@@ -29,7 +29,7 @@ inline Scaling normalize(const Team& team, Tile a, bool is_symmetric, Verdict& v
   });
   require_finite(team, zeros, verdict);
   largest = team.largest(largest);
-  constexpr Real ceiling = static_cast<Real>(is_double ? 0x1p480 : 0x1p48);
+  constexpr Real ceiling = static_cast<Real>(is_double ? 0x1p503 : 0x1p55);
   const Value factor = power_below(inverse_of_power(power_below(largest)) * ceiling);
   for_each_given([&](int row, int column) {
     a(row, column) = select(verdict.has_failed(), constant(0), a(row, column) * factor);
@@ -79,8 +79,9 @@ class ColumnRotator {
   template <class Visit>
   void for_each_row(const Visit& visit) {
 #pragma unroll
-    for (int slot = 0; slot < slots_for(a_.rows); ++slot) {
-      if (row_in(team_, slot) < a_.rows) visit(row_in(team_, slot), carried_[slot]);
+    for (int slot = 0; slot < Team::most_slots; ++slot) {
+      if (row_in(team_, slot) >= a_.rows) break;
+      visit(row_in(team_, slot), carried_[slot]);
     }
   }
 
@@ -129,7 +130,7 @@ void iterate(const Team& team, Band band, Real tolerance, Value largest, Verdict
   const int n = band.diagonal.rows;
   const int strict_sweeps = 5 * n;
   const int most_sweeps = 40 * n;
-  constexpr Real least_square_root = static_cast<Real>(is_double ? 0x1p-450 : 0x1p-50);
+  constexpr Real least_square_root = static_cast<Real>(is_double ? 0x1p-510 : 0x1p-62);
   int end = n - 1;
   for (int done = 0;; ++done) {
     const bool is_strict = done < strict_sweeps;
