@@ -19,11 +19,30 @@ constexpr const char* kernels =
 #include "fused_kernels.inc"
     ;
 
-int team_size_for(Problem problem, int element_bytes) {
-  if (problem.kernel == Kernel::tridiagonal) return 1;
+/// The fastest on an H100. A larger team spends more on its shuffles, or on repeating the same
+/// arithmetic, and a smaller one runs out of registers or of shared memory.
+int team_size_for(Problem problem, bool is_double) {
   const int n = std::max(problem.rows, problem.columns);
-  if (n <= 4) return 1;
-  return n <= 8 ? 4 : n <= 16 ? 8 : element_bytes == 4 ? 16 : 16;
+  switch (problem.kernel) {
+    case Kernel::tridiagonal:
+      return 1;
+    case Kernel::inv:
+      if (is_double && n > 16) return 32;
+      [[fallthrough]];
+    case Kernel::solve:
+    case Kernel::det:
+    case Kernel::lu_factor:
+      return n <= 6 ? 1 : n <= 8 ? 2 : n <= 12 ? 4 : n <= 24 ? 8 : 32;
+    case Kernel::svd:
+      if (is_double && n <= 8) return 1;
+      [[fallthrough]];
+    case Kernel::qr:
+      return n <= 4 ? 1 : n <= 12 ? 4 : n <= 24 ? 8 : is_double ? 32 : 16;
+    case Kernel::eigh:
+      return n <= 4 ? 1 : n <= 16 ? 4 : n <= 24 ? 8 : 16;
+    default:
+      return n <= 4 ? 1 : n <= 8 ? 4 : n <= 16 ? 8 : 16;
+  }
 }
 
 struct Compiled {
@@ -47,13 +66,17 @@ const Compiled& compiled_for(std::int32_t device, Problem problem, linalg::Type 
 
 FusedPlan::FusedPlan(Problem problem, linalg::Type type) {
   const int element_bytes = dtype_of(type).itemsize;
-  team_size = team_size_for(problem, element_bytes);
+  team_size = team_size_for(problem, element_bytes == 8);
   team_step = (((linalg::Room(problem, true).total + team_size - 1) / team_size) | 1) * team_size;
   // Several blocks to a multiprocessor, so that some compute while the others wait for memory.
   constexpr int most_shared_bytes = 36 << 10;
   block_size = 128;
   while (block_size > 32 && block_size / team_size * team_step * element_bytes > most_shared_bytes)
     block_size /= 2;
+  // Left alone, the compiler takes every register for an elimination, and few warps fit.
+  const int bytes_in_thread = (problem.rows + team_size - 1) / team_size * problem.rows * element_bytes;
+  const bool fits_in_half = problem.kernel <= Kernel::lu_factor && bytes_in_thread <= 288;
+  const int least_blocks = fits_in_half ? 512 / block_size : 1;
 
   const auto define = [](const char* name, const std::string& value) {
     return std::string("-DVIEWBRIDGE_") + name + "=" + value;
@@ -66,7 +89,7 @@ FusedPlan::FusedPlan(Problem problem, linalg::Type type) {
              define("ROWS", to_string(problem.rows)), define("COLUMNS", to_string(problem.columns)),
              define("VECTORS", to_string(problem.vectors)),
              define("TEAM_SIZE", to_string(team_size)), define("TEAM_STEP", to_string(team_step)),
-             define("LEAST_BLOCKS", "1"), define("BLOCK_SIZE", to_string(block_size))}};
+             define("LEAST_BLOCKS", to_string(least_blocks)), define("BLOCK_SIZE", to_string(block_size))}};
 }
 
 bool GpuEngine::prefers_fused(Problem /*problem*/, linalg::Type /*type*/, Index count) const {

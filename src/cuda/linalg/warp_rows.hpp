@@ -68,21 +68,30 @@ class RowsInRegisters {
 
   Label bring_up_largest(int k) {
     using Key = decltype(size_key(Value{}));
-    Key largest = -1;
-    int winner = 0;  // its position, and in the lowest byte its thread
+    const auto size_in = [&](int slot) {
+      return has_row(slot) && positions_[slot] >= k ? size_key(values_[slot][k]) : Key{-1};
+    };
+    const auto name_of = [&](int slot) { return (positions_[slot] << 8) + team_.rank; };
+    Key largest = size_in(0);
+    int winner = name_of(0);
     const auto consider = [&](Key size, int candidate) {
       const bool wins = size > largest || (size == largest && candidate < winner);
       largest = wins ? size : largest;
       winner = wins ? candidate : winner;
     };
 #pragma unroll
-    for (int slot = 0; slot < slots; ++slot) {
-      consider(has_row(slot) && positions_[slot] >= k ? size_key(values_[slot][k]) : Key{-1},
-               (positions_[slot] << 8) + team_.rank);
+    for (int slot = 1; slot < slots; ++slot) consider(size_in(slot), name_of(slot));
+    // The leading bits nearly always decide, and they fit in one shuffle.
+    const int leading = static_cast<int>(largest >> (8 * (sizeof(Key) - sizeof(int))));
+    const unsigned leaders = Team::size > 2 ? __ballot_sync(whole_warp, leading == team_.largest(leading)) : 0;
+    if (__popc(leaders) == 32 / Team::size) {
+      const int leader = __ffs(leaders >> (threadIdx.x & (32 - Team::size))) - 1;
+      winner = __shfl_sync(whole_warp, winner, leader, Team::size);
+    } else {
+#pragma unroll 1
+      for (int span = 1; span < Team::size; span *= 2)
+        consider(team_.from_partner(largest, span), team_.from_partner(winner, span));
     }
-#pragma unroll
-    for (int span = 1; span < Team::size; span *= 2)
-      consider(team_.from_partner(largest, span), team_.from_partner(winner, span));
 
     holders_[k / 4] |= static_cast<unsigned>(winner & 0xff) << (8 * (k % 4));
     const int other = winner >> 8;

@@ -61,6 +61,7 @@ struct Team {
 
   template <class T>
   T largest(T x) const {
+    if constexpr (size == 32 && T(0.5) == 0) return greatest(x);
 #pragma unroll
     for (int span = 1; span < size; span *= 2) x = max(x, from_partner(x, span));
     return x;

@@ -28,10 +28,10 @@ inline Value logarithm(Value x) { return log(x); }
 inline Value scaled_by_power(Value x, Label exponent) { return ldexp(x, exponent); }
 
 // clang-format off
-inline double without_fraction(double x) { return __hiloint2double(__double2hiint(x) & 0x7ff00000, 0); }
+inline double power_below(double x) { return __hiloint2double(min(max(__double2hiint(x) & 0x7ff00000, 0x00100000), 0x7fd00000), 0); }
 inline double inverse_of_power(double x) { return __hiloint2double(0x7fe00000 - __double2hiint(x), 0); }
 inline Label exponent_in(double power) { return (__double2hiint(power) >> 20) - 1023; }
-inline float without_fraction(float x) { return __int_as_float(__float_as_int(x) & 0x7f800000); }
+inline float power_below(float x) { return __int_as_float(min(max(__float_as_int(x) & 0x7f800000, 0x00800000), 0x7e800000)); }
 inline float inverse_of_power(float x) { return __int_as_float(0x7f000000 - __float_as_int(x)); }
 inline Label exponent_in(float power) { return (__float_as_int(power) >> 23) - 127; }
 
@@ -40,29 +40,51 @@ inline long long size_key(double x) { return __double_as_longlong(x) & 0x7ffffff
 inline int size_key(float x) { return __float_as_int(x) & 0x7fffffff; }
 // clang-format on
 
-inline double inverse_root(double x) { return rsqrt(x); }
+// The library's functions branch for the numbers that are not normal. Where there are none, the
+// hardware's estimate and one step of Newton's method take half as long.
 
-/// The hardware's is two units off, which would add up over a thousand rotations.
-inline float inverse_root(float x) {
-  const float rough = rsqrtf(x);
+inline double inverse_root_of_normal(double x) {
+  double rough;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(rough) : "d"(x));
+  const double error = fma(-x * rough, rough, 1.0);
+  return fma(rough * error, fma(error, 0.375, 0.5), rough);
+}
+
+inline float inverse_root_of_normal(float x) {
+  float rough;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(rough) : "f"(x));
   return fmaf(0.5F * rough, fmaf(-x * rough, rough, 1), rough);
 }
 
-/// The GPU's own division is long, and longer still for a dividend of zero.
+inline double inverse_of_normal(double x) {
+  double rough;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(rough) : "d"(x));
+  const double error = fma(-x, rough, 1.0);
+  return fma(rough, fma(error, error, error), rough);
+}
+
+inline float inverse_of_normal(float x) {
+  float rough;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(rough) : "f"(x));
+  return fmaf(rough, fmaf(-x, rough, 1), rough);
+}
+
+/// One reciprocal for several quotients. Each is corrected, and so is exact where it can be.
 class Divisor {
  public:
   explicit Divisor(Value x)
-      : lift_(absolute(x) < 0x1p-100F ? 0x1p60F : 1), divisor_(x * lift_), inverse_(1 / divisor_) {}
+      : scale_(inverse_of_power(power_below(x))),
+        divisor_(x * scale_),
+        inverse_(inverse_of_normal(divisor_)) {}
 
   Value divide(Value x) const {
-    x *= lift_;
+    x *= scale_;
     const Value rough = x * inverse_;
-    const Value corrected = fma(fma(-rough, divisor_, x), inverse_, rough);
-    return isnan(corrected) ? rough : corrected;
+    return fma(fma(-rough, divisor_, x), inverse_, rough);
   }
 
  private:
-  Value lift_;  // so that the inverse does not overflow
+  Value scale_;
   Value divisor_;
   Value inverse_;
 };

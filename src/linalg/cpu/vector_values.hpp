@@ -50,10 +50,17 @@ inline Integers integers_of(Label x) { return __builtin_convertvector(x, Integer
 inline Value not_a_number() { return static_cast<Real>(__builtin_nan("")) - Value{}; }
 inline Mask is_nan(Value x) { return x != x; }  // NOLINT(misc-redundant-expression)
 inline Value absolute(Value x) { return from_bits(bits_of(x) & ~sign_bit()); }
-inline Value without_fraction(Value x) { return from_bits(bits_of(x) & exponent_mask); }
 
 inline Value with_sign_of(Value size, Value sign) {
   return from_bits(bits_of(size) | (bits_of(sign) & sign_bit()));
+}
+
+/// The power of two at or below the size of `x`, in the range where its inverse is normal too.
+inline Value power_below(Value x) {
+  const Value least = from_bits(Bits{} + (Integer{1} << fraction_bits));
+  const Value power = from_bits(bits_of(x) & exponent_mask);
+  const Value raised = power > least ? power : least;
+  return raised < Real{1} / least ? raised : Real{1} / least;
 }
 
 inline Value inverse_of_power(Value power) {
@@ -84,7 +91,9 @@ inline Value square_root(Value x) {
 }
 #endif
 
-inline Value inverse_root(Value x) { return Real{1} / square_root(x); }
+inline Value inverse_root_of_normal(Value x) { return Real{1} / square_root(x); }
+
+inline Value inverse_of_normal(Value x) { return Real{1} / x; }
 
 struct Divisor {
   Value divide(Value x) const { return x / divisor; }

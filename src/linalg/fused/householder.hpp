@@ -25,7 +25,7 @@ inline Value make_reflector(const Team& team, Tile x) {
   const Mask is_clear = largest + squares == constant(0);
   const Value alpha = head * scale;
   const Value beta = -with_sign_of(square_root((alpha * alpha) + squares), alpha);
-  const Value factor = select(is_clear, constant(0), constant(1) / (alpha - beta));
+  const Value factor = select(is_clear, constant(0), inverse_of_normal(alpha - beta));
   team.sync();
   for (int i = 1 + team.rank; i < x.rows; i += Team::size) x(i) = (x(i) * scale) * factor;
   if (team.rank == 0) x(0) = select(is_clear, head, beta * power);

@@ -98,7 +98,7 @@ struct LongProduct {
     constexpr Real lift = 0x1p60F;
     const Mask is_tiny = absolute(factor) < constant(least_normal);
     factor = select(is_tiny, factor * lift, factor);
-    const Value power = power_below(absolute(factor));
+    const Value power = power_below(factor);
     fraction *= factor * inverse_of_power(power);
     exponent += exponent_in(power) - select(is_tiny, label(60), label(0));
   }

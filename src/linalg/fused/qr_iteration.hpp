@@ -44,7 +44,7 @@ struct Rotation {
   Rotation(Value x, Value y) {
     const Value square = (x * x) + (y * y);
     const Mask turns = (y != constant(0)) & (square >= constant(least_normal));
-    const Value inverse = inverse_root(select(turns, square, constant(1)));
+    const Value inverse = inverse_root_of_normal(square);
     cosine = select(turns, x * inverse, constant(1));
     sine = select(turns, y * inverse, constant(0));
   }

@@ -23,12 +23,6 @@ inline Value constant(Real x) { return x - Value{}; }
 inline Value larger(Value a, Value b) { return a > b ? a : b; }
 inline Value smaller(Value a, Value b) { return a < b ? a : b; }
 
-/// The power of two at or below `size`, within the range in which its inverse is normal too.
-inline Value power_below(Value size) {
-  return smaller(larger(without_fraction(size), constant(least_normal)),
-                 constant(1 / least_normal));
-}
-
 /// A matrix in fast memory.
 struct Tile {
   Value& operator()(int row, int column = 0) const {
