@@ -149,7 +149,7 @@ def compare(device: str, n: int) -> None:
         cupyx.seterr(linalg="raise")
         matrices = {name: xp.asarray(matrix) for name, matrix in matrices.items()}
 
-    names = [name for name in vb.linalg.__all__ if name.islower()]
+    names = [name for name in vb.linalg.__all__ if name.islower() and "tridiagonal" not in name]
     chosen = [name for name in names if name in sys.argv] or names
     for name in ["solve"] if n <= 8 else chosen:
         calls = {"ours": calls_of(name, vb.linalg, vb.linalg, matrices)}
@@ -168,9 +168,10 @@ def compare(device: str, n: int) -> None:
         verdict = "  MISSED" * (ratio < target) + "  MORE MEMORY" * (
             peak > 1.02 * found[peer][1] + 1
         )
+        others = "".join(f"  ({other} {ms:.4g})" for other, (ms, _) in found.items() if other != peer)
         print(
             f"{device:<5}{n:>5} {name:<17}{peer:<6}{found[peer][0]:10.4g}{ours:10.4g}{ratio:7.2f}x"
-            f"{found[peer][1]:9.0f}{peak:9.0f}{verdict}",
+            f"{found[peer][1]:9.0f}{peak:9.0f}{others}{verdict}",
             flush=True,
         )
 

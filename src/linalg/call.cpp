@@ -205,6 +205,7 @@ void Call::require_finite(const Matrices& a) {
 }
 
 void Call::raise_first_failure() const {
+  if (watched_.size() == 0) return;
   std::vector<int> copied(engine.is_gpu ? batch.count : 0);
   Index first = batch.count;
   Failure cause{};

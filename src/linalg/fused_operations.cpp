@@ -23,7 +23,7 @@ bool try_fused_solve(const Call& call, const Input& a, const Input& b) {
   if (!suits(call, Kernel::solve, a, b)) return false;
   FusedCall fused(call, {&a, &b});
   fused.job.results[0] = fused.result_like(b);
-  fused.run(Kernel::solve, a.rows(), a.rows());
+  fused.run(b.columns() == 1 ? Kernel::solve_one : Kernel::solve, a.rows(), a.rows());
   return true;
 }
 

@@ -53,6 +53,25 @@ struct CountRank {
   Cutoff cutoff;
 };
 
+/// Marks each matrix whose product with V is not U times the singular values.
+struct RequireSingularPairs {
+  static constexpr const char* name = "RequireSingularPairs";
+
+  template <class T>
+  void apply(Index matrix, Index row, Index column) const {
+    T gap = product.at<T>(matrix, row, column);
+    if (column < values.rows)
+      gap = gap - (u.at<T>(matrix, row, column) * number<T>(values.at<RealOf<T>>(matrix, column)));
+    if (!(taxicab(gap) <= tolerance * values.at<RealOf<T>>(matrix, 0))) status[matrix] = 1;
+  }
+
+  Stack product;
+  Stack u;
+  Stack values;
+  double tolerance;
+  int* status;
+};
+
 /// The squared distance between two columns.
 struct SquaredDistance {
   static constexpr const char* name = "SquaredDistance";

@@ -75,6 +75,10 @@ def sides(a):
     return (a @ np.cos(np.arange(2 * a.shape[-1])).reshape(-1, 2)).astype(a.dtype)
 
 
+def solve_errors(la, a):
+    return [solution_error(a, la.solve(a, b), b) for b in (sides(a), sides(a)[..., :1])]
+
+
 def qr_errors(la, a):
     q, r = la.qr(a)
     return gap(a, wide(q) @ wide(np.triu(r))), skew(q)
@@ -99,7 +103,7 @@ def cholesky_error(la, a):
 
 # For each operation: the kind of matrix, and its backward errors with some library.
 ERRORS = {
-    "solve": ("invertible", lambda la, a: solution_error(a, la.solve(a, sides(a)), sides(a))),
+    "solve": ("invertible", solve_errors),
     "inv": ("invertible", lambda la, a: solution_error(a, la.inv(a), np.eye(a.shape[-1]))),
     "lu_factor": ("invertible", lambda la, a: lu_error(a, *la.lu_factor(a))),
     "lu_solve": (

@@ -92,6 +92,8 @@ LIBRARIES = {
     # The kernels for batches of small matrices, whatever the size of the batch.
     "fused": Library(lambda array: array, False, "fused"),
     "fused-gpu": Library(lambda array: cupy.asarray(array), True, "fused"),
+    "vendor": Library(lambda array: array, False, "vendor"),
+    "vendor-gpu": Library(lambda array: cupy.asarray(array), True, "vendor"),
 }
 
 

@@ -48,6 +48,7 @@ OPERATIONS = {
         name: lambda la, a, name=name, **options: getattr(la, name)(a, a, **options)
         for name in ["solve", "solve_triangular", "lstsq", "matmul"]
     },
+    "solve_one": lambda la, a, **options: la.solve(a, a[..., :1], **options),
     "cho_solve": lambda la, a, **options: la.cho_solve((a, True), a, **options),
     "lu_solve": lambda la, a, **options: la.lu_solve(la.lu_factor(a, check=False), a, **options),
     "generalized": lambda la, a, **options: la.eigh(a, b=a, **options),
@@ -102,6 +103,7 @@ def test_any_strides_give_the_same_results_and_change_no_input(la, name):
     [
         "inv",
         "solve",
+        "solve_one",
         "cholesky",
         "lu_factor",
         "solve_triangular",
@@ -356,7 +358,7 @@ def test_a_workspace_past_lapacks_count_goes_to_other_routines(dtype):
     assert_near(x, np.eye(30))
 
 
-@on_both
+@pytest.mark.parametrize("la", libraries("numpy", "cupy", "vendor-gpu"))
 @pytest.mark.parametrize("name", ["eigh", "solve", "cholesky", "svd", "matmul"])
 @pytest.mark.parametrize(("count", "n"), [(250_000, 4), (70_000, 9)])
 def test_batches_past_the_vendors_limits(la, name, count, n):
@@ -373,11 +375,12 @@ def test_a_jacobi_iteration_that_does_not_converge_goes_to_another_routine(la, s
     a = noise(shape, dtype) * 2.0**40
     most = exchange_jacobi_sweeps(1)
     try:
-        u, s, vh = la.svd(a, False)
+        (u, s, vh), values = la.svd(a, False), la.svdvals(a)
     finally:
         exchange_jacobi_sweeps(most)
     assert_orthonormal(u)
     assert_near(u * s[..., None, :] @ vh, a)
+    assert_near(values, s)
 
 
 @needs_cuda

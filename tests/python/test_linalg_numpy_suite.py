@@ -31,8 +31,10 @@ def through(library, name):
 @pytest.fixture(autouse=True, params=["host", "fused", on_gpu("cupy"), on_gpu("fused-gpu")])
 def _with_ours_in_their_place(request, monkeypatch):
     is_on_host = request.param in ("host", "fused")
-    if not is_on_host:  # their other strides would not survive the way there
-        monkeypatch.setattr(theirs, "CASES", [c for c in theirs.CASES if "stride" not in c.name])
+    # Their thousands of other strides would not survive the way to a GPU.
+    if request.param != "host":
+        unstrided = [case for case in theirs.CASES if "strided" not in case.tags]
+        monkeypatch.setattr(theirs.LinalgTestCase, "TEST_CASES", unstrided)
     for name in NAMES.split():
         ours = getattr(vb.linalg, name) if is_on_host else through(request.param, name)
         monkeypatch.setattr(np.linalg, name, ours)

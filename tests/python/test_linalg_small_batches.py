@@ -29,7 +29,7 @@ NARROWER = [
 on_each_build = pytest.mark.parametrize("la", [*libraries("fused", "fused-gpu"), *NARROWER])
 on_both = pytest.mark.parametrize("la", libraries("fused", "fused-gpu"))
 in_both_types = pytest.mark.parametrize("dtype", ["f4", "f8"])
-FUSED = [*ERRORS, "det", "slogdet", "eigvalsh", "svdvals"]
+FUSED = [*ERRORS, "solve_one", "det", "slogdet", "eigvalsh", "svdvals"]
 EVERY_ORDER = range(1, 33)
 
 

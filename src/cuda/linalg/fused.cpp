@@ -29,6 +29,7 @@ int team_size_for(Problem problem, bool is_double) {
     case Kernel::inv:
       if (is_double && n > 16) return 32;
       [[fallthrough]];
+    case Kernel::solve_one:
     case Kernel::solve:
     case Kernel::det:
     case Kernel::lu_factor:
@@ -92,8 +93,9 @@ FusedPlan::FusedPlan(Problem problem, linalg::Type type) {
              define("LEAST_BLOCKS", to_string(least_blocks)), define("BLOCK_SIZE", to_string(block_size))}};
 }
 
-bool GpuEngine::prefers_fused(Problem /*problem*/, linalg::Type /*type*/, Index count) const {
-  return count >= 16;
+bool GpuEngine::prefers_fused(Problem problem, linalg::Type /*type*/, Index count) const {
+  // Most win from one matrix on, but by 50 microseconds a call, and compiling takes a second.
+  return count >= (problem.kernel == Kernel::eigh && problem.rows > 24 ? 128 : 8);
 }
 
 linalg::Index GpuEngine::run_fused(Problem problem, linalg::Type type, const linalg::Job& job,

@@ -1,6 +1,7 @@
 // The GPU's eigenvalues and singular values.
 #include "cuda/linalg/engine.hpp"
 #include "linalg/run_program.hpp"
+#include "linalg/spectral_programs.hpp"
 
 namespace viewbridge::cuda {
 namespace {
@@ -86,7 +87,6 @@ void GpuEngine::eig(const Matrices& a, const Matrices& values, const Matrices& v
   reserve(work);
   for (Index i = 0; i < a.count; ++i) {
     call_on(geev, i, work.device, work.device_bytes, work.host, work.host_bytes, status + i);
-    wait();
   }
 }
 
@@ -142,7 +142,6 @@ void GpuEngine::svd_tall(const Matrices& a, const Matrices& values, const Matric
   reserve(work);
   for (Index i = 0; i < a.count; ++i) {
     call_on(gesvd, i, work.device, work.device_bytes, work.host, work.host_bytes, status + i);
-    wait();
   }
   release(work.device);
 }
@@ -183,22 +182,28 @@ void GpuEngine::svd_batched(const Matrices& a, const Matrices& values, const Mat
                             const Matrices& vh, int* status) {
   static Functions size_of(Library::cusolver, "gesvdjBatched_bufferSize");
   static Functions gesvdj(Library::cusolver, "gesvdjBatched");
-  const int job = u.data != nullptr ? with_vectors : values_only;
   const int m = narrow(a.rows);
   const int n = narrow(a.columns);
   const Index part = std::min(a.count, most_in_batch);
   // It gives both in full, and V in place of its adjoint.
   const Matrices left = allocate_matrices(*this, a.type, part, m, m);
   const Matrices right = allocate_matrices(*this, a.type, part, n, n);
+  const Matrices given = allocate_matrices(*this, a.type, part, m, n);
   int size = 0;
-  size_of[a.type](solver(), job, m, n, a.data, m, values.data, left.data, m, right.data, n, &size,
+  size_of[a.type](solver(), with_vectors, m, n, a.data, m, values.data, left.data, m, right.data, n, &size,
                   station_.jacobi_settings(), narrow(part));
   void* work = allocate_matrices(*this, a.type, 1, size, 1).data;
   in_parts(a.count, part, [&](Index first, Index count) {
-    gesvdj[a.type](solver(), job, m, n, a.matrix(first), m, values.matrix(first), left.data, m,
+    const Matrices spent = a.part(first, count);
+    linalg::copy(*this, given.part(0, count), spent);
+    gesvdj[a.type](solver(), with_vectors, m, n, spent.data, m, values.matrix(first), left.data, m,
                    right.data, n, work, size, status + first, station_.jacobi_settings(),
                    narrow(count));
-    if (job == values_only) return;
+    // Its status stays zero even where it has run out of sweeps.
+    multiply(given, Form::plain, right, Form::plain, spent);
+    const double tolerance = 30 * std::max(m, n) * epsilon_of(a.type);
+    linalg::run(*this, spent, linalg::RequireSingularPairs{spent, left, values.part(first, count), tolerance, status + first});
+    if (u.data == nullptr) return;
     linalg::copy(*this, u.part(first, count), left.part(0, count).corner(m, u.columns));
     copy_adjoint(*this, vh.part(first, count), right.part(0, count).corner(n, vh.rows));
   });

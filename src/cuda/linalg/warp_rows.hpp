@@ -9,6 +9,7 @@ template <bool has_pivots>
 class RowsInRegisters {
  public:
   static constexpr bool are_in_registers = true;
+  static constexpr int slots_together = Team::most_slots;
 
   struct Holder {
     int thread;
@@ -26,8 +27,8 @@ class RowsInRegisters {
     for (int slot = 0; slot < slots; ++slot) {
       positions_[slot] = origin(slot);
 #pragma unroll
-      for (int column = 0; column < order; ++column)
-        values_[slot][column] = has_row(slot) ? element(slot, column) : 0;
+      for (int column = 0; column <= order; ++column)
+        values_[slot][column] = has_row(slot) && column < tile.columns ? element(slot, column) : 0;
     }
   }
 
@@ -47,6 +48,13 @@ class RowsInRegisters {
   template <class Element>
   Value share(Holder holder, const Element& element) const {
     Value x = element(first_slot_for(holder.row));
+#ifdef X_WEIGHTS
+    if (has_pivots && slots > 1) x *= positions_[0] == holder.row ? 1 : 0;
+#pragma unroll
+    for (int slot = 1; has_pivots && slot < slots; ++slot)
+      x = fma(element(slot), Value(positions_[slot] == holder.row ? 1 : 0), x);
+    return Team::size == 1 ? x : __shfl_sync(whole_warp, x, holder.thread, Team::size);
+#endif
 #pragma unroll
     for (int slot = 1; has_pivots && slot < slots; ++slot)
       x = select(positions_[slot] == holder.row, element(slot), x);
@@ -66,10 +74,10 @@ class RowsInRegisters {
     team_.sync();
   }
 
-  Label bring_up_largest(int k) {
-    using Key = decltype(size_key(Value{}));
+  Label bring_up_largest(int k, int /*first_column*/) {
+    using Key = decltype(size_key(Value{}, true));
     const auto size_in = [&](int slot) {
-      return has_row(slot) && positions_[slot] >= k ? size_key(values_[slot][k]) : Key{-1};
+      return size_key(values_[slot][k], has_row(slot) && positions_[slot] >= k);
     };
     const auto name_of = [&](int slot) { return (positions_[slot] << 8) + team_.rank; };
     Key largest = size_in(0);
@@ -108,7 +116,7 @@ class RowsInRegisters {
 
   const Team& team_;
   Tile tile_;
-  Value values_[slots][order];
+  Value values_[slots][order + 1];
   int positions_[slots];
   unsigned holders_[(order + 3) / 4] = {};  // a byte for each position: the thread that has it
 };

@@ -152,12 +152,12 @@ struct Team {
           visit(kept(i / area, row, column), stored + i, row, column);
       }
     };
-    if (is_full && a.columns == width && a.row_step == 1 && a.column_step == height) {
+    if (is_full && a.columns == width && a.row_step == 1 && (width == 1 || a.column_step == height)) {
       without_gaps(true);
     } else if (is_full && a.columns == width && a.column_step == 1 && a.row_step == width) {
       without_gaps(false);
     } else {
-      const bool is_by_matrices = llabs(a.step) < llabs(a.column_step);
+      const bool is_by_matrices = llabs(a.step) < max(llabs(a.row_step), llabs(a.column_step));
 #pragma unroll 2
       for (unsigned i = threadIdx.x; i < total; i += block_size) {
         const int team = is_by_matrices ? i % teams_in_block : i / area;

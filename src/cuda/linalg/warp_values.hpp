@@ -35,10 +35,15 @@ inline float power_below(float x) { return __int_as_float(min(max(__float_as_int
 inline float inverse_of_power(float x) { return __int_as_float(0x7f000000 - __float_as_int(x)); }
 inline Label exponent_in(float power) { return (__float_as_int(power) >> 23) - 127; }
 
-/// In the order of the sizes, with NaN last.
-inline long long size_key(double x) { return __double_as_longlong(x) & 0x7fffffffffffffff; }
-inline int size_key(float x) { return __float_as_int(x) & 0x7fffffff; }
 // clang-format on
+
+/// In the order of the sizes, with NaN last. It is negative for what does not compete.
+inline int size_key(float x, bool competes) { return competes ? __float_as_int(x) & 0x7fffffff : -1; }
+
+inline long long size_key(double x, bool competes) {
+  const int leading = competes ? __double2hiint(x) & 0x7fffffff : -1;
+  return __double_as_longlong(__hiloint2double(leading, __double2loint(x)));
+}
 
 // The library's functions branch for the numbers that are not normal. Where there are none, the
 // hardware's estimate and one step of Newton's method take half as long.

@@ -58,8 +58,9 @@ int vector_bytes() {
   return 16;
 }
 
-bool HostEngine::prefers_fused(Problem /*problem*/, Type /*type*/, Index count) const {
-  return count >= 16;
+bool HostEngine::prefers_fused(Problem /*problem*/, Type type, Index count) const {
+  // At every order, the kernels draw level with LAPACK when about half of the lanes are in use.
+  return count >= std::max(vector_bytes() / dtype_of(type).itemsize, 4);
 }
 
 Index HostEngine::run_fused(Problem problem, Type type, const Job& job, bool /*reports*/) {
@@ -73,8 +74,7 @@ Index HostEngine::run_fused(Problem problem, Type type, const Job& job, bool /*r
   constexpr Index parts_worth_a_thread = 4;
   const Index part = lanes * std::max<Index>(cost_of_part / cost, 1);
   const Index total_cost = ((count + lanes - 1) / lanes) * std::min<Index>(cost, INT_MAX);
-  const Index threads = std::min({total_cost / (cost_of_part * parts_worth_a_thread),
-                                  (count + part - 1) / part, Index{INT_MAX}});
+  const Crew crew(std::min(total_cost / (cost_of_part * parts_worth_a_thread), (count + part - 1) / part));
 
   std::atomic<Index> next = 0;
   std::atomic<Index> first_failure = no_failure;
@@ -82,13 +82,17 @@ Index HostEngine::run_fused(Problem problem, Type type, const Job& job, bool /*r
     const std::unique_ptr<void, decltype(&std::free)> memory(
         std::aligned_alloc(bytes, static_cast<std::size_t>(task.room.total) * bytes), &std::free);
     const WithoutTraps quiet;
-    for (Index first = 0; memory && (first = next.fetch_add(part)) < count;) {
-      const Index key = run_part(task, first, std::min(first + part, count), memory.get());
+    while (memory) {
+      // Long runs first, so that two threads seldom fault on one page, and short ones at the end.
+      const Index length = part * std::max<Index>((count - next) / (part * 2 * crew.size()), 1);
+      const Index first = next.fetch_add(length);
+      if (first >= count) return;
+      const Index key = run_part(task, first, std::min(first + length, count), memory.get());
       Index least = first_failure;
       while (key < least && !first_failure.compare_exchange_weak(least, key)) continue;
     }
   };
-  run_on_host(total_cost, [&] { share_work(static_cast<int>(threads), std::ref(work)); });
+  run_on_host(total_cost, [&] { crew.run(std::ref(work)); });
   if (next < count) throw std::bad_alloc();
   return first_failure;
 }

@@ -1,7 +1,6 @@
 #include "linalg/cpu/threads.hpp"
 
 #include <pthread.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
@@ -113,16 +112,16 @@ Pool& pool() {
 
 }  // namespace
 
-void share_work(int wanted, const std::function<void()>& work) {
-  cpu_set_t allowed{};
-  if (wanted > 1) {
-    sched_getaffinity(0, sizeof(allowed), &allowed);
-    wanted = std::min(wanted, CPU_COUNT(&allowed));
-    const char* setting = std::getenv("OMP_NUM_THREADS");
-    const long limit = setting != nullptr ? std::strtol(setting, nullptr, 10) : 0;
-    if (limit > 0 && limit < wanted) wanted = static_cast<int>(limit);
-  }
-  wanted > 1 ? pool().run(wanted - 1, allowed, work) : work();
+Crew::Crew(long long wanted) {
+  if (wanted <= 1 || sched_getaffinity(0, sizeof(allowed_), &allowed_) != 0) return;
+  const char* setting = std::getenv("OMP_NUM_THREADS");
+  const long long limit = setting != nullptr ? std::strtoll(setting, nullptr, 10) : 0;
+  if (limit > 0) wanted = std::min(wanted, limit);
+  size_ = static_cast<int>(std::min<long long>(wanted, CPU_COUNT(&allowed_)));
+}
+
+void Crew::run(const std::function<void()>& work) const {
+  size_ > 1 ? pool().run(size_ - 1, allowed_, work) : work();
 }
 
 }  // namespace viewbridge::linalg::cpu

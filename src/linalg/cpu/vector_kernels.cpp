@@ -10,14 +10,14 @@ template <Kernel kernel, int order>
 [[gnu::flatten, gnu::noinline]] Index run_groups(const cpu::Task& task, Index first, Index end,
                                                  Value* memory) {
   const Job job = *task.job;
-  constexpr Problem fixed{kernel, order, order, kernel >= Kernel::qr ? order : 0};
+  constexpr Problem fixed{kernel, order, order, 0};
   constexpr Room fixed_room(fixed, false);
   const Problem problem = order != 0 ? fixed : task.problem;
   const Room room = order != 0 ? fixed_room : task.room;
   Index key = no_failure;
   for (; first < end; first += lanes) {
     const Group group{first, end - first < lanes ? static_cast<int>(end - first) : lanes};
-    const Team team{problem.rows, problem.columns, problem.vectors, room, memory, group};
+    const Team team{problem.rows, problem.columns, problem.vectors, room, memory, group, order != 0};
     const Verdict verdict = perform<kernel>(team, job);
     if (key != no_failure || !any(verdict.has_failed())) continue;
     int lane = 0;
@@ -30,14 +30,12 @@ template <Kernel kernel, int order>
 /// Only for the commonest order is the time in the loops' own steps worth more code.
 template <Kernel kernel>
 Index run_any_size(const cpu::Task& task, Index first, Index end, Value* memory) {
-  const Problem problem = task.problem;
-  const bool is_three = problem.rows == 3 && problem.columns == 3 &&
-                        problem.vectors == (kernel >= Kernel::qr ? 3 : 0);
+  const bool is_three = task.problem.rows == 3;
   return (is_three ? run_groups<kernel, 3> : run_groups<kernel, 0>)(task, first, end, memory);
 }
 
 using Entry = Index (*)(const cpu::Task&, Index, Index, Value*);
-constexpr Entry entries[]{run_any_size<Kernel::solve>,     run_any_size<Kernel::inv>,
+constexpr Entry entries[]{run_any_size<Kernel::solve_one>, run_groups<Kernel::solve, 0>,     run_any_size<Kernel::inv>,
                           run_groups<Kernel::det, 0>,      run_groups<Kernel::lu_factor, 0>,
                           run_groups<Kernel::lu_solve, 0>, run_any_size<Kernel::cholesky>,
                           run_groups<Kernel::cho_solve, 0>, run_groups<Kernel::qr, 0>,

@@ -9,6 +9,8 @@ namespace viewbridge::linalg::VIEWBRIDGE_BUILD {
 class Rows {
  public:
   static constexpr bool are_in_registers = false;
+  /// So many sums are under way at once.
+  static constexpr int slots_together = 4;
 
   Rows(const Team& /*team*/, Tile tile) : tile_(tile) {}
 
@@ -43,17 +45,19 @@ class Rows {
 
 class PivotedRows : public Rows {
  public:
+  /// The tile may have a right-hand side in one more column. Otherwise the origins are kept there.
   PivotedRows(const Team& team, Tile tile) : Rows(team, tile), team_(team) {
+    if (tile.columns > tile.rows) return;
     for (int row = 0; row < tile.rows; ++row) origin(row) = label(row);
   }
 
-  /// Which row of the given matrix a slot has. It is kept in one more column of the tile.
-  Label& origin(int slot) const { return tile_(slot, tile_.columns); }
+  /// Which row of the given matrix a slot has.
+  Label& origin(int slot) const { return tile_(slot, tile_.rows); }
   /// Whether the row that was first in that slot is now at that position.
   Mask has_moved(int slot, int row) const { return origin(row) == label(slot); }
 
   /// Exchanges row `k` with the first of the largest from there down in column `k`, and names it.
-  Label bring_up_largest(int k) const {
+  Label bring_up_largest(int k, int first_column) const {
     Label other = label(k);
     Value largest = absolute(tile_(k, k));
     for (int row = k + 1; row < tile_.rows; ++row) {
@@ -63,7 +67,7 @@ class PivotedRows : public Rows {
       other = select(wins, label(row), other);
       largest = larger(size, largest);
     }
-    team_.exchange_rows(tile_.corner(tile_.rows, tile_.columns + 1), k, other);
+    team_.exchange_rows(tile_.corner(tile_.rows, tile_.rows + 1).from(0, first_column), k, other);
     return other;
   }
 

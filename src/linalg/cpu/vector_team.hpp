@@ -5,13 +5,18 @@
 
 namespace viewbridge::linalg::VIEWBRIDGE_BUILD {
 
-// Compiled once, where the kernels are inlined for each size.
-[[gnu::noinline]] inline void load_group(Group group, Tile to, const Stack& from) {
-  move<false>(group, to, from);
+/// A stack may have fewer columns than the tile.
+inline Tile within(Tile tile, const Stack& a) {
+  return tile.corner(tile.rows, a.columns < tile.columns ? static_cast<int>(a.columns) : tile.columns);
 }
 
-[[gnu::noinline]] inline void store_group(Group group, const Stack& to, Tile from) {
-  move<true>(group, from, to);
+// One copy serves the kernels whose size is not known.
+[[gnu::noinline, gnu::flatten]] inline void load_group(Group group, Tile to, const Stack& from) {
+  move<false>(group, within(to, from), from);
+}
+
+[[gnu::noinline, gnu::flatten]] inline void store_group(Group group, const Stack& to, Tile from) {
+  move<true>(group, within(from, to), to);
 }
 
 struct Team {
@@ -27,11 +32,12 @@ struct Team {
   Value largest(Value x) const { return x; }
 
   /// The tile is filled by the time that `await` returns.
-  void fetch(Tile to, const Stack& from) const { load_group(group, to, from); }
+  void fetch(Tile to, const Stack& from) const {
+ is_unrolled ? move<false>(group, to, from) : load_group(group, to, from); }
   void await() const {}
 
   void store(const Stack& to, Tile from, Part part) const {
-    store_group(group, to, from);
+    is_unrolled ? move<true>(group, from, to) : store_group(group, to, from);
     if (part == Part::whole) return;
     for (int lane = 0; lane < group.count; ++lane) {
       for (int column = 0; column < from.columns; ++column) {
@@ -103,6 +109,7 @@ struct Team {
   Room layout;
   Value* memory;
   Group group;
+  bool is_unrolled;
 };
 
 }  // namespace viewbridge::linalg::VIEWBRIDGE_BUILD

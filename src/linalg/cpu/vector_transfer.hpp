@@ -102,26 +102,30 @@ void move_square(Cursor& cursor, Real* at, Index step) {
     is_store ? write_vector(at + (i * step), square[i]) : void(cursor.next() = square[i]);
 }
 
-/// Moves the elements that both the tile and the stack have.
+/// Along the rows of the tile.
 template <bool is_store>
-void move(Group group, Tile tile, Stack a) {
-  if (a.rows < tile.rows) tile.rows = static_cast<int>(a.rows);
-  if (a.columns < tile.columns) tile.columns = static_cast<int>(a.columns);
-  if (a.row_step == 1 && tile.rows > 1) {
-    tile = tile.transposed();
-    a = transposed(a);
-  }
-  const bool is_one_run = a.row_step == tile.columns * a.column_step;
-  const int length = is_one_run ? tile.rows * tile.columns : tile.columns;
-  const bool has_squares = a.column_step == 1 && group.count == lanes;
+void move_rows(Group group, Tile tile, const Stack& a) {
   Cursor cursor(tile);
-  for (int run = 0; run < (is_one_run ? 1 : tile.rows); ++run) {
-    Real* start = group.address<Real>(a, 0, run, 0);
+  const auto move_run = [&](Real* start, int length) {
     int i = 0;
-    for (; has_squares && i + lanes <= length; i += lanes)
+    for (; a.column_step == 1 && group.count == lanes && i + lanes <= length; i += lanes)
       move_square<is_store>(cursor, start + i, a.step);
     for (; i < length; ++i)
       move_one<is_store>(cursor.next(), start + (i * a.column_step), a.step, group.count);
+  };
+  if (tile.rows == 1 || a.row_step == tile.columns * a.column_step) {
+    move_run(group.address<Real>(a, 0, 0, 0), tile.rows * tile.columns);
+  } else {
+    for (int row = 0; row < tile.rows; ++row) move_run(group.address<Real>(a, 0, row, 0), tile.columns);
+  }
+}
+
+template <bool is_store>
+void move(Group group, Tile tile, const Stack& a) {
+  if (a.row_step == 1 && tile.rows > 1) {
+    move_rows<is_store>(group, tile.transposed(), transposed(a));
+  } else {
+    move_rows<is_store>(group, tile, a);
   }
 }
 

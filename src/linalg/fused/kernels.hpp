@@ -14,6 +14,7 @@ namespace viewbridge::linalg::VIEWBRIDGE_BUILD {
 template <Kernel kernel>
 Verdict perform(const Team& team, const Job& job) {
   Verdict verdict;
+  if constexpr (kernel == Kernel::solve_one) solve_one(team, job, verdict);
   if constexpr (kernel == Kernel::solve) solve(team, job, verdict);
   if constexpr (kernel == Kernel::inv) inv(team, job, verdict);
   if constexpr (kernel == Kernel::det) det(team, job);

@@ -7,14 +7,15 @@
 
 namespace viewbridge::linalg::VIEWBRIDGE_BUILD {
 
-/// Tells `note` of each step, the row that it exchanged, and its pivot.
-template <class Note>
+/// Tells `note` of each step, the row that it exchanged, and its pivot. After a pivot of zero the
+/// rest is NaN. A right-hand side may travel in one more column, and then L is not kept.
+template <bool has_side = false, class Note>
 void eliminate(const Team& team, PivotedRows& a, Verdict& verdict, const Note& note) {
   const int slots = slots_for(team.rows);
   Mask is_singular{};
 #pragma unroll
   for (int k = 0; k < team.rows; ++k) {
-    const Label other = a.bring_up_largest(k);
+    const Label other = a.bring_up_largest(k, has_side ? k : 0);
     const auto holder = a.holder_of(k);
     const Value pivot = a.share(holder, [&](int slot) { return a(slot, k); });
     note(k, other, pivot);
@@ -22,17 +23,17 @@ void eliminate(const Team& team, PivotedRows& a, Verdict& verdict, const Note& n
     if (k + 1 == team.rows) break;
 
     // A true division, so that equal rows cancel exactly.
-    const Divisor divisor{select(pivot == constant(0), constant(1), pivot)};
+    const Divisor divisor{pivot};
     Value multipliers[Team::most_slots];
 #pragma unroll
     for (int slot = a.first_slot_for(k + 1); slot < slots; ++slot) {
       const Value quotient = divisor.divide(a(slot, k));
       const bool is_below = a.position(slot) > k;
       multipliers[slot] = is_below ? quotient : constant(0);
-      if (is_below) a(slot, k) = quotient;
+      if (!has_side && is_below) a(slot, k) = quotient;
     }
 #pragma unroll
-    for (int column = k + 1; column < team.rows; ++column) {
+    for (int column = k + 1; column < team.rows + (has_side ? 1 : 0); ++column) {
       const Value above = a.share(holder, [&](int slot) { return a(slot, column); });
 #pragma unroll
       for (int slot = a.first_slot_for(k + 1); slot < slots; ++slot)
@@ -40,6 +41,24 @@ void eliminate(const Team& team, PivotedRows& a, Verdict& verdict, const Note& n
     }
   }
   verdict.fail_if(is_singular, Failure::singular);
+}
+
+/// a, one column of b -> x
+inline void solve_one(const Team& team, const Job& job, Verdict& verdict) {
+  const int n = team.rows;
+  const Tile tile = first_tile(team);
+  team.fetch(tile, job.inputs[0]);
+  const Tile side = tile.from(0, n).corner(n, 1);
+  team.fetch(side, job.inputs[1]);
+  team.await();
+  PivotedRows a(team, tile.corner(n, n + 1));
+  eliminate<true>(team, a, verdict, [](int, Label, Value) {});
+  Value x[Team::most_slots];
+#pragma unroll
+  for (int slot = 0; slot < slots_for(n); ++slot) x[slot] = a(slot, n);
+  substitute_back(team, a, false, x, [&](int slot, Value found) {
+    team.write(job.results[0], row_in(team, slot), 0, verdict.spoil(found));
+  });
 }
 
 /// a, b -> x
@@ -52,14 +71,39 @@ inline void solve(const Team& team, const Job& job, Verdict& verdict) {
       team, a, b.columns, true, false,
       [&](int slot, Index side) { return team.gather(b, a.origin(slot), side); },
       [&](int slot, Index side, Value x) {
-        team.write(job.results[0], a.position(slot), side, verdict.spoil(x));
+        team.write(job.results[0], row_in(team, slot), side, verdict.spoil(x));
       });
+}
+
+/// Solves with L or U, for the right-hand sides that are the rows of some slots of `x`.
+template <bool is_lower>
+void substitute_columns(const Team& team, Tile lu, Rows& x, int first) {
+  constexpr int together = Rows::slots_together;
+  const int n = team.rows;
+  const int slots = slots_for(n);
+  const auto slot_at = [&](int i) { return first + i < slots ? first + i : first; };
+#pragma unroll
+  for (int done = 0; done < n; ++done) {
+    const int row = is_lower ? done : n - 1 - done;
+    Value sums[together];
+#pragma unroll
+    for (int i = 0; i < together; ++i) sums[i] = x(slot_at(i), row);
+#pragma unroll
+    for (int step = 0; step < done; ++step) {
+      const int known = is_lower ? step : n - 1 - step;
+#pragma unroll
+      for (int i = 0; i < together; ++i) sums[i] -= lu(row, known) * x(slot_at(i), known);
+    }
+    const Divisor pivot{lu(row, row)};
+#pragma unroll
+    for (int i = 0; i < together; ++i) {
+      if (first + i < slots) x(first + i, row) = is_lower ? sums[i] : pivot.divide(sums[i]);
+    }
+  }
 }
 
 /// a -> its inverse. Gauss and Jordan's method is cheaper, but leaves a larger residual.
 inline void inv(const Team& team, const Job& job, Verdict& verdict) {
-  const int n = team.rows;
-  const int slots = slots_for(n);
   const Tile lu = load_first_tile(team, job.inputs[0]);
   PivotedRows a(team, lu);
   eliminate(team, a, verdict, [](int, Label, Value) {});
@@ -70,23 +114,9 @@ inline void inv(const Team& team, const Job& job, Verdict& verdict) {
   Rows x(team, columns, [&](int slot, int row) {
     return select(a.has_moved(slot, row), constant(1), constant(0));
   });
-  const auto subtract = [&](int row, int known) {
-    const Value factor = lu(row, known);
-#pragma unroll
-    for (int slot = 0; slot < slots; ++slot) x(slot, row) -= factor * x(slot, known);
-  };
-#pragma unroll
-  for (int row = 1; row < n; ++row) {
-#pragma unroll
-    for (int known = 0; known < row; ++known) subtract(row, known);
-  }
-#pragma unroll
-  for (int row = n - 1; row >= 0; --row) {
-#pragma unroll
-    for (int known = n - 1; known > row; --known) subtract(row, known);
-    const Divisor pivot{lu(row, row)};
-#pragma unroll
-    for (int slot = 0; slot < slots; ++slot) x(slot, row) = pivot.divide(x(slot, row));
+  for (int first = 0; first < slots_for(team.rows); first += Rows::slots_together) {
+    substitute_columns<true>(team, lu, x, first);
+    substitute_columns<false>(team, lu, x, first);
   }
   x.put_back();
   store_or_spoil(team, job.results[0], columns.transposed(), verdict);
@@ -111,11 +141,12 @@ struct LongProduct {
 inline void det(const Team& team, const Job& job) {
   PivotedRows a(team, load_first_tile(team, job.inputs[0]));
   LongProduct product;
-  Verdict unheard;  // zero is a determinant like any other
-  eliminate(team, a, unheard, [&](int k, Label other, Value pivot) {
+  Verdict singular;
+  eliminate(team, a, singular, [&](int k, Label other, Value pivot) {
     product.multiply(select(other == label(k), pivot, -pivot));
   });
   if (team.rank != 0) return;
+  product.fraction = select(singular.has_failed(), constant(0), product.fraction);
   if (job.results[1].data == nullptr) {
     const Value value = scaled_by_power(product.fraction, product.exponent);
     team.write(job.results[0], 0, 0, select(value == constant(0), constant(0), value));  // never -0
@@ -137,7 +168,7 @@ inline void lu_factor(const Team& team, const Job& job, Verdict& verdict) {
   PivotedRows a(team, lu);
   Label pivots[Team::most_slots];
   eliminate(team, a, verdict, [&](int k, Label other, Value) {
-    if (team.rank == k % Team::size) pivots[k / Team::size] = other;
+    keep_in_slot(team, pivots, k, other);
   });
   a.put_back();
   store_or_spoil(team, job.results[0], lu, verdict);

@@ -11,6 +11,11 @@ namespace viewbridge::linalg::VIEWBRIDGE_BUILD {
 inline int slots_for(int rows) { return (rows + Team::size - 1) / Team::size; }
 inline int row_in(const Team& team, int slot) { return team.rank + (slot * Team::size); }
 
+template <class T>
+void keep_in_slot(const Team& team, T* slots, int row, T value) {
+  if (team.rank == row % Team::size) slots[row / Team::size] = value;
+}
+
 inline Tile first_tile(const Team& team) {
   return {team.memory, team.rows, team.columns, team.room().width, 1};
 }

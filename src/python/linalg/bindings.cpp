@@ -31,7 +31,7 @@ void* find_in_scipy(const std::string& name) {
 nb::bytes compile_fused(nb::handle name, int order, bool is_single, nb::handle architecture) {
   const auto kernel = static_cast<linalg::Kernel>(
       choose("compile_fused", "name", name,
-             {"solve", "inv", "det", "lu_factor", "lu_solve", "cholesky", "cho_solve", "qr", "eigh",
+             {"solve_one", "solve", "inv", "det", "lu_factor", "lu_solve", "cholesky", "cho_solve", "qr", "eigh",
               "svd", "solve_tridiagonal"}));
   const cuda::FusedPlan plan({kernel, order, order, kernel >= linalg::Kernel::qr ? order : 0},
                              is_single ? linalg::Type::float32 : linalg::Type::float64);
