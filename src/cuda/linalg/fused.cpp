@@ -77,7 +77,8 @@ FusedPlan::FusedPlan(Problem problem, linalg::Type type) {
   // Left alone, the compiler takes every register for an elimination, and few warps fit.
   const int bytes_in_thread = (problem.rows + team_size - 1) / team_size * problem.rows * element_bytes;
   const bool fits_in_half = problem.kernel <= Kernel::lu_factor && bytes_in_thread <= 288;
-  const int least_blocks = fits_in_half ? 512 / block_size : 1;
+  const bool is_lean = problem.kernel == Kernel::solve_one && team_size >= 8;
+  const int least_blocks = fits_in_half ? (is_lean ? 640 : 512) / block_size : 1;
 
   const auto define = [](const char* name, const std::string& value) {
     return std::string("-DVIEWBRIDGE_") + name + "=" + value;

@@ -48,13 +48,6 @@ class RowsInRegisters {
   template <class Element>
   Value share(Holder holder, const Element& element) const {
     Value x = element(first_slot_for(holder.row));
-#ifdef X_WEIGHTS
-    if (has_pivots && slots > 1) x *= positions_[0] == holder.row ? 1 : 0;
-#pragma unroll
-    for (int slot = 1; has_pivots && slot < slots; ++slot)
-      x = fma(element(slot), Value(positions_[slot] == holder.row ? 1 : 0), x);
-    return Team::size == 1 ? x : __shfl_sync(whole_warp, x, holder.thread, Team::size);
-#endif
 #pragma unroll
     for (int slot = 1; has_pivots && slot < slots; ++slot)
       x = select(positions_[slot] == holder.row, element(slot), x);

@@ -1,5 +1,7 @@
 #include "linalg/cpu/blocked.hpp"
 
+#include "linalg/cpu/threads.hpp"
+
 namespace viewbridge::linalg::cpu {
 namespace {
 
@@ -9,7 +11,6 @@ Routines trsv("trsv");
 Routines getrf("getrf");
 Routines laswp("laswp");
 
-constexpr Index smallest_block = 64;
 /// Past this, getrf has enough work for each of its threads.
 constexpr Index widest_halved = 1024;
 
@@ -17,6 +18,13 @@ Matrices block(const Matrices& a, Index row, Index column, Index rows, Index col
   Matrices part = a.corner(rows, columns);
   part.data = a.moved(row + (column * a.column_step));
   return part;
+}
+
+/// With more threads than this, waking them for each block costs more than gemm gains.
+bool is_worth_halving(Index size) {
+  constexpr Index smallest_block = 64;
+  constexpr int most_threads = 4;
+  return size > smallest_block && Crew(most_threads + 1).size() <= most_threads;
 }
 
 /// A multiple of gemm's tiles.
@@ -50,7 +58,7 @@ void Blocked::solve_triangular(const Matrices& a, Triangular how, const Matrices
     trsv_(triangle, how.form, diagonal, a.rows, a.data, a.leading(), b.data, 1);
     return;
   }
-  if (a.rows <= smallest_block) {
+  if (!is_worth_halving(a.rows)) {
     trsm_('L', triangle, how.form, diagonal, b.rows, b.columns, &one_, a.data, a.leading(), b.data,
           b.leading());
     return;
@@ -68,7 +76,7 @@ void Blocked::solve_triangular(const Matrices& a, Triangular how, const Matrices
 
 int Blocked::factor_lu(const Matrices& a, int* pivots) const {
   int status = 0;
-  if (a.columns <= smallest_block || a.columns > widest_halved || a.rows < a.columns) {
+  if (a.columns > widest_halved || a.rows < a.columns || !is_worth_halving(a.columns)) {
     getrf_(a.rows, a.columns, a.data, a.leading(), pivots, &status);
     return status;
   }
