@@ -168,7 +168,9 @@ def compare(device: str, n: int) -> None:
         verdict = "  MISSED" * (ratio < target) + "  MORE MEMORY" * (
             peak > 1.02 * found[peer][1] + 1
         )
-        others = "".join(f"  ({other} {ms:.4g})" for other, (ms, _) in found.items() if other != peer)
+        others = "".join(
+            f"  ({other} {ms:.4g})" for other, (ms, _) in found.items() if other != peer
+        )
         print(
             f"{device:<5}{n:>5} {name:<17}{peer:<6}{found[peer][0]:10.4g}{ours:10.4g}{ratio:7.2f}x"
             f"{found[peer][1]:9.0f}{peak:9.0f}{others}{verdict}",

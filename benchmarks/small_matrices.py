@@ -63,7 +63,9 @@ def jax_call(name: str, tensors: list[torch.Tensor]) -> Call:
         options = {"symmetrize_input": False} if name in ("cholesky", "eigh") else {}
         results = getattr(jax.numpy.linalg, name)(*arrays, **options)
         first = jax.tree.leaves(results)[0]
-        return results, None if name == "qr" else jax.numpy.isnan(first.reshape(len(first), -1)[:, 0]).any()
+        return results, None if name == "qr" else jax.numpy.isnan(
+            first.reshape(len(first), -1)[:, 0]
+        ).any()
 
     compiled, arrays = jax.jit(with_check), list(map(jax.numpy.from_dlpack, tensors))
     return lambda: bool(jax.block_until_ready(compiled(*arrays))[1])
@@ -85,7 +87,9 @@ def plain_copy(name: str, tensors: list[torch.Tensor], device: str) -> Call:
     """It reads and writes as many bytes in all as the function has to."""
     xp = importlib.import_module("cupy" if device == "gpu" else "numpy")
     count, n, _ = tensors[0].shape
-    matrices, vectors = {"solve": (1, 2), "eigh": (2, 1), "svd": (3, 1), "qr": (3, 0)}.get(name, (2, 0))
+    matrices, vectors = {"solve": (1, 2), "eigh": (2, 1), "svd": (3, 1), "qr": (3, 0)}.get(
+        name, (2, 0)
+    )
     size = count * n * (matrices * n + vectors) // 2
     return awaited(xp.ndarray.copy, [xp.ones(size, str(tensors[0].dtype)[6:])], device)
 
@@ -131,7 +135,14 @@ def compare(device: str, dtype: str, name: str, n: int, count: int | None = None
         f"{ratio:7.1f}x{target:5}x{ours / copy:8.2f}{first:8.2f}{'  MISSED' * is_missed}",
         flush=True,
     )
-    return {"device": device, "dtype": dtype, "name": name, "n": n, "ratio": ratio, "target": target}
+    return {
+        "device": device,
+        "dtype": dtype,
+        "name": name,
+        "n": n,
+        "ratio": ratio,
+        "target": target,
+    }
 
 
 def plot(rows: list[dict[str, Any]], path: Path) -> None:

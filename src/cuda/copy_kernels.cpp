@@ -102,11 +102,11 @@ Kernels kernels_for(std::int32_t device, int word) {
     return known->second;
   }
   constexpr std::array by_log_size{"char", "short", "int", "int2", "int4"};
-  Handle module =
-      compile(device, {source,
-              {std::string("-DWord=") + by_log_size.at(__builtin_ctz(word)),
-               "-DMAX_DEPTH=" + std::to_string(VB_MAX_RANK + 1),
-               "-DSIDE=" + std::to_string(tile_side), "-DBLOCK=" + std::to_string(block_size)}});
+  Handle module = compile(
+      device, {source,
+               {std::string("-DWord=") + by_log_size.at(__builtin_ctz(word)),
+                "-DMAX_DEPTH=" + std::to_string(VB_MAX_RANK + 1),
+                "-DSIDE=" + std::to_string(tile_side), "-DBLOCK=" + std::to_string(block_size)}});
   return compiled[{device, word}] = {function_in(module, "viewbridge_copy"),
                                      function_in(module, "viewbridge_transpose")};
 }

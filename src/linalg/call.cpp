@@ -91,7 +91,8 @@ std::optional<Matrices> Call::result_in_out(int position, Type element, Shape sh
                                             Index columns) const {
   vb_array out = *caller.out(position);
   const Matrices wanted{{nullptr, batch.count, rows, columns, rows * columns, 1, rows}, element};
-  const vb_array pattern = array_of(wanted, shape == Shape::row_major_matrix ? Shape::matrix : shape);
+  const vb_array pattern =
+      array_of(wanted, shape == Shape::row_major_matrix ? Shape::matrix : shape);
   core::in_operation("out", [&] { core::require_alike(pattern, out); });
   for (; out.rank < batch.rank + 2; ++out.rank) {
     out.extents[out.rank] = 1;

@@ -15,8 +15,9 @@ Type type_of(const Input& input, const Call& call) {
 Batch in_memory_order(const Call& call, std::initializer_list<const Input*> inputs) {
   if (call.batch.rank < 2) return call.batch;
   const auto reads_all = [&](const Batch& batch) {
-    return std::all_of(inputs.begin(), inputs.end(),
-                       [&](const Input* input) { return batch.stack_over(batch.broadcast(*input), type_of(*input, call)).has_value(); });
+    return std::all_of(inputs.begin(), inputs.end(), [&](const Input* input) {
+      return batch.stack_over(batch.broadcast(*input), type_of(*input, call)).has_value();
+    });
   };
   Batch reversed = call.batch;
   reversed.is_reversed = true;

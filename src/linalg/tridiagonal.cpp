@@ -24,7 +24,8 @@ void trim(Input& line, const Input& diagonal, bool at_start) {
   if (length_of(line) != n || n == 0) return;
   --array.extents[array.rank - 1];
   if (at_start)
-    array.data = static_cast<char*>(array.data) + (array.strides[array.rank - 1] * array.dtype.itemsize);
+    array.data =
+        static_cast<char*>(array.data) + (array.strides[array.rank - 1] * array.dtype.itemsize);
 }
 
 }  // namespace
@@ -55,7 +56,8 @@ void solve_tridiagonal(Caller& caller, Input lower, Input diagonal, Input upper,
   job.results[0] = transposed_if(true, fused.result_like(b));
   const Index levels_in_tile = call.engine.is_gpu ? 16 : 256;
   if (n > levels_in_tile) job.results[1] = call.scratch(type, n).transposed();
-  fused.run(Kernel::tridiagonal, 4, call.engine.is_gpu ? levels_in_tile : std::min(n, levels_in_tile));
+  fused.run(Kernel::tridiagonal, 4,
+            call.engine.is_gpu ? levels_in_tile : std::min(n, levels_in_tile));
 }
 
 }  // namespace viewbridge::linalg

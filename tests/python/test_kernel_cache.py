@@ -45,7 +45,9 @@ def test_a_corrupt_entry_is_replaced(cache):
 
 
 def test_ranks_that_start_at_once_leave_one_whole_entry(cache):
-    script = "import viewbridge._core as c; print(c.compile_fused('cholesky', 2, False, 'sm_90').hex())"
+    script = (
+        "import viewbridge._core as c; print(c.compile_fused('cholesky', 2, False, 'sm_90').hex())"
+    )
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         outputs = set(pool.map(run_python, [script] * 4))
     (entry,) = cache.iterdir()

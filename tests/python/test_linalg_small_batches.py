@@ -200,7 +200,9 @@ def test_a_bad_matrix_in_layout_left_is_named_by_its_index(la):
         la.inv(a)
 
 
-@pytest.mark.parametrize("la", libraries("torch", "jax", "view", "torch-gpu", "jax-gpu", "numba", "view-gpu"))
+@pytest.mark.parametrize(
+    "la", libraries("torch", "jax", "view", "torch-gpu", "jax-gpu", "numba", "view-gpu")
+)
 def test_every_library_reaches_the_kernels(la):
     a = definite((300, 3, 3))
     reference = LIBRARIES["fused-gpu" if la.is_on_gpu else "fused"]

@@ -85,7 +85,10 @@ ONES = np.ones(4)
         ((ONES[2:], ONES, ONES, ONES), r"one shorter, got lower of shape \(2,\) for diagonal"),
         ((ONES, ONES, ONES, np.ones((4, 2))), "lies along the last axis"),
         ((1.0, ONES, ONES, ONES), "at least one dimension, got lower"),
-        ((ONES, np.ones((2, 4)), ONES, np.ones((3, 4))), r"broadcast, got diagonal of shape \(2, 4\)"),
+        (
+            (ONES, np.ones((2, 4)), ONES, np.ones((3, 4))),
+            r"broadcast, got diagonal of shape \(2, 4\)",
+        ),
         ((ONES, ONES * 1j, ONES, ONES), "expected real numbers"),
     ],
 )

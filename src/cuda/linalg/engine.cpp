@@ -57,9 +57,10 @@ Handle kernel_for(std::int32_t device, std::string_view name, linalg::Type type)
     return known->second;
   constexpr std::array elements{"float", "double", "Complex<float>", "Complex<double>", "float"};
   Handle module = compile(
-      device, {std::string(programs) + kernel,
-      {"--std=c++17", "--device-as-default-execution-space", "-DPROGRAM=" + std::string(name),
-       std::string("-DELEMENT=") + elements.at(static_cast<std::size_t>(type))}});
+      device,
+      {std::string(programs) + kernel,
+       {"--std=c++17", "--device-as-default-execution-space", "-DPROGRAM=" + std::string(name),
+        std::string("-DELEMENT=") + elements.at(static_cast<std::size_t>(type))}});
   return compiled[{device, name, type}] = function_in(module, "viewbridge_program");
 }
 

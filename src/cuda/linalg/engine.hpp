@@ -28,7 +28,8 @@ class GpuEngine final : public linalg::Engine {
   void launch(const char* name, linalg::Type type, const void* program, linalg::Grid grid) override;
 
   bool prefers_fused(linalg::Problem problem, linalg::Type type, Index count) const override;
-  Index run_fused(linalg::Problem problem, linalg::Type type, const linalg::Job& job, bool reports) override;
+  Index run_fused(linalg::Problem problem, linalg::Type type, const linalg::Job& job,
+                  bool reports) override;
 
   void factor_lu(const Matrices& a, const Matrices& pivots, int* status) override;
   void solve_lu(const Matrices& lu, const Matrices& pivots, Form form, const Matrices& b) override;

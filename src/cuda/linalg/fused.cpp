@@ -55,7 +55,8 @@ struct Compiled {
 const Compiled& compiled_for(std::int32_t device, Problem problem, linalg::Type type) {
   static auto& known =
       *new std::map<std::tuple<std::int32_t, linalg::Type, Kernel, int, int, int>, Compiled>;
-  const std::tuple key{device, type, problem.kernel, problem.rows, problem.columns, problem.vectors};
+  const std::tuple key{device,          type,           problem.kernel, problem.rows,
+                       problem.columns, problem.vectors};
   if (const auto found = known.find(key); found != known.end()) return found->second;
   const FusedPlan plan(problem, type);
   const Compiled made{function_in(compile(device, plan.source), "viewbridge_fused"),
@@ -75,7 +76,8 @@ FusedPlan::FusedPlan(Problem problem, linalg::Type type) {
   while (block_size > 32 && block_size / team_size * team_step * element_bytes > most_shared_bytes)
     block_size /= 2;
   // Left alone, the compiler takes every register for an elimination, and few warps fit.
-  const int bytes_in_thread = (problem.rows + team_size - 1) / team_size * problem.rows * element_bytes;
+  const int bytes_in_thread =
+      (problem.rows + team_size - 1) / team_size * problem.rows * element_bytes;
   const bool fits_in_half = problem.kernel <= Kernel::lu_factor && bytes_in_thread <= 288;
   const bool is_lean = problem.kernel == Kernel::solve_one && team_size >= 8;
   const int least_blocks = fits_in_half ? (is_lean ? 640 : 512) / block_size : 1;
@@ -84,14 +86,15 @@ FusedPlan::FusedPlan(Problem problem, linalg::Type type) {
     return std::string("-DVIEWBRIDGE_") + name + "=" + value;
   };
   using std::to_string;
-  source = {kernels,
-            {"--std=c++17", "--device-as-default-execution-space", define("BUILD", "warp"),
-             define("REAL", element_bytes == 4 ? "float" : "double"),
-             define("KERNEL", to_string(static_cast<int>(problem.kernel))),
-             define("ROWS", to_string(problem.rows)), define("COLUMNS", to_string(problem.columns)),
-             define("VECTORS", to_string(problem.vectors)),
-             define("TEAM_SIZE", to_string(team_size)), define("TEAM_STEP", to_string(team_step)),
-             define("LEAST_BLOCKS", to_string(least_blocks)), define("BLOCK_SIZE", to_string(block_size))}};
+  source = {
+      kernels,
+      {"--std=c++17", "--device-as-default-execution-space", define("BUILD", "warp"),
+       define("REAL", element_bytes == 4 ? "float" : "double"),
+       define("KERNEL", to_string(static_cast<int>(problem.kernel))),
+       define("ROWS", to_string(problem.rows)), define("COLUMNS", to_string(problem.columns)),
+       define("VECTORS", to_string(problem.vectors)), define("TEAM_SIZE", to_string(team_size)),
+       define("TEAM_STEP", to_string(team_step)), define("LEAST_BLOCKS", to_string(least_blocks)),
+       define("BLOCK_SIZE", to_string(block_size))}};
 }
 
 bool GpuEngine::prefers_fused(Problem problem, linalg::Type /*type*/, Index count) const {

@@ -190,8 +190,8 @@ void GpuEngine::svd_batched(const Matrices& a, const Matrices& values, const Mat
   const Matrices right = allocate_matrices(*this, a.type, part, n, n);
   const Matrices given = allocate_matrices(*this, a.type, part, m, n);
   int size = 0;
-  size_of[a.type](solver(), with_vectors, m, n, a.data, m, values.data, left.data, m, right.data, n, &size,
-                  station_.jacobi_settings(), narrow(part));
+  size_of[a.type](solver(), with_vectors, m, n, a.data, m, values.data, left.data, m, right.data, n,
+                  &size, station_.jacobi_settings(), narrow(part));
   void* work = allocate_matrices(*this, a.type, 1, size, 1).data;
   in_parts(a.count, part, [&](Index first, Index count) {
     const Matrices spent = a.part(first, count);
@@ -202,7 +202,9 @@ void GpuEngine::svd_batched(const Matrices& a, const Matrices& values, const Mat
     // Its status stays zero even where it has run out of sweeps.
     multiply(given, Form::plain, right, Form::plain, spent);
     const double tolerance = 30 * std::max(m, n) * epsilon_of(a.type);
-    linalg::run(*this, spent, linalg::RequireSingularPairs{spent, left, values.part(first, count), tolerance, status + first});
+    linalg::run(*this, spent,
+                linalg::RequireSingularPairs{spent, left, values.part(first, count), tolerance,
+                                             status + first});
     if (u.data == nullptr) return;
     linalg::copy(*this, u.part(first, count), left.part(0, count).corner(m, u.columns));
     copy_adjoint(*this, vh.part(first, count), right.part(0, count).corner(n, vh.rows));

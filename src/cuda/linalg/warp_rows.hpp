@@ -84,7 +84,8 @@ class RowsInRegisters {
     for (int slot = 1; slot < slots; ++slot) consider(size_in(slot), name_of(slot));
     // The leading bits nearly always decide, and they fit in one shuffle.
     const int leading = static_cast<int>(largest >> (8 * (sizeof(Key) - sizeof(int))));
-    const unsigned leaders = Team::size > 2 ? __ballot_sync(whole_warp, leading == team_.largest(leading)) : 0;
+    const unsigned leaders =
+        Team::size > 2 ? __ballot_sync(whole_warp, leading == team_.largest(leading)) : 0;
     if (__popc(leaders) == 32 / Team::size) {
       const int leader = __ffs(leaders >> (threadIdx.x & (32 - Team::size))) - 1;
       winner = __shfl_sync(whole_warp, winner, leader, Team::size);
@@ -97,7 +98,8 @@ class RowsInRegisters {
     holders_[k / 4] |= static_cast<unsigned>(winner & 0xff) << (8 * (k % 4));
     const int other = winner >> 8;
 #pragma unroll
-    for (int& position : positions_) position = position == other ? k : position == k ? other : position;
+    for (int& position : positions_)
+      position = position == other ? k : position == k ? other : position;
     return other;
   }
 

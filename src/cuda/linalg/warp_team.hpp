@@ -5,7 +5,8 @@
 
 namespace viewbridge::linalg::VIEWBRIDGE_BUILD {
 
-constexpr Problem problem{static_cast<Kernel>(VIEWBRIDGE_KERNEL), VIEWBRIDGE_ROWS, VIEWBRIDGE_COLUMNS, VIEWBRIDGE_VECTORS};
+constexpr Problem problem{static_cast<Kernel>(VIEWBRIDGE_KERNEL), VIEWBRIDGE_ROWS,
+                          VIEWBRIDGE_COLUMNS, VIEWBRIDGE_VECTORS};
 constexpr int block_size = VIEWBRIDGE_BLOCK_SIZE;
 constexpr int teams_in_block = block_size / VIEWBRIDGE_TEAM_SIZE;
 /// An odd multiple of the team's size, so that the teams of a warp use different banks.
@@ -68,9 +69,8 @@ struct Team {
   }
 
   void fetch(Tile to, const Stack& from) const {
-    for_each_in_block<false>(to, from, [](Value& kept, Value* stored, int, int) {
-      start_copy(&kept, stored);
-    });
+    for_each_in_block<false>(
+        to, from, [](Value& kept, Value* stored, int, int) { start_copy(&kept, stored); });
   }
 
   void await() const {
@@ -152,7 +152,8 @@ struct Team {
           visit(kept(i / area, row, column), stored + i, row, column);
       }
     };
-    if (is_full && a.columns == width && a.row_step == 1 && (width == 1 || a.column_step == height)) {
+    if (is_full && a.columns == width && a.row_step == 1 &&
+        (width == 1 || a.column_step == height)) {
       without_gaps(true);
     } else if (is_full && a.columns == width && a.column_step == 1 && a.row_step == width) {
       without_gaps(false);

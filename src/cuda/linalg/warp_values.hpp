@@ -38,7 +38,9 @@ inline Label exponent_in(float power) { return (__float_as_int(power) >> 23) - 1
 // clang-format on
 
 /// In the order of the sizes, with NaN last. It is negative for what does not compete.
-inline int size_key(float x, bool competes) { return competes ? __float_as_int(x) & 0x7fffffff : -1; }
+inline int size_key(float x, bool competes) {
+  return competes ? __float_as_int(x) & 0x7fffffff : -1;
+}
 
 inline long long size_key(double x, bool competes) {
   const int leading = competes ? __double2hiint(x) & 0x7fffffff : -1;

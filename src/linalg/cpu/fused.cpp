@@ -74,7 +74,8 @@ Index HostEngine::run_fused(Problem problem, Type type, const Job& job, bool /*r
   constexpr Index parts_worth_a_thread = 4;
   const Index part = lanes * std::max<Index>(cost_of_part / cost, 1);
   const Index total_cost = ((count + lanes - 1) / lanes) * std::min<Index>(cost, INT_MAX);
-  const Crew crew(std::min(total_cost / (cost_of_part * parts_worth_a_thread), (count + part - 1) / part));
+  const Crew crew(
+      std::min(total_cost / (cost_of_part * parts_worth_a_thread), (count + part - 1) / part));
 
   std::atomic<Index> next = 0;
   std::atomic<Index> first_failure = no_failure;

@@ -17,7 +17,8 @@ template <Kernel kernel, int order>
   Index key = no_failure;
   for (; first < end; first += lanes) {
     const Group group{first, end - first < lanes ? static_cast<int>(end - first) : lanes};
-    const Team team{problem.rows, problem.columns, problem.vectors, room, memory, group, order != 0};
+    const Team team{problem.rows, problem.columns, problem.vectors, room,
+                    memory,       group,           order != 0};
     const Verdict verdict = perform<kernel>(team, job);
     if (key != no_failure || !any(verdict.has_failed())) continue;
     int lane = 0;
@@ -35,12 +36,12 @@ Index run_any_size(const cpu::Task& task, Index first, Index end, Value* memory)
 }
 
 using Entry = Index (*)(const cpu::Task&, Index, Index, Value*);
-constexpr Entry entries[]{run_any_size<Kernel::solve_one>, run_groups<Kernel::solve, 0>,     run_any_size<Kernel::inv>,
-                          run_groups<Kernel::det, 0>,      run_groups<Kernel::lu_factor, 0>,
-                          run_groups<Kernel::lu_solve, 0>, run_any_size<Kernel::cholesky>,
-                          run_groups<Kernel::cho_solve, 0>, run_groups<Kernel::qr, 0>,
-                          run_groups<Kernel::eigh, 0>,     run_groups<Kernel::svd, 0>,
-                          run_groups<Kernel::tridiagonal, 0>};
+constexpr Entry entries[]{run_any_size<Kernel::solve_one>,  run_groups<Kernel::solve, 0>,
+                          run_any_size<Kernel::inv>,        run_groups<Kernel::det, 0>,
+                          run_groups<Kernel::lu_factor, 0>, run_groups<Kernel::lu_solve, 0>,
+                          run_any_size<Kernel::cholesky>,   run_groups<Kernel::cho_solve, 0>,
+                          run_groups<Kernel::qr, 0>,        run_groups<Kernel::eigh, 0>,
+                          run_groups<Kernel::svd, 0>,       run_groups<Kernel::tridiagonal, 0>};
 
 }  // namespace
 }  // namespace viewbridge::linalg::VIEWBRIDGE_BUILD

@@ -18,7 +18,8 @@ class Rows {
   template <class Element>
   Rows(const Team& /*team*/, Tile tile, const Element& element) : tile_(tile) {
     for (int slot = 0; slot < tile.rows; ++slot) {
-      for (int column = 0; column < tile.columns; ++column) tile(slot, column) = element(slot, column);
+      for (int column = 0; column < tile.columns; ++column)
+        tile(slot, column) = element(slot, column);
     }
   }
 

@@ -7,7 +7,8 @@ namespace viewbridge::linalg::VIEWBRIDGE_BUILD {
 
 /// A stack may have fewer columns than the tile.
 inline Tile within(Tile tile, const Stack& a) {
-  return tile.corner(tile.rows, a.columns < tile.columns ? static_cast<int>(a.columns) : tile.columns);
+  return tile.corner(tile.rows,
+                     a.columns < tile.columns ? static_cast<int>(a.columns) : tile.columns);
 }
 
 // One copy serves the kernels whose size is not known.
@@ -33,7 +34,8 @@ struct Team {
 
   /// The tile is filled by the time that `await` returns.
   void fetch(Tile to, const Stack& from) const {
- is_unrolled ? move<false>(group, to, from) : load_group(group, to, from); }
+    is_unrolled ? move<false>(group, to, from) : load_group(group, to, from);
+  }
   void await() const {}
 
   void store(const Stack& to, Tile from, Part part) const {
@@ -78,7 +80,8 @@ struct Team {
 
   void write_label(const Stack& a, int row, Label x) const {
     const Integers whole = integers_of(x);
-    for (int lane = 0; lane < group.count; ++lane) *group.address<int>(a, lane, row, 0) = whole[lane];
+    for (int lane = 0; lane < group.count; ++lane)
+      *group.address<int>(a, lane, row, 0) = whole[lane];
   }
 
   /// Of row `k` with each matrix's own `other`, which is not above it.

@@ -83,7 +83,8 @@ void move_one(Value& element, Real* at, Index step, int count) {
   } else if (is_store) {
     for (int lane = 0; lane < count; ++lane) at[lane * step] = element[lane];
   } else {
-    element = from_lanes([&](int lane) { return at[(lane < count ? lane : 0) * step]; }, AllLanes{});
+    element =
+        from_lanes([&](int lane) { return at[(lane < count ? lane : 0) * step]; }, AllLanes{});
   }
 }
 
@@ -116,7 +117,8 @@ void move_rows(Group group, Tile tile, const Stack& a) {
   if (tile.rows == 1 || a.row_step == tile.columns * a.column_step) {
     move_run(group.address<Real>(a, 0, 0, 0), tile.rows * tile.columns);
   } else {
-    for (int row = 0; row < tile.rows; ++row) move_run(group.address<Real>(a, 0, row, 0), tile.columns);
+    for (int row = 0; row < tile.rows; ++row)
+      move_run(group.address<Real>(a, 0, row, 0), tile.columns);
   }
 }
 

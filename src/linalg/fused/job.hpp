@@ -61,7 +61,9 @@ struct Room {
     const Kernel kernel = problem.kernel;
     const int columns = problem.columns;
     const bool has_origins = !has_registers && kernel <= Kernel::lu_factor;
-    const int needed = has_origins || kernel == Kernel::solve_one || kernel == Kernel::eigh ? columns + 1 : columns;
+    const int needed = has_origins || kernel == Kernel::solve_one || kernel == Kernel::eigh
+                           ? columns + 1
+                           : columns;
     // An odd step spreads a column over the banks of shared memory, and over the sets of a cache.
     width = (needed > problem.vectors ? needed : problem.vectors) | 1;
     second = problem.rows * width;

@@ -167,9 +167,8 @@ inline void lu_factor(const Team& team, const Job& job, Verdict& verdict) {
   if (job.checks_finite) require_finite(team, lu, verdict);
   PivotedRows a(team, lu);
   Label pivots[Team::most_slots];
-  eliminate(team, a, verdict, [&](int k, Label other, Value) {
-    keep_in_slot(team, pivots, k, other);
-  });
+  eliminate(team, a, verdict,
+            [&](int k, Label other, Value) { keep_in_slot(team, pivots, k, other); });
   a.put_back();
   store_or_spoil(team, job.results[0], lu, verdict);
 #pragma unroll

@@ -124,7 +124,8 @@ inline Block deflate(const Team& team, Band band, int end, Real tolerance, Value
 
 /// Calls `sweep` with the last block until the band is diagonal.
 template <class Sweep>
-void iterate(const Team& team, Band band, Real tolerance, Value largest, Verdict& verdict, const Sweep& sweep) {
+void iterate(const Team& team, Band band, Real tolerance, Value largest, Verdict& verdict,
+             const Sweep& sweep) {
   // An element is first judged by its neighbours, which keeps the digits of small values. A graded
   // matrix may never pass that test, and is later judged by its norm, which is still stable.
   const int n = band.diagonal.rows;
@@ -158,7 +159,8 @@ inline void sort_columns(const Team& team, Tile values, Tile first, Tile second)
     }
     team.sync();
     team.exchange_rows(values, k, other);
-    if (first.rows != 0) team.exchange_rows(first.corner(first.rows, values.rows).transposed(), k, other);
+    if (first.rows != 0)
+      team.exchange_rows(first.corner(first.rows, values.rows).transposed(), k, other);
     if (second.rows != 0) team.exchange_rows(second.transposed(), k, other);
     team.sync();
   }

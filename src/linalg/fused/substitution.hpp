@@ -31,7 +31,8 @@ void substitute(const Team& team, Factors& a, bool has_unit_diagonal, Value* x, 
 
 /// `write` gets the solution for each slot, as the rows were first dealt out.
 template <class Factors, class Write>
-void substitute_back(const Team& team, Factors& a, bool has_unit_diagonal, Value* x, const Write& write) {
+void substitute_back(const Team& team, Factors& a, bool has_unit_diagonal, Value* x,
+                     const Write& write) {
   Value solution[Team::most_slots];
   substitute<false>(team, a, has_unit_diagonal, x,
                     [&](int row, Value known) { keep_in_slot(team, solution, row, known); });
@@ -70,7 +71,8 @@ void solve_each_side(const Team& team, Factors& a, Index sides, bool is_lower_un
     substitute<true>(team, a, is_lower_unit, x, [&](int row, Value known) {
       if (!is_lower_unit) keep_in_slot(team, x, row, known);
     });
-    substitute_back(team, a, is_upper_unit, x, [&](int slot, Value found) { write(slot, side, found); });
+    substitute_back(team, a, is_upper_unit, x,
+                    [&](int slot, Value found) { write(slot, side, found); });
   }
 }
 

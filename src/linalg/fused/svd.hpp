@@ -47,7 +47,9 @@ struct Direction {
 
 /// What the first rotation turns, with the lesser singular value of the last corner as the shift.
 inline Direction shifted_start(Band band, const Block& block) {
-  const auto at = [&](Tile of, Label index) { return pick(of.data, index, block.begin, block.end); };
+  const auto at = [&](Tile of, Label index) {
+    return pick(of.data, index, block.begin, block.end);
+  };
   const Value f = absolute(at(band.diagonal, block.bottom - label(1)));
   const Value g = at(band.beside, block.bottom - label(1));
   const Value h = absolute(at(band.diagonal, block.bottom));
@@ -118,7 +120,8 @@ inline void svd(const Team& team, const Job& job, Verdict& verdict) {
           [&](const Block& block) { sweep_bidiagonal(team, band, block, u, v); });
 
   const Tile values = band.diagonal;
-  for_each_element(team, v, [&](Value& x, int, int k) { x = select(values(k) < constant(0), -x, x); });
+  for_each_element(team, v,
+                   [&](Value& x, int, int k) { x = select(values(k) < constant(0), -x, x); });
   team.sync();
   for (int k = team.rank; k < n; k += Team::size) values(k) = -absolute(values(k));
   team.sync();

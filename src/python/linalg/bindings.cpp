@@ -5,9 +5,9 @@
 #include "cuda/linalg/fused.hpp"
 #include "cuda/linalg/pool.hpp"
 #include "linalg/cpu/fused.hpp"
-#include "linalg/fused_call.hpp"
 #include "linalg/cpu/lapack.hpp"
 #include "linalg/cpu/workspace.hpp"
+#include "linalg/fused_call.hpp"
 #include "python/linalg/perform.hpp"
 
 namespace viewbridge::python {
@@ -31,8 +31,8 @@ void* find_in_scipy(const std::string& name) {
 nb::bytes compile_fused(nb::handle name, int order, bool is_single, nb::handle architecture) {
   const auto kernel = static_cast<linalg::Kernel>(
       choose("compile_fused", "name", name,
-             {"solve_one", "solve", "inv", "det", "lu_factor", "lu_solve", "cholesky", "cho_solve", "qr", "eigh",
-              "svd", "solve_tridiagonal"}));
+             {"solve_one", "solve", "inv", "det", "lu_factor", "lu_solve", "cholesky", "cho_solve",
+              "qr", "eigh", "svd", "solve_tridiagonal"}));
   const cuda::FusedPlan plan({kernel, order, order, kernel >= linalg::Kernel::qr ? order : 0},
                              is_single ? linalg::Type::float32 : linalg::Type::float64);
   const std::string code = cuda::machine_code(plan.source, text_of(architecture));
