@@ -129,10 +129,11 @@ def compare(device: str, dtype: str, name: str, n: int, count: int | None = None
     peer = min(times, key=times.__getitem__, default="")
     ratio = times.get(peer, np.nan) / ours
     target = targets[ORDERS.index(n)]
-    is_missed = dtype == "float64" and not ratio >= target and ours > 2 * copy
+    is_missed = dtype == "float64" and not (ratio >= target or ours <= 2 * copy)
     print(
-        f"{device:<5}{dtype:<8}{name:<9}{len(tensors[0]):>8}{n:>3} {peer:<6}{ratio * ours:9.4g}{ours:9.4g}"
-        f"{ratio:7.1f}x{target:5}x{ours / copy:8.2f}{first:8.2f}{'  MISSED' * is_missed}",
+        f"{device:<5}{dtype:<8}{name:<9}{len(tensors[0]):>8}{n:>3} {peer:<6}"
+        f"{ratio * ours:9.4g}{ours:9.4g}{ratio:7.1f}x{target:5}x"
+        f"{ours / copy:8.2f}{first:8.2f}{'  MISSED' * is_missed}",
         flush=True,
     )
     return {

@@ -1,9 +1,11 @@
 """Runs clang-tidy on the project's own files in the given build folders."""
 
 import argparse
+import functools
 import json
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,14 +13,20 @@ ROOT = Path(__file__).resolve().parents[1]
 FOLDERS = [ROOT / name for name in ("src", "tests", "examples", "benchmarks")]
 
 
-def sources_in(build: Path) -> list[Path]:
-    entries = json.loads((build / "compile_commands.json").read_text())
-    files = {Path(entry["file"]).resolve() for entry in entries}
-    return sorted(file for file in files if any(map(file.is_relative_to, FOLDERS)))
+def commands_in(builds: list[Path]) -> dict[Path, dict[str, str]]:
+    """One for each file, even if it is compiled in several ways."""
+    entries = [
+        entry
+        for build in builds
+        for entry in json.loads((build / "compile_commands.json").read_text())
+    ]
+    by_file = {Path(entry["file"]).resolve(): entry for entry in entries}
+    return {
+        file: entry for file, entry in by_file.items() if any(map(file.is_relative_to, FOLDERS))
+    }
 
 
-def is_clean(job: tuple[Path, Path]) -> bool:
-    build, source = job
+def is_clean(build: Path, source: Path) -> bool:
     # The commands are GCC's, and may hold optimization flags that Clang lacks.
     options = ["--quiet", "--extra-arg=-Wno-ignored-optimization-argument", f"-p={build}"]
     if not source.is_relative_to(ROOT / "src"):
@@ -35,9 +43,10 @@ def main() -> int:
     parser.add_argument("--jobs", type=int)
     parser.add_argument("builds", type=Path, nargs="+")
     arguments = parser.parse_args()
-    jobs = [(build, source) for build in arguments.builds for source in sources_in(build)]
-    with ThreadPoolExecutor(arguments.jobs) as pool:
-        clean = sum(pool.map(is_clean, jobs))
+    jobs = commands_in(arguments.builds)
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(arguments.jobs) as pool:
+        Path(folder, "compile_commands.json").write_text(json.dumps(list(jobs.values())))
+        clean = sum(pool.map(functools.partial(is_clean, Path(folder)), sorted(jobs, reverse=True)))
     print(f"clang-tidy: {clean} of {len(jobs)} files are clean")
     return 0 if clean == len(jobs) else 1
 

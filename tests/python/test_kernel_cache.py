@@ -19,7 +19,8 @@ def cache(tmp_path, monkeypatch):
 
 
 def test_each_kernel_compiles_and_gets_an_entry(cache):
-    names = "solve_one solve inv det lu_factor lu_solve cholesky cho_solve qr eigh svd solve_tridiagonal"
+    names = "solve_one solve inv det lu_factor lu_solve cholesky cho_solve qr eigh svd"
+    names += " solve_tridiagonal"
     codes = [compiled(name, 5) for name in names.split()] + [compiled("eigh", 5, "sm_75")]
     assert all(code.startswith(b"\x7fELF") for code in codes)
     assert len(set(codes)) == len(list(cache.iterdir())) == len(codes)

@@ -129,7 +129,7 @@ void iterate(const Team& team, Band band, Real tolerance, Value largest, Verdict
   // An element is first judged by its neighbours, which keeps the digits of small values. A graded
   // matrix may never pass that test, and is later judged by its norm, which is still stable.
   const int n = band.diagonal.rows;
-  const int strict_sweeps = 5 * n;
+  const int strict_sweeps = (2 * n) + 8;
   const int most_sweeps = 40 * n;
   constexpr Real least_square_root = static_cast<Real>(is_double ? 0x1p-510 : 0x1p-62);
   int end = n - 1;
