@@ -5,6 +5,7 @@ The arguments choose the devices, types, orders and functions, as in `small_matr
 
 import argparse
 import importlib.util
+import itertools
 import json
 import os
 import statistics
@@ -34,6 +35,8 @@ TARGETS = {
         **dict.fromkeys(["eigh", "svd"], (4_000, [12, 5, 2, 1])),
     },
 }
+# How many matrices and vectors a function reads and writes, where that is not two matrices.
+MOVED = {"solve": (1, 2), "eigh": (2, 1), "svd": (3, 1), "qr": (3, 0)}
 SECONDS_A_CASE = 0.15
 
 
@@ -44,6 +47,10 @@ def arguments_for(name: str, count: int, n: int, dtype: str, device: str) -> lis
     if name in ("cholesky", "eigh"):
         a = a @ a.mT + n * torch.eye(n, **options)
     return [a, torch.randn(count, n, 1, **options)] if name == "solve" else [a]
+
+
+def library_of(device: str) -> Any:
+    return importlib.import_module("cupy" if device == "gpu" else "numpy")
 
 
 def awaited(function: Callable[..., object], arrays: list[Any], device: str) -> Call:
@@ -72,7 +79,7 @@ def jax_call(name: str, tensors: list[torch.Tensor]) -> Call:
 
 
 def calls_for(name: str, tensors: list[torch.Tensor], device: str) -> dict[str, Call]:
-    xp = importlib.import_module("cupy" if device == "gpu" else "numpy")
+    xp = library_of(device)
     arrays = list(map(xp.from_dlpack, tensors))
     calls = {"ours": awaited(getattr(vb.linalg, name), arrays, device)}
     if name != "qr":  # for which these take one matrix after another, and a second in all
@@ -83,15 +90,10 @@ def calls_for(name: str, tensors: list[torch.Tensor], device: str) -> dict[str, 
     return calls
 
 
-def plain_copy(name: str, tensors: list[torch.Tensor], device: str) -> Call:
-    """It reads and writes as many bytes in all as the function has to."""
-    xp = importlib.import_module("cupy" if device == "gpu" else "numpy")
-    count, n, _ = tensors[0].shape
-    matrices, vectors = {"solve": (1, 2), "eigh": (2, 1), "svd": (3, 1), "qr": (3, 0)}.get(
-        name, (2, 0)
-    )
-    size = count * n * (matrices * n + vectors) // 2
-    return awaited(xp.ndarray.copy, [xp.ones(size, str(tensors[0].dtype)[6:])], device)
+def plain_copy(elements: int, dtype: str, device: str) -> Call:
+    """It reads and writes that many elements in all, and so stands for the memory floor."""
+    xp = library_of(device)
+    return awaited(xp.ndarray.copy, [xp.ones(elements // 2, dtype)], device)
 
 
 def seconds(call: Call) -> float:
@@ -117,48 +119,56 @@ def milliseconds(calls: dict[str, Call], device: str) -> dict[str, float]:
     return {name: statistics.median(found) * 1e3 for name, found in times.items()}
 
 
-def compare(device: str, dtype: str, name: str, n: int, count: int | None = None) -> dict[str, Any]:
-    """With a `count`, beside the copy alone."""
-    batch, targets = TARGETS[device][name]
-    tensors = arguments_for(name, count or batch, n, dtype, device)
-    calls = calls_for(name, tensors, device)
+def compare(device: str, dtype: str, name: str, n: int) -> dict[str, Any]:
+    count, targets = TARGETS[device][name]
+    calls = calls_for(name, arguments_for(name, count, n, dtype, device), device)
     first = seconds(calls["ours"])
-    calls = {"ours": calls["ours"]} if count else calls
-    times = milliseconds(calls | {"copy": plain_copy(name, tensors, device)}, device)
+    matrices, vectors = MOVED.get(name, (2, 0))
+    calls["copy"] = plain_copy(count * n * (matrices * n + vectors), dtype, device)
+    times = milliseconds(calls, device)
     ours, copy = times.pop("ours"), times.pop("copy")
-    peer = min(times, key=times.__getitem__, default="")
-    ratio = times.get(peer, np.nan) / ours
-    target = targets[ORDERS.index(n)]
-    is_missed = dtype == "float64" and not (ratio >= target or ours <= 2 * copy)
+    peer = min(times, key=times.__getitem__)
+    ratio, target = times[peer] / ours, targets[ORDERS.index(n)]
+    is_missed = dtype == "float64" and ratio < target and ours > 2 * copy
     print(
-        f"{device:<5}{dtype:<8}{name:<9}{len(tensors[0]):>8}{n:>3} {peer:<6}"
-        f"{ratio * ours:9.4g}{ours:9.4g}{ratio:7.1f}x{target:5}x"
+        f"{device:<5}{dtype:<8}{name:<9}{count:>8}{n:>3} {peer:<6}"
+        f"{times[peer]:9.4g}{ours:9.4g}{ratio:7.1f}x{target:5}x"
         f"{ours / copy:8.2f}{first:8.2f}{'  MISSED' * is_missed}",
         flush=True,
     )
-    return {
-        "device": device,
-        "dtype": dtype,
-        "name": name,
-        "n": n,
-        "ratio": ratio,
-        "target": target,
-    }
+    return {"case": f"{name}\n{device}", "dtype": dtype, "n": n, "ratio": ratio, "target": target}
+
+
+def compare_layouts(device: str) -> None:
+    """Larger batches in float64, beside the copy alone."""
+    xp, count = library_of(device), 1_000_000 if device == "gpu" else 50_000
+    for n, order in itertools.product([3, 8, 16, 72], "CF"):
+        name = "solve_tridiagonal" if n == 72 else "solve"
+        shapes = [(count, n)] * 4 if n == 72 else [(count, n, n), (count, n, 1)]
+        arrays = [xp.asarray(xp.random.random(shape), order=order) for shape in shapes]
+        arrays[1] += 2  # a dominant diagonal
+        calls = {
+            "ours": awaited(getattr(vb.linalg, name), arrays, device),
+            "copy": plain_copy(sum(x.size for x in arrays) + count * n, "float64", device),
+        }
+        ours, copy = milliseconds(calls, device).values()
+        layout = "LayoutRight" if order == "C" else "LayoutLeft"
+        print(f"{device:<5}{name:<17}{count:>8}{n:>3} {layout:<15}{ours:9.4g}{ours / copy:22.2f}")
 
 
 def plot(rows: list[dict[str, Any]], path: Path) -> None:
     import matplotlib.pyplot as plt
 
-    cases = list(dict.fromkeys((row["device"], row["name"]) for row in rows))
+    cases = list(dict.fromkeys(row["case"] for row in rows))
     figure, axes = plt.subplots(figsize=(10, 3.6), layout="constrained")
     for place, n in enumerate(ORDERS):
         chosen = [row for row in rows if row["n"] == n and row["dtype"] == "float64"]
-        x = [cases.index((row["device"], row["name"])) + (place - 1.5) / 5 for row in chosen]
+        x = [cases.index(row["case"]) + (place - 1.5) / 5 for row in chosen]
         color = plt.colormaps["Blues"](0.35 + 0.2 * place)
         axes.bar(x, [row["ratio"] for row in chosen], 0.19, color=color, label=f"{n} x {n}")
         label = "target" if n == ORDERS[-1] else None
         axes.scatter(x, [row["target"] for row in chosen], 90, "darkorange", "_", label=label)
-    axes.set_xticks(range(len(cases)), [f"{name}\n{device}" for device, name in cases])
+    axes.set_xticks(range(len(cases)), cases)
     axes.set(yscale="log", ylim=(1, None), ylabel="The fastest peer's time over ours, float64")
     axes.yaxis.set_major_formatter("{x:g}x")
     axes.legend(ncols=5, frameon=False)
@@ -190,8 +200,8 @@ def main() -> None:
             for dtype in chosen(["float64", "float32"]):
                 names = chosen(TARGETS[device])
                 rows += [compare(device, dtype, name, n) for name in names for n in chosen(ORDERS)]
-                for n in chosen(ORDERS[:-1]) if device == "gpu" and "solve" in names else []:
-                    compare(device, dtype, "solve", n, 1_000_000)
+            if "layouts" in arguments.words or set(arguments.words) <= set(TARGETS):
+                compare_layouts(device)
     if results:
         results.write_text(json.dumps(rows))
     if arguments.plot:
