@@ -119,7 +119,7 @@ void Call::load(const Matrices& to, const Input& input) const {
 
 std::optional<Matrices> Call::in_place(const Input& input) const {
   const std::optional<Matrices> own = batch.stack_over(batch.broadcast(input), type);
-  if (!own) return std::nullopt;
+  if (!own || own->step < 0) return std::nullopt;
   const auto [data, count, rows, columns, step, down, across] = static_cast<const Stack&>(*own);
   const auto fits = [](Index leading, Index least) {
     return leading >= least && leading <= INT32_MAX;

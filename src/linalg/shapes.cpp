@@ -120,7 +120,7 @@ std::optional<Matrices> Batch::stack_over(const vb_array& array, Type type) cons
     const int axis = axis_at(depth);
     if (extents[axis] == 1) continue;
     if (!step) step = array.strides[axis];
-    if (*step < 0 || array.strides[axis] != *step * inside) return std::nullopt;
+    if (array.strides[axis] != *step * inside) return std::nullopt;
     inside *= extents[axis];
   }
   return Matrices{{array.data, count, array.extents[rank], array.extents[rank + 1],

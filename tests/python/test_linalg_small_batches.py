@@ -103,6 +103,23 @@ def test_rectangles(la, shape):
         assert_near(u[..., :k] * s[:, None] @ vh[:, :k], a)
 
 
+@on_each_build
+@in_both_types
+def test_equal_rows_and_columns_are_singular(la, dtype):
+    a = noise((70, 11, 11), dtype)
+    a[:, 7] = a[:, 2]
+    for singular in (a, np.tile(np.array([[3, 3], [1, 1]], dtype), (70, 1, 1))):
+        assert np.all(la.det(singular) == 0)
+        assert np.isnan(la.solve(singular, singular[..., :1], check=False)).all()
+
+
+@on_each_build
+def test_many_tiny_rotations_leave_the_vectors_orthogonal(la):
+    beside = 10 ** np.random.default_rng(0).uniform(-150, 150, (400, 32, 1))
+    vectors = la.eigh(beside * np.eye(32, k=-1))[1]
+    assert np.abs(adjoint(vectors) @ vectors - np.eye(32)).max() < 30 * np.finfo("f8").eps
+
+
 @on_both
 def test_ties_between_pivots_go_as_in_lapack(la):
     for n in (4, 11):
@@ -132,6 +149,7 @@ def test_a_result_depends_on_neither_the_batch_nor_its_layout(la, name, n, dtype
         la.put(np.asfortranarray(a)),
         la.put(np.asfortranarray(grid)),
         la.put(adjoint(adjoint(a).copy())),
+        la.put(a[::-1].copy())[::-1],
         la.put(padded)[:, :n, ::-2],
         la.put(grid.swapaxes(0, 1)[::-1].copy())[::-1].swapaxes(0, 1),
     ]:

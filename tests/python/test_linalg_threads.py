@@ -54,6 +54,17 @@ assert libm.fedisableexcept(1) == traps
 """)
 
 
+def test_they_round_as_the_caller_does():
+    run_python(f"""{PRELUDE}
+import ctypes, platform
+nearest = vb.linalg.inv(a)
+ctypes.CDLL("libm.so.6").fesetround(0xC00 if platform.machine() == "x86_64" else 0xC00000)
+shared = vb.linalg.inv(a)
+os.environ["OMP_NUM_THREADS"] = "1"
+assert np.array_equal(vb.linalg.inv(a), shared) and not np.array_equal(nearest, shared)
+""")
+
+
 def test_several_callers_share_them():
     stacks = np.random.default_rng(0).normal(size=(4, 3000, 6, 6))
     expected = [linalg.svdvals(a) for a in stacks]

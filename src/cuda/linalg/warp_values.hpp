@@ -76,6 +76,13 @@ inline float inverse_of_normal(float x) {
   return fmaf(rough, fmaf(-x, rough, 1), rough);
 }
 
+// Past this order it would cost a tenth of the time, and equal columns seldom cancel anyway.
+constexpr bool rounds_products = VIEWBRIDGE_ROWS <= 8;
+inline double rounded_product(double a, double b) {
+  return rounds_products ? __dmul_rn(a, b) : a * b;
+}
+inline float rounded_product(float a, float b) { return rounds_products ? __fmul_rn(a, b) : a * b; }
+
 /// One reciprocal for several quotients. Each is corrected, and so is exact where it can be.
 class Divisor {
  public:

@@ -32,10 +32,16 @@ Index cost_of(Problem problem, const Job& job) {
   return 200 + (area * (passes + 10) * (problem.kernel >= Kernel::eigh ? 10 : 1));
 }
 
-/// Every lane takes every step, so even a good matrix may divide by zero.
+/// The caller's rounding, without its traps: every lane takes every step, so even a good matrix
+/// may divide by zero.
 class WithoutTraps {
  public:
-  WithoutTraps() { std::feholdexcept(&saved_); }
+  explicit WithoutTraps(const std::fenv_t& callers) {
+    std::fegetenv(&saved_);
+    std::fesetenv(&callers);
+    std::fenv_t unused;
+    std::feholdexcept(&unused);
+  }
   ~WithoutTraps() { std::fesetenv(&saved_); }
   WithoutTraps(const WithoutTraps&) = delete;
   WithoutTraps& operator=(const WithoutTraps&) = delete;
@@ -77,12 +83,14 @@ Index HostEngine::run_fused(Problem problem, Type type, const Job& job, bool /*r
   const Crew crew(
       std::min(total_cost / (cost_of_part * parts_worth_a_thread), (count + part - 1) / part));
 
+  std::fenv_t environment;
+  std::fegetenv(&environment);
   std::atomic<Index> next = 0;
   std::atomic<Index> first_failure = no_failure;
   const auto work = [&] {
     const std::unique_ptr<void, decltype(&std::free)> memory(
         std::aligned_alloc(bytes, static_cast<std::size_t>(task.room.total) * bytes), &std::free);
-    const WithoutTraps quiet;
+    const WithoutTraps quiet(environment);
     while (memory) {
       // Long runs first, so that two threads seldom fault on one page, and short ones at the end.
       const Index length = part * std::max<Index>((count - next) / (part * 2 * crew.size()), 1);

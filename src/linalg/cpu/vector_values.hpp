@@ -95,6 +95,20 @@ inline Value inverse_root_of_normal(Value x) { return Real{1} / square_root(x); 
 
 inline Value inverse_of_normal(Value x) { return Real{1} / x; }
 
+/// The compiler may not fuse it with a sum.
+inline Value rounded_product(Value a, Value b) {
+#ifdef __x86_64__
+  Value product = a * b;
+  asm("" : "+v"(product));
+#elif defined(__aarch64__)
+  Value product = a * b;
+  asm("" : "+w"(product));
+#else
+  const volatile Value product = a * b;
+#endif
+  return product;
+}
+
 struct Divisor {
   Value divide(Value x) const { return x / divisor; }
 

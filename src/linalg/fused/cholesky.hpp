@@ -18,7 +18,8 @@ inline void cholesky(const Team& team, const Job& job, Verdict& verdict) {
     const Value square = a.share(a.holder_of(k), [&](int slot) { return a(slot, k); });
     is_indefinite |= (square <= constant(0)) | is_nan(square);
     const Value root = square_root(square);
-    const Value inverse = inverse_of_normal(root);
+    const Value inverse =
+        select(root > constant(1 / least_normal), constant(0), inverse_of_normal(root));
 #pragma unroll
     for (int slot = a.first_slot_for(k); slot < slots; ++slot)
       a(slot, k) = a.position(slot) == k ? root : a(slot, k) * inverse;

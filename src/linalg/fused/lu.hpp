@@ -22,7 +22,7 @@ void eliminate(const Team& team, PivotedRows& a, Verdict& verdict, const Note& n
     is_singular |= pivot == constant(0);
     if (k + 1 == team.rows) break;
 
-    // A true division, so that equal rows cancel exactly.
+    // A true division, so that equal rows cancel exactly. Equal columns need a rounded product.
     const Divisor divisor{pivot};
     Value multipliers[Team::most_slots];
 #pragma unroll
@@ -37,7 +37,7 @@ void eliminate(const Team& team, PivotedRows& a, Verdict& verdict, const Note& n
       const Value above = a.share(holder, [&](int slot) { return a(slot, column); });
 #pragma unroll
       for (int slot = a.first_slot_for(k + 1); slot < slots; ++slot)
-        a(slot, column) -= multipliers[slot] * above;
+        a(slot, column) -= rounded_product(multipliers[slot], above);
     }
   }
   verdict.fail_if(is_singular, Failure::singular);

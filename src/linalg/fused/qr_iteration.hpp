@@ -45,8 +45,12 @@ struct Rotation {
     const Value square = (x * x) + (y * y);
     const Mask turns = (y != constant(0)) & (square >= constant(least_normal));
     const Value inverse = inverse_root_of_normal(square);
-    cosine = select(turns, x * inverse, constant(1));
-    sine = select(turns, y * inverse, constant(0));
+    // A number times its rounded inverse falls short of 1 more often than not, and that adds up.
+    const auto part = [&](Value z) {
+      return select(z * z == square, with_sign_of(constant(1), z), z * inverse);
+    };
+    cosine = select(turns, part(x), constant(1));
+    sine = select(turns, part(y), constant(0));
   }
 
   Value first(Value x, Value y) const { return (cosine * x) + (sine * y); }
