@@ -117,7 +117,7 @@ Handle compile_with(std::int32_t device, std::vector<std::string> options) {
   options.insert(options.end(),
                  {"-DMAX_DEPTH=" + std::to_string(VB_MAX_RANK + 1),
                   "-DSIDE=" + std::to_string(tile_side), "-DBLOCK=" + std::to_string(block_size)});
-  return compile(device, source, std::move(options));
+  return compile(device, {source, std::move(options)});
 }
 
 Handle cast_kernel_for(std::int32_t device, bool widens, core::Written written) {

@@ -22,6 +22,7 @@ from viewbridge import linalg
 from viewbridge._core import exchange_jacobi_sweeps, exchange_longest_workspace
 
 on_both = pytest.mark.parametrize("la", libraries("numpy", "cupy"))
+on_every_route = pytest.mark.parametrize("la", libraries("numpy", "cupy", "fused", "fused-gpu"))
 
 # Each operation as a function of one stack of positive definite matrices.
 OPERATIONS = {
@@ -47,6 +48,7 @@ OPERATIONS = {
         name: lambda la, a, name=name, **options: getattr(la, name)(a, a, **options)
         for name in ["solve", "solve_triangular", "lstsq", "matmul"]
     },
+    "solve_one": lambda la, a, **options: la.solve(a, a[..., :1], **options),
     "cho_solve": lambda la, a, **options: la.cho_solve((a, True), a, **options),
     "lu_solve": lambda la, a, **options: la.lu_solve(la.lu_factor(a, check=False), a, **options),
     "generalized": lambda la, a, **options: la.eigh(a, b=a, **options),
@@ -65,7 +67,7 @@ def on_host(results):
     ]
 
 
-@on_both
+@on_every_route
 @pytest.mark.parametrize("name", OPERATIONS)
 @pytest.mark.parametrize("shape", [(0, 0), (0, 3, 3), (2, 0, 0)])
 def test_empty_input_gives_numpys_shapes(la, name, shape):
@@ -95,12 +97,13 @@ def test_any_strides_give_the_same_results_and_change_no_input(la, name):
             np.testing.assert_array_equal(on_host(moved)[0], whole)
 
 
-@on_both
+@on_every_route
 @pytest.mark.parametrize(
     "name",
     [
         "inv",
         "solve",
+        "solve_one",
         "cholesky",
         "lu_factor",
         "solve_triangular",
@@ -121,7 +124,7 @@ def test_a_bad_matrix_is_named_or_spoiled_alone(la, name, count, n):
         assert_near(np.delete(found, 1, 0) * 1.0, np.delete(good, 1, 0), slack=100)
 
 
-@on_both
+@on_every_route
 def test_the_index_has_every_batch_dimension(la):
     a = definite((2, 3, 2, 2))
     a[1, 2] = 0
@@ -130,7 +133,7 @@ def test_the_index_has_every_batch_dimension(la):
     assert (la.det(a)[1, 2], la.slogdet(a).logabsdet[1, 2]) == (0, -np.inf)
 
 
-@on_both
+@on_every_route
 @pytest.mark.parametrize("name", OPERATIONS)
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 def test_nan_and_infinity_never_hang_or_spread(la, name, bad):
@@ -149,7 +152,7 @@ def test_nan_and_infinity_never_hang_or_spread(la, name, bad):
                 OPERATIONS[name](la, a)
 
 
-@on_both
+@on_every_route
 @pytest.mark.parametrize("batch", [(), (5,)])
 def test_matrices_that_have_tripped_other_solvers(la, batch):
     a = np.broadcast_to([[0.0, 0, 0], [1, 2, 5], [2, 4, 3]], (*batch, 3, 3))
@@ -192,13 +195,13 @@ def test_a_field_of_a_packed_record_is_an_array_too():
     assert linalg.solve_triangular(records["f0"], [2, 4], trans=True).tolist() == [1, 2]
 
 
-@on_both
+@on_every_route
 def test_a_wrong_pivot_is_caught_before_it_is_used(la):
     with pytest.raises(linalg.LinAlgError, match="not one of its rows"):
         la.lu_solve((np.eye(2), [0, 2]), [1.0, 2])
 
 
-@on_both
+@on_every_route
 @pytest.mark.parametrize(
     ("a", "b", "result"),
     [
@@ -355,7 +358,7 @@ def test_a_workspace_past_lapacks_count_goes_to_other_routines(dtype):
     assert_near(x, np.eye(30))
 
 
-@on_both
+@pytest.mark.parametrize("la", libraries("numpy", "cupy", "vendor-gpu"))
 @pytest.mark.parametrize("name", ["eigh", "solve", "cholesky", "svd", "matmul"])
 @pytest.mark.parametrize(("count", "n"), [(250_000, 4), (70_000, 9)])
 def test_batches_past_the_vendors_limits(la, name, count, n):
@@ -372,11 +375,12 @@ def test_a_jacobi_iteration_that_does_not_converge_goes_to_another_routine(la, s
     a = noise(shape, dtype) * 2.0**40
     most = exchange_jacobi_sweeps(1)
     try:
-        u, s, vh = la.svd(a, False)
+        (u, s, vh), values = la.svd(a, False), la.svdvals(a)
     finally:
         exchange_jacobi_sweeps(most)
     assert_orthonormal(u)
     assert_near(u * s[..., None, :] @ vh, a)
+    assert_near(values, s)
 
 
 @needs_cuda
