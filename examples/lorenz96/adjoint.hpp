@@ -48,7 +48,9 @@ inline Field advanced_adjoint(const Input& slow, const Input& coupling, double d
     const double direct = stage == 0 ? 1 : 0;
     for_each_element(
         "lorenz96::adjoint", at, KOKKOS_LAMBDA(int member, int k) {
-          const auto x = [&](int offset) { return at(member, (k + slow_count + offset) % slow_count); };
+          const auto x = [&](int offset) {
+            return at(member, (k + slow_count + offset) % slow_count);
+          };
           const auto of_slope = [&](int offset) {
             const int index = (k + slow_count + offset) % slow_count;
             return (weight * gradient(member, index)) + (advance * later(member, index));

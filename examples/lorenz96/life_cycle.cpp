@@ -45,7 +45,8 @@ class FastPhysics {
  private:
   void advance() const {
     constexpr int substeps = 4;
-    for (int step = 0; step < substeps; ++step) integrator_.step(lorenz96::FullRate(), dt / substeps);
+    for (int step = 0; step < substeps; ++step)
+      integrator_.step(lorenz96::FullRate(), dt / substeps);
   }
 
   Field state_;

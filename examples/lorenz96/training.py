@@ -44,7 +44,9 @@ def train() -> None:
     print(f"trained on {len(calls)} calls")
 
 
-def fine_tune(forward: Callable[..., vb.View], adjoint: Callable[..., vb.View], device: str) -> None:
+def fine_tune(
+    forward: Callable[..., vb.View], adjoint: Callable[..., vb.View], device: str
+) -> None:
     def backward(slow: vb.View, coupling: vb.View, gradient: vb.View) -> Any:
         both = adjoint(slow, coupling, gradient)
         return both[:, : slow.shape[1]], both[:, slow.shape[1] :]

@@ -50,11 +50,21 @@ Number read_half(const void* data, std::int64_t index) {
 
 /// In the order of `dtypes`.
 constexpr std::array<Number (*)(const void*, std::int64_t), dtypes.size()> readers{
-    read_real<double>,        read_real<float>,        read_half<10>,
-    read_half<7>,             read_real<std::int32_t>, read_real<std::int64_t>,
-    read_real<std::int16_t>,  read_real<std::int8_t>,  read_real<std::uint32_t>,
-    read_real<std::uint64_t>, read_real<std::uint16_t>, read_real<std::uint8_t>,
-    read_real<std::uint8_t>,  read_complex<double>,    read_complex<float>};
+    read_real<double>,
+    read_real<float>,
+    read_half<10>,
+    read_half<7>,
+    read_real<std::int32_t>,
+    read_real<std::int64_t>,
+    read_real<std::int16_t>,
+    read_real<std::int8_t>,
+    read_real<std::uint32_t>,
+    read_real<std::uint64_t>,
+    read_real<std::uint16_t>,
+    read_real<std::uint8_t>,
+    read_real<std::uint8_t>,
+    read_complex<double>,
+    read_complex<float>};
 
 double gap(double a, double b) {
   if (a == b || (std::isnan(a) && std::isnan(b))) return 0;
@@ -64,7 +74,8 @@ double gap(double a, double b) {
 /// A double cannot tell large neighbours apart.
 template <class Integer>
 double exact_gap(const vb_array& a, const vb_array& b, std::int64_t index) {
-  const auto [low, high] = std::minmax({load<Integer>(a.data, index), load<Integer>(b.data, index)});
+  const auto [low, high] =
+      std::minmax({load<Integer>(a.data, index), load<Integer>(b.data, index)});
   return static_cast<double>(static_cast<std::uint64_t>(high) - static_cast<std::uint64_t>(low));
 }
 

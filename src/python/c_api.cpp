@@ -124,9 +124,10 @@ std::int32_t end_guard(PyObject* pending, PyObject* result, std::int32_t failed)
   return status_of([&] { guard_after(pending, result, failed != 0); });
 }
 
-vb_api table{sizeof(vb_api),    VB_ABI_VERSION, &attach, &to_python, &from_python,
-             &is_array_object,  &call,          &wait,   &publish,   &describe,
-             &takes_host_arrays, &begin_record, &end_record, &begin_shadow, &end_shadow, &begin_guard, &end_guard};
+vb_api table{sizeof(vb_api),     VB_ABI_VERSION, &attach,     &to_python,    &from_python,
+             &is_array_object,   &call,          &wait,       &publish,      &describe,
+             &takes_host_arrays, &begin_record,  &end_record, &begin_shadow, &end_shadow,
+             &begin_guard,       &end_guard};
 
 }  // namespace
 

@@ -68,8 +68,8 @@ TYPED_TEST(Routine, AGuardRestoresTheArgumentsAndFallsBack) {
                   });
   guard(this->x, vb::out(this->y), "x + 1");
   EXPECT_EQ(read_memory(this->y), (Values{1, 2, 3, 4}));
-  for (const char* how : {"x.fill(5), 1 / 0", "x.fill(np.inf)", "x.fill(5) or x * np.nan",
-                          "x.fill(5) or x[0]"}) {
+  for (const char* how :
+       {"x.fill(5), 1 / 0", "x.fill(np.inf)", "x.fill(5) or x * np.nan", "x.fill(5) or x[0]"}) {
     seen.clear();
     guard(this->x, vb::out(this->y), how);
     EXPECT_EQ(seen, (Values{0, 1, 2, 3})) << how;
@@ -104,7 +104,8 @@ TEST(Routine, AShadowNamesFieldsAndLeavesTheHostsStateToTheRoutine) {
   EXPECT_EQ(shadow(Kokkos::DefaultExecutionSpace(), dual, vb::named("fields", vb::out(fields))), 3);
   std::map<std::string, double> errors;
   for (const vb::FieldError& error : shadow.errors()) errors[error.name] = error.max_error;
-  EXPECT_EQ(errors, (std::map<std::string, double>{{"dual", 3}, {"fields.heat", 2}, {"result", 2}}));
+  EXPECT_EQ(errors,
+            (std::map<std::string, double>{{"dual", 3}, {"fields.heat", 2}, {"result", 2}}));
 }
 
 // CTest runs this a second time, with VIEWBRIDGE_RECORD set.
@@ -124,7 +125,9 @@ TEST(Routine, CallsAndRoutinesAreRecorded) {
   EXPECT_THROW(physics(vb::in(x), vb::out(y), vb::named("dt", -1.0)), std::domain_error);
   if (std::getenv("VIEWBRIDGE_RECORD") == nullptr) return;
 
-  execute("import os; pair, call, failure = vb.Recording(os.environ['VIEWBRIDGE_RECORD'], failed=True)");
+  execute(
+      "import os; pair, call, failure = vb.Recording(os.environ['VIEWBRIDGE_RECORD'], "
+      "failed=True)");
   EXPECT_EQ(show("np.array_equal(pair['inputs']['padded'], v.to_numpy(copy=True))", x), "True");
   EXPECT_EQ(show("np.array_equal(pair['outputs']['y'] + 1, v.to_numpy(copy=True))", y), "True");
   EXPECT_EQ(show("np.array_equal(call['outputs']['fields.0'], v.to_numpy(copy=True))", y), "True");

@@ -13,7 +13,9 @@ def product_in(space):
 
 
 def leaves(count, device="cpu"):
-    return [torch.rand(3, 4, dtype=torch.float64, device=device).requires_grad_() for _ in range(count)]
+    return [
+        torch.rand(3, 4, dtype=torch.float64, device=device).requires_grad_() for _ in range(count)
+    ]
 
 
 @pytest.mark.parametrize(("name", "device"), [("Host", "cpu"), on_gpu("Cuda", "cuda")])

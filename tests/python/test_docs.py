@@ -2,6 +2,7 @@
 
 A comment before a code block gives its part: `<!-- file: NAME -->` is a file of the page's project,
 `<!-- output -->` is what that prints, and `<!-- run -->` is a Python script of its own.
+test_life_cycle.py runs each `<!-- step -->` of its page.
 """
 
 import os
@@ -42,7 +43,7 @@ def test_links_lead_somewhere():
 
 @pytest.mark.parametrize("page", pages_with("run"))
 def test_script(page):
-    assert run(sys.executable, "-c", blocks_of(page)["run"]).stderr == ""
+    assert run(sys.executable, "-c", blocks_of(page)["run"], cwd=ROOT).stderr == ""
 
 
 @pytest.mark.parametrize("page", pages_with("output"))

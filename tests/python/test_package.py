@@ -36,6 +36,11 @@ def test_the_tools_are_imported_on_first_use():
     assert run_python(code) == "False <class 'viewbridge.tools._tool.Tool'>\n"
 
 
+def test_recordings_are_imported_on_first_use():
+    code = "import sys, viewbridge as vb; print([m for m in sys.modules if 'record' in m or 'h5' in m])"
+    assert run_python(code) == "[]\n"
+
+
 def test_the_c_headers_are_c():
     includes = [f"-I{query('--include-dir')}", f"-I{sysconfig.get_path('include')}"]
     command = ["cc", "-std=c11", "-Wall", "-Werror", "-fsyntax-only", *includes, "-xc", "-"]

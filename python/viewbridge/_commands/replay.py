@@ -50,7 +50,9 @@ def _find(target: str) -> Callable[..., Any]:
     if not (module and attribute):
         raise ValueError(f"replay: expected module:function, got {target!r}.")
     try:
-        found: Any = functools.reduce(getattr, attribute.split("."), importlib.import_module(module))
+        found: Any = functools.reduce(
+            getattr, attribute.split("."), importlib.import_module(module)
+        )
     except (ImportError, AttributeError) as error:
         raise ValueError(f"replay: cannot load {target}: {error}. Check PYTHONPATH.") from error
     if not callable(found):
@@ -96,7 +98,9 @@ class _Summary:
         self.first_failure = ""
         self.seconds = self.first_seconds = self.recorded_seconds = 0.0
 
-    def add(self, index: int, call: StoredCall, seconds: float, found: dict[str, Difference]) -> None:
+    def add(
+        self, index: int, call: StoredCall, seconds: float, found: dict[str, Difference]
+    ) -> None:
         if self.calls == 0:
             self.first_seconds = seconds  # it also imports, compiles and allocates
         else:
@@ -106,7 +110,9 @@ class _Summary:
         for name, difference in found.items():
             self.fields[name].add(difference)
             if self.history is not None:
-                self.history.setdefault(name, array.array("d")).extend((index, difference.max_error))
+                self.history.setdefault(name, array.array("d")).extend(
+                    (index, difference.max_error)
+                )
 
     def text(self, rtol: float, atol: float) -> str:
         lines = [f"{'max error':>12}{'rms error':>12}{'rms value':>12}{'outside':>12}  field"]

@@ -105,6 +105,7 @@ class JournaledFile(PatchedFile):
 
     def __init__(self, path: Path, limit: float) -> None:
         super().__init__(io.FileIO(path, "x+"))
+        self._path = path
         self._limit = limit
         self._process = os.getpid()
         self._failure: OSError | None = None
@@ -120,9 +121,8 @@ class JournaledFile(PatchedFile):
         start = self._position
         self._position = stop = start + len(data)
         self.size = max(self.size, stop)
-        if os.getpid() != self._process:  # a forked child flushes HDF5's caches as it exits
-            return len(data)
-        split = min(max(start, self._protected), stop)
+        # A forked child flushes HDF5's caches as it exits.
+        split = min(max(start, self._protected), stop) if self._is_ours() else stop
         try:
             self._require_room()
             _write_all(self._file.fileno(), data[split - start :], split)
@@ -153,8 +153,14 @@ class JournaledFile(PatchedFile):
     def abandon(self) -> None:
         """Go back to the last commit, and write no more."""
         self._protected = sys.maxsize
-        with contextlib.suppress(OSError):
-            self._file.truncate(self.committed)
+        if self._is_ours():
+            with contextlib.suppress(OSError):
+                self._file.truncate(self.committed)
+                if self.committed == 0:
+                    self._path.unlink()
+
+    def _is_ours(self) -> bool:
+        return os.getpid() == self._process
 
     def _require_room(self) -> None:
         if self.size > self._limit:

@@ -13,6 +13,8 @@ import numpy as np
 from viewbridge._recording.journal import open_interrupted
 from viewbridge._recording.layout import FORMAT, VERSION, Node, import_h5py, leaves_of
 
+_SUPERBLOCK = 96
+_OPEN_SERIES = 64
 _BUILT_IN_FILTERS = {1, 2, 3}  # any other makes HDF5 load a plugin
 
 
@@ -121,17 +123,21 @@ class StoredFile:
     def __init__(self, path: Path) -> None:
         h5py = import_h5py()
         with path.open("rb") as file:
-            is_blank = not file.read(8).strip(b"\0")
+            start = file.read(_SUPERBLOCK)
+        if start.startswith(b"\x89HDF") and len(start) < _SUPERBLOCK:
+            raise OSError("truncated file")
         interrupted = open_interrupted(path)
         if interrupted:
             self._file = h5py.File(interrupted, "r", rdcc_nbytes=0)
-        elif is_blank:
+        elif not any(start):
             raise _RefusalError("is empty, as when a run is killed before its first flush.")
         else:
-            self._file = h5py.File(path, "r", locking=False, rdcc_nbytes=0)
+            self._file = h5py.File(path, "r", rdcc_nbytes=0)
         attributes = self._file.attrs
         if str(attributes.get("format")) != FORMAT:
-            raise _RefusalError("is HDF5, but not a recording. Name one that VIEWBRIDGE_RECORD made.")
+            raise _RefusalError(
+                "is HDF5, but not a recording. Name one that VIEWBRIDGE_RECORD made."
+            )
         if attributes["format_version"] > VERSION:
             raise _RefusalError(
                 f"has the newer layout version {attributes['format_version']}, and this viewbridge "
@@ -139,10 +145,14 @@ class StoredFile:
             )
         self.rank, self.ranks = int(attributes["rank"]), int(attributes["ranks"])
         self.names = list(self._file)
-        self.series = functools.lru_cache(64)(self._open_series)
+        self._series: dict[str, StoredSeries] = {}
 
-    def _open_series(self, name: str) -> StoredSeries:
-        return StoredSeries(_member(self._file, name))
+    def series(self, name: str) -> StoredSeries:
+        if name not in self._series:
+            if len(self._series) >= _OPEN_SERIES:
+                del self._series[next(iter(self._series))]
+            self._series[name] = StoredSeries(_member(self._file, name))
+        return self._series[name]
 
     def close(self) -> None:
         self._file.close()

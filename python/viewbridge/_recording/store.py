@@ -18,7 +18,6 @@ _OPEN_SIGNATURES = 64
 
 class Store:
     def __init__(self, path: Path, limit: float, rank: int, ranks: int) -> None:
-        self._path = path
         self._limit = limit
         self._disk = JournaledFile(path, limit)
         # The oldest format has no "open for writing" flag, which a kill would leave set.
@@ -76,5 +75,3 @@ class Store:
         self._disk.abandon()
         with self._disk, contextlib.suppress(Exception):
             self._file.close()
-        if self._disk.committed == 0:
-            self._path.unlink(missing_ok=True)

@@ -2,19 +2,16 @@
 
 import atexit
 import collections
-import importlib
 import os
 import signal
 import threading
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from viewbridge import _core
 from viewbridge._recording.layout import path_of_rank
 from viewbridge._recording.options import read_options
 from viewbridge._recording.signature import Call, parameters_of
-
-if TYPE_CHECKING:
-    from viewbridge._recording.store import Store
+from viewbridge._recording.store import FLUSH_SECONDS, Store
 
 _BACKLOG_BYTES = 32 << 20
 _BATCH_BYTES = 4 << 20
@@ -27,7 +24,7 @@ class Writer:
         self._options = read_options()
         self._path = self._options.path if rank is None else path_of_rank(self._options.path, rank)
         self._ranks = (0, 1) if rank is None else (rank, ranks)
-        self._stores = importlib.import_module("viewbridge._recording.store")
+        self._store: Store | None = None
         self._process = os.getpid()
         self._parameters: dict[str, tuple[str, ...]] = {}
         self._left_out: list[str] = []
@@ -87,7 +84,7 @@ class Writer:
 
     def _next_batch(self, allowance: float) -> list[Call]:
         with self._changed:
-            self._changed.wait_for(self._has_work, self._stores.FLUSH_SECONDS / 2)
+            self._changed.wait_for(self._has_work, FLUSH_SECONDS / 2)
             batch: list[Call] = []
             room = min(allowance, _BATCH_BYTES)
             while self._queue and (room > 0 or not batch):
@@ -95,7 +92,7 @@ class Writer:
                 room -= batch[-1].nbytes
             return batch
 
-    def _write_batch(self, store: "Store") -> bool:
+    def _write_batch(self, store: Store) -> bool:
         """Return whether more may come."""
         batch = self._next_batch(store.allowance())
         store.append(batch)
@@ -117,10 +114,9 @@ class Writer:
     def _run(self) -> None:
         # The host's signals are not for this thread, and SIGXFSZ would end the process.
         signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
-        store = None
         reason = ""
         try:
-            store = self._stores.Store(self._path, self._options.limit, *self._ranks)
+            self._store = store = Store(self._path, self._options.limit, *self._ranks)
             while self._write_batch(store):
                 pass
         except FileExistsError:
@@ -134,11 +130,16 @@ class Writer:
                 self._has_ended = True
                 self._queue.clear()
                 self._changed.notify_all()
-            if store is not None:
-                store.close()
+            self._close_store()
+
+    def _close_store(self) -> None:
+        if self._store is not None:
+            self._store.close()
+            self._store = None
 
     def _close(self) -> None:
         if os.getpid() != self._process:
+            self._close_store()  # or HDF5 would, when Python can no longer serve its writes
             return
         with self._changed:
             self._is_closing = True

@@ -29,7 +29,8 @@ inline void collect_arrays(const vb_argument& argument, std::size_t index, const
   } else if (argument.kind == VB_NAMED_ARGUMENT) {
     const auto& named = *static_cast<const vb_named*>(argument.value);
     collect_arrays(named.value, index,
-                   (path.empty() ? "" : path + '.') + std::string(named.name, named.length), arrays);
+                   (path.empty() ? "" : path + '.') + std::string(named.name, named.length),
+                   arrays);
   } else if (argument.kind == VB_LIST_ARGUMENT || argument.kind == VB_DICT_ARGUMENT) {
     const auto& group = *static_cast<const vb_group*>(argument.value);
     const bool counts = argument.kind == VB_LIST_ARGUMENT && !path.empty();

@@ -21,8 +21,8 @@ namespace {
 
 /// Of an array or a number.
 nb::object numbers_on_host(nb::handle object) {
-  const nb::object array = is_array(object) ? nb::borrow(object)
-                                            : nb::module_::import_("numpy").attr("asarray")(object);
+  const nb::object array =
+      is_array(object) ? nb::borrow(object) : nb::module_::import_("numpy").attr("asarray")(object);
   return snapshot_on_host(import_to_copy(array).array);
 }
 
@@ -107,8 +107,8 @@ struct GuardedCall {
       const nb::object after = snapshot_on_host(array_of(field.view));
       if (!core::find_non_finite(array_of(after), nullptr)) continue;
       // What the host itself keeps in its state, such as a mask, is not the model's doing.
-      if (field.is_out || core::find_non_finite(array_of(after),
-                                                &array_of(snapshot_on_host(array_of(field.saved))))) {
+      if (field.is_out || core::find_non_finite(array_of(after), &array_of(snapshot_on_host(
+                                                                     array_of(field.saved))))) {
         throw core::Refusal(name + ": the model wrote NaN or infinity to " + field.name + ".");
       }
     }

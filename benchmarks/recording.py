@@ -1,0 +1,97 @@
+"""Recording beside h5py writing the same bytes, and the memory of a replay ten times as long."""
+
+import atexit
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import h5py
+
+import viewbridge as vb
+
+ROUNDS = 5
+# The bytes of each of a call's two arrays, and the calls.
+CASES = [(1 << 10, 20_000), (1 << 16, 2_000), (1 << 20, 150), (1 << 24, 16)]
+REPLAYED_CALLS = 2_000
+
+
+def model(x: vb.View, y: vb.View) -> None:
+    """Does nothing, so that all of the time is the recording's."""
+
+
+def write(how: str, nbytes: int, calls: int) -> float:
+    """Seconds until the file is closed. Both save x once, and y before and after."""
+    space = vb.CudaSpace if vb._core.is_available(vb.CudaSpace) else vb.HostSpace
+    x, y = (vb.zeros(nbytes // 8, space=space) for _ in range(2))
+    x[...] = y[...] = 1
+    if how == "recording":
+        import viewbridge._recording.writer  # noqa: F401  imports are not timed
+
+        start = time.perf_counter()
+        for _ in range(calls):  # the way of a vb::Function
+            vb._core.call_as_host("model", model, [x, y], {}, {id(x): "in"}, False)
+        atexit._run_exitfuncs()
+        return time.perf_counter() - start
+    start = time.perf_counter()
+    with h5py.File("run.h5", "w") as file:
+        datasets = [file.create_dataset(name, (calls, x.size), "f8") for name in "abc"]
+        for call in range(calls):
+            for dataset, view in zip(datasets, (x, y, y), strict=True):
+                dataset[call] = view.to_numpy(copy=space != vb.HostSpace)
+    return time.perf_counter() - start
+
+
+def write_in(folder: str, how: str, nbytes: int, calls: int) -> float:
+    environment = os.environ | {"VIEWBRIDGE_RECORD": "run.h5"}
+    command = [sys.executable, __file__, how, str(nbytes), str(calls)]
+    return float(subprocess.check_output(command, cwd=folder, env=environment))
+
+
+def throughput(nbytes: int, calls: int) -> None:
+    def megabytes_a_second(how: str) -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            return 3 * nbytes * calls / write_in(folder, how, nbytes, calls) / 1e6
+
+    rounds = [list(map(megabytes_a_second, ("h5py", "recording"))) for _ in range(ROUNDS)]
+    theirs, ours = map(statistics.median, zip(*rounds, strict=True))
+    print(f"{nbytes >> 10:>12} kB{theirs:>12.0f}{ours:>12.0f}{ours / theirs:>8.2f}   at least 0.80")
+
+
+def replay_megabytes(calls: int) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        write_in(folder, "recording", 1 << 13, calls)
+        command = [
+            sys.executable,
+            "-m",
+            "viewbridge",
+            "replay",
+            f"{folder}/run.h5",
+            "recording:model",
+        ]
+        quiet = subprocess.DEVNULL
+        replay = subprocess.Popen(command, cwd=Path(__file__).parent, stdout=quiet, stderr=quiet)
+        usage: resource.struct_rusage
+        _, status, usage = os.wait4(replay.pid, 0)
+        if status != 0:
+            raise RuntimeError(f"{command} failed")
+        return usage.ru_maxrss / 1024
+
+
+def main() -> None:
+    print(f"{'each array':>15}{'h5py, MB/s':>12}{'recording':>12}{'ratio':>8}   target")
+    for case in CASES:
+        throughput(*case)
+    short, long = map(replay_megabytes, (REPLAYED_CALLS, 10 * REPLAYED_CALLS))
+    print(f"Replay of {REPLAYED_CALLS} calls: {short:.1f} MB; of ten times as many: {long:.1f} MB")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        print(write(sys.argv[1], *map(int, sys.argv[2:])))
+    else:
+        main()
