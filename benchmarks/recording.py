@@ -2,7 +2,6 @@
 
 import atexit
 import os
-import resource
 import statistics
 import subprocess
 import sys
@@ -18,6 +17,11 @@ ROUNDS = 5
 # The bytes of each of a call's two arrays, and the calls.
 CASES = [(1 << 10, 20_000), (1 << 16, 2_000), (1 << 20, 150), (1 << 24, 16)]
 REPLAYED_CALLS = 2_000
+REPLAY = """
+import atexit, viewbridge.__main__
+atexit.register(lambda: print(open("/proc/self/status").read()))
+viewbridge.__main__.main()
+"""
 
 
 def model(x: vb.View, y: vb.View) -> None:
@@ -65,21 +69,9 @@ def throughput(nbytes: int, calls: int) -> None:
 def replay_megabytes(calls: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         write_in(folder, "recording", 1 << 13, calls)
-        command = [
-            sys.executable,
-            "-m",
-            "viewbridge",
-            "replay",
-            f"{folder}/run.h5",
-            "recording:model",
-        ]
-        quiet = subprocess.DEVNULL
-        replay = subprocess.Popen(command, cwd=Path(__file__).parent, stdout=quiet, stderr=quiet)
-        usage: resource.struct_rusage
-        _, status, usage = os.wait4(replay.pid, 0)
-        if status != 0:
-            raise RuntimeError(f"{command} failed")
-        return usage.ru_maxrss / 1024
+        command = [sys.executable, "-c", REPLAY, "replay", f"{folder}/run.h5", "recording:model"]
+        done = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, check=True)
+        return int(done.stdout.partition(b"VmHWM:")[2].split()[0]) / 1024
 
 
 def main() -> None:

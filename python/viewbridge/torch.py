@@ -37,7 +37,7 @@ def differentiable(forward: Callable[..., Any], backward: Callable[..., Any]) ->
 
 
 def _has_gradient(value: Any) -> bool:
-    return _torch.is_tensor(value) and (value.is_floating_point() or value.is_complex())
+    return bool(_torch.is_tensor(value) and (value.is_floating_point() or value.is_complex()))
 
 
 def _as_views(values: Sequence[Any]) -> list[Any]:

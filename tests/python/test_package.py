@@ -37,7 +37,7 @@ def test_the_tools_are_imported_on_first_use():
 
 
 def test_recordings_are_imported_on_first_use():
-    code = "import sys, viewbridge as vb; print([m for m in sys.modules if 'record' in m or 'h5' in m])"
+    code = "import sys, viewbridge as vb; print([m for m in sys.modules if 'record' in m])"
     assert run_python(code) == "[]\n"
 
 

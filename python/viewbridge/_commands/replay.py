@@ -78,7 +78,8 @@ class _Progress:
 
     def __init__(self, total: int) -> None:
         self._total = total
-        self._interval, self._end = (0.1, "\r") if sys.stderr.isatty() else (10, "\n")
+        self._interval = 0.1 if sys.stderr.isatty() else 10
+        self._end = "\r" if sys.stderr.isatty() else "\n"
         self._start = self._shown = time.monotonic()
 
     def show(self, done: int) -> None:

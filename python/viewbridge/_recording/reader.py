@@ -14,6 +14,7 @@ from viewbridge._recording.journal import open_interrupted
 from viewbridge._recording.layout import FORMAT, VERSION, Node, import_h5py, leaves_of
 
 _SUPERBLOCK = 96
+_INDEX_CACHE = 1 << 18
 _OPEN_SERIES = 64
 _BUILT_IN_FILTERS = {1, 2, 3}  # any other makes HDF5 load a plugin
 
@@ -133,6 +134,10 @@ class StoredFile:
             raise _RefusalError("is empty, as when a run is killed before its first flush.")
         else:
             self._file = h5py.File(path, "r", rdcc_nbytes=0)
+        cache = self._file.id.get_mdc_config()  # which would grow with the calls that are read
+        cache.set_initial_size = True
+        cache.initial_size = cache.min_size = cache.max_size = _INDEX_CACHE
+        self._file.id.set_mdc_config(cache)
         attributes = self._file.attrs
         if str(attributes.get("format")) != FORMAT:
             raise _RefusalError(

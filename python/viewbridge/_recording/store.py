@@ -1,6 +1,7 @@
 """One rank's file while it is being written."""
 
 import contextlib
+import itertools
 import time
 from collections.abc import Hashable
 from pathlib import Path
@@ -57,14 +58,16 @@ class Store:
         for series, batch in batches.items():
             series.append(*batch)
         self._written += len(calls)
-        while len(self._series) > _OPEN_SIGNATURES:
-            del self._series[next(iter(self._series))]
 
     def is_due(self) -> bool:
         return self.allowance() <= 0 or time.monotonic() - self._flush_time >= FLUSH_SECONDS
 
     def flush(self) -> None:
         if self._written > self.flushed:
+            for series in itertools.chain(*self._series.values()):
+                series.flush()
+            while len(self._series) > _OPEN_SIGNATURES:
+                del self._series[next(iter(self._series))]
             self._file.flush()
             self._disk.commit()
         self.flushed, self._unflushed_bytes = self._written, 0
