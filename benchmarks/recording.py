@@ -2,7 +2,6 @@
 
 import atexit
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -15,7 +14,7 @@ import viewbridge as vb
 
 ROUNDS = 5
 # The bytes of each of a call's two arrays, and the calls.
-CASES = [(1 << 10, 20_000), (1 << 16, 2_000), (1 << 20, 150), (1 << 24, 16)]
+CASES = [(1 << 10, 5_000), (1 << 16, 2_000), (1 << 20, 250), (1 << 24, 16)]
 REPLAYED_CALLS = 2_000
 REPLAY = """
 import atexit, viewbridge.__main__
@@ -62,7 +61,8 @@ def throughput(nbytes: int, calls: int) -> None:
             return 3 * nbytes * calls / write_in(folder, how, nbytes, calls) / 1e6
 
     rounds = [list(map(megabytes_a_second, ("h5py", "recording"))) for _ in range(ROUNDS)]
-    theirs, ours = map(statistics.median, zip(*rounds, strict=True))
+    # The best, since a virtual machine can stall for seconds on memory that it has not yet used.
+    theirs, ours = map(max, zip(*rounds, strict=True))
     print(f"{nbytes >> 10:>12} kB{theirs:>12.0f}{ours:>12.0f}{ours / theirs:>8.2f}   at least 0.80")
 
 

@@ -124,6 +124,6 @@ def test_a_full_disk_leaves_every_flushed_call_and_one_warning(mounts, tmp_path)
         with vb.Recording(tmp_path / f"{room}.h5") as calls:
             cause = "No space left on device" if mounts else "File too large"
             assert warning.endswith(f"{cause}. {len(calls)} calls are saved.")
-            assert len(calls) * 700 * 16 > (room - 250_000) / 2
+            assert len(calls) * 700 * 16 > (room - 250_000) / 3
             assert_counts(calls)
             assert_plain_reader_sees(tmp_path / f"{room}.h5", len(calls))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from viewbridge import _core
-from viewbridge._recording.journal import JournaledFile
+from viewbridge._recording.journal import PAGE, JournaledFile
 from viewbridge._recording.layout import FORMAT, VERSION, import_h5py
 from viewbridge._recording.series import Series
 from viewbridge._recording.signature import Call, Names, flatten
@@ -22,7 +22,14 @@ class Store:
         self._limit = limit
         self._disk = JournaledFile(path, limit)
         # The oldest format has no "open for writing" flag, which a kill would leave set.
-        self._file = import_h5py().File(self._disk, "w", libver=("earliest", "v108"), rdcc_nbytes=0)
+        self._file = import_h5py().File(
+            self._disk,
+            "w",
+            libver=("earliest", "v108"),
+            rdcc_nbytes=0,
+            alignment_threshold=16 * PAGE,
+            alignment_interval=PAGE,
+        )
         self._file.attrs.update(
             format=FORMAT,
             format_version=VERSION,
@@ -40,7 +47,7 @@ class Store:
     def allowance(self) -> float:
         """Return the bytes to add before the next flush, all of which a full disk would lose."""
         size = self._disk.committed
-        return min(size / 8, (self._limit - size) / 4) - self._unflushed_bytes
+        return min(size / 2, (self._limit - size) / 4) - self._unflushed_bytes
 
     def append(self, calls: list[Call]) -> None:
         batches: dict[Series, tuple[list[Call], list[list[Any]]]] = {}
