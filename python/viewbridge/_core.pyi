@@ -318,6 +318,15 @@ def solve_triangular(
     out: object = None,
     check: bool = True,
 ) -> Any: ...
+def solve_tridiagonal(
+    lower: object,
+    diagonal: object,
+    upper: object,
+    b: object,
+    *,
+    out: object = None,
+    check: bool = True,
+) -> Any: ...
 def matmul(x1: object, x2: object, *, out: object = None, check: bool = True) -> Any: ...
 def qr(
     a: object,

@@ -38,7 +38,10 @@ inline Bits sign_bit() { return bits_of(-Value{}); }
 inline Value select(Mask mask, Value chosen, Value otherwise) {
 #if VIEWBRIDGE_VECTOR_BYTES > 16
   return mask ? chosen : otherwise;
-#else  // SSE2 has no blend, and GCC 12 crashes in search of one
+#else
+#ifdef __x86_64__
+  asm("" : "+x"(mask));  // SSE2 has no blend, and GCC 12 crashes in search of one
+#endif
   return from_bits((mask & bits_of(chosen)) | (~mask & bits_of(otherwise)));
 #endif
 }
