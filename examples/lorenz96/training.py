@@ -15,7 +15,7 @@ LEAD = 20  # the steps of a forecast
 
 def descend(weights: torch.Tensor, loss_of: Callable[[], torch.Tensor]) -> None:
     """A few steps of L-BFGS on a loss over all the data."""
-    optimizer = torch.optim.LBFGS([weights], max_iter=10, line_search_fn="strong_wolfe")
+    optimizer = torch.optim.LBFGS([weights], max_iter=5, line_search_fn="strong_wolfe")
 
     def evaluate() -> torch.Tensor:
         optimizer.zero_grad()
@@ -28,11 +28,11 @@ def descend(weights: torch.Tensor, loss_of: Callable[[], torch.Tensor]) -> None:
 
 def train() -> None:
     calls = vb.Recording("run.h5", "physics")
-    loader = DataLoader(calls, batch_size=10, shuffle=True, num_workers=2, persistent_workers=True)
+    loader = DataLoader(calls, batch_size=6, shuffle=True, num_workers=2, persistent_workers=True)
     weights = torch.zeros(4, dtype=torch.float64, requires_grad=True)
     optimizer = torch.optim.Adam([weights], lr=0.2)
     largest = 0.0
-    for _ in range(5):
+    for _ in range(3):
         for batch in loader:
             slow, coupling = batch["inputs"]["slow"], batch["outputs"]["coupling"]
             loss = (cubic(weights, slow) - coupling).square().mean()

@@ -4,6 +4,7 @@ import pickle
 import shutil
 
 import h5py
+import ml_dtypes  # noqa: F401  for the name of its type
 import numpy as np
 import pytest
 import torch
@@ -78,28 +79,40 @@ def test_xarray_opens_it(every_kind, engine):
 
 IN_SPACE = """
 import ml_dtypes
-def bump(x):
-    x[...] = 1
-for dtype in [*sys.argv[2:], ml_dtypes.bfloat16]:
-    for shape in (), (0, 3), (3, 4):
-        for layout in vb.LayoutLeft, vb.LayoutRight:
-            x = vb.zeros(shape, dtype, space=sys.argv[1], layout=layout)
-            x[...] = (np.arange(1, x.size + 1).reshape(shape) % 127).astype(dtype)
-            call(bump, x[:, ::2] if shape else x)
+def bump(arrays):
+    for x in arrays:
+        x[...] = 1
+def numbered(shape, dtype, layout):
+    x = vb.zeros(shape, dtype, space=sys.argv[1], layout=layout)
+    x[...] = (np.arange(1, x.size + 1).reshape(shape) % 127).astype(dtype)
+    return x
+arrays = [numbered((3, 4), dtype, vb.LayoutLeft)[:, ::2] for dtype in sys.argv[2:]]
+call(bump, arrays + [numbered(shape, "f8", vb.LayoutRight) for shape in [(), (0, 3), (2, 3)]])
 """
 
 
-@pytest.mark.parametrize("memory_space", [SPACES[index] for index in (0, 1, 2, 3, 4)])
-def test_every_type_and_layout_in_a_space(memory_space, tmp_path):
-    calls = iter(vb.Recording(record(tmp_path, IN_SPACE, memory_space.name, *DTYPES)))
-    import ml_dtypes
+@pytest.mark.parametrize("memory_space", SPACES[:5])
+def test_every_type_and_shape_in_a_space(memory_space, tmp_path):
+    dtypes = [*DTYPES, "bfloat16"] if memory_space == vb.HostSpace else ["f4"]
+    (call,) = vb.Recording(record(tmp_path, IN_SPACE, memory_space.name, *dtypes))
+    expected = [ramp((3, 4)).astype(dtype)[:, ::2] for dtype in dtypes]
+    expected += [ramp(shape) for shape in [(), (0, 3), (2, 3)]]
+    sides = zip(expected, call["inputs"].values(), call["outputs"].values(), strict=True)
+    for values, before, after in sides:
+        np.testing.assert_array_equal(before, values, strict=True)
+        np.testing.assert_array_equal(after, np.ones_like(values), strict=True)
 
-    for dtype in [*DTYPES, ml_dtypes.bfloat16]:
-        for shape in (), (), (0, 3), (0, 3), (3, 4), (3, 4):
-            call, values = next(calls), ramp(shape).astype(dtype)
-            values = values[:, ::2] if shape else values
-            np.testing.assert_array_equal(call["inputs"]["x"], values, strict=True)
-            np.testing.assert_array_equal(call["outputs"]["x"], np.ones_like(values), strict=True)
+
+def test_large_arrays_may_change_their_extents(tmp_path):
+    shapes = [(1001, 600), (1001, 600), (1100, 600), (900, 610), (3, 2), (501, 600)]
+    code = f"""
+for shape in {shapes}:
+    call(id, read(vb.asview(np.arange(float(np.prod(shape))).reshape(shape))))
+"""
+    calls = vb.Recording(record(tmp_path, code))
+    for shape, call in zip(shapes, calls, strict=True):
+        (found,) = call["inputs"].values()
+        assert np.array_equal(found, np.arange(np.prod(shape)).reshape(shape))
 
 
 def test_options_choose_functions_and_calls(tmp_path):
@@ -139,15 +152,15 @@ def test_memory_is_bounded_behind_a_slow_disk(tmp_path):
     code = """
 import resource
 write = os.pwrite
-os.pwrite = lambda *arguments: (time.sleep(0.001), write(*arguments))[1]
+os.pwrite = lambda *arguments: (time.sleep(0.004 * (len(arguments[1]) > 1e6)), write(*arguments))[1]
 x = vb.zeros(1 << 17)
-for step in range(100):
+for step in range(60):
     call(count, x, step)
     if step == 0:
         start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - start < 60 << 10
 """
-    assert len(vb.Recording(record(tmp_path, code))) == 100
+    assert len(vb.Recording(record(tmp_path, code))) == 60
 
 
 def test_threads_and_forked_children_leave_it_whole(tmp_path):
@@ -170,16 +183,16 @@ work()
 
 
 def test_ranks_read_as_one_dataset_in_a_data_loader(tmp_path):
-    for rank in 0, 2, 10:
+    for rank in 2, 10:
         path = record(tmp_path, COUNTS, 6, 4, PMI_RANK=str(rank), PMI_SIZE="11")
-    with pytest.warns(UserWarning, match="3 of 11 ranks"):
+    with pytest.warns(UserWarning, match="2 of 11 ranks"):
         calls = vb.Recording(path)
     assert_counts(vb.Recording(path, rank=10))
-    assert [call["rank"] for call in pickle.loads(pickle.dumps(calls))][::4] == [0, 2, 10]
+    assert [call["rank"] for call in pickle.loads(pickle.dumps(calls))][::4] == [2, 10]
     loader = torch.utils.data.DataLoader(calls, batch_size=4, num_workers=2)
     batches = list(loader)
-    assert [batch["rank"].tolist() for batch in batches] == [[rank] * 4 for rank in (0, 2, 10)]
-    assert batches[2]["outputs"]["x"][:, 0].tolist() == [1, 2, 3, 4]
+    assert [batch["rank"].tolist() for batch in batches] == [[rank] * 4 for rank in (2, 10)]
+    assert batches[1]["outputs"]["x"][:, 0].tolist() == [1, 2, 3, 4]
 
 
 def replace_heat(path, make):

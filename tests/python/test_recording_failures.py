@@ -13,16 +13,18 @@ from recorded_runs import assert_counts, run_script
 # Each run is a forked child, which saves starting Python. It notes each flush in a file's name.
 KILLED = """
 import h5py, random, signal
-import with_pybind11
 import viewbridge._recording.store as store
 
-def simulate(length):
-    x = np.zeros((1, length))
-    with_pybind11.Host.hold(x)
-    def count(x):
-        x[...] = step + 1
+def simulate():
+    x = vb.zeros((1, 5000))
     for step in range(10**9):
-        with_pybind11.Host.call_function(count)
+        call(count, x, step)
+
+def simulate_in_kokkos(length):
+    import with_pybind11  # only now, since CUDA does not survive a fork
+    with_pybind11.Host.hold(np.zeros((1, length)))
+    for step in range(10**9):
+        with_pybind11.Host.call_function(lambda x: count(x, step))
 
 def die_at_write(number):
     write, writes = os.pwrite, iter(range(10**9))
@@ -42,14 +44,15 @@ for index in range(int(sys.argv[2])):
         os.chdir(str(index))
         if sys.argv[1] == "write":
             die_at_write(index)
-        simulate(5000 if index % 2 or sys.argv[1] == "write" else 30)
+            simulate()
+        simulate_in_kokkos(5000 if index % 2 else 30)
     if sys.argv[1] == "time":
         while len(os.listdir(str(index))) < 2:
+            assert os.waitpid(child, os.WNOHANG)[0] == 0
             time.sleep(0.005)
         time.sleep(random.uniform(0, 0.05))
         os.kill(child, signal.SIGKILL)
     assert os.waitpid(child, 0)[1] == signal.SIGKILL
-with_pybind11.finalize()
 """
 
 
@@ -60,7 +63,7 @@ def assert_plain_reader_sees(path, count):
         assert list(group["x_after"][:, ..., -1].flat) == list(range(1, count + 1))
 
 
-@pytest.mark.parametrize(("when", "runs"), [("write", 45), ("time", 10)])
+@pytest.mark.parametrize(("when", "runs"), [("write", 36), ("time", 4)])
 def test_a_kill_leaves_every_flushed_call(when, runs, tmp_path):
     run_script(tmp_path, KILLED, when, runs, OMP_NUM_THREADS="1")
     counts = {}

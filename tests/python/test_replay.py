@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 
+import ml_dtypes  # noqa: F401  for the name of its type
 import numpy as np
 import pytest
 
@@ -132,8 +133,6 @@ def test_an_array_that_was_passed_twice_is_one_array_again(replay, tmp_path):
 
 @pytest.mark.parametrize("dtype", [*DTYPES, "bfloat16"])
 def test_errors_are_measured_as_numpy_would(dtype):
-    import ml_dtypes  # noqa: F401  for the name of its type
-
     actual = (ramp((4, 5), "c16" if dtype[0] == "c" else "f8") / 7).astype(dtype)
     expected = ramp((4, 5)) / 5
     errors = abs(actual.astype("c16") - expected)
