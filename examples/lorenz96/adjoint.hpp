@@ -38,7 +38,7 @@ inline Field advanced_adjoint(const Input& slow, const Input& coupling, double d
         KOKKOS_LAMBDA(int member, int k) { next(member, k) += advance * rate(at, member, k); });
   }
 
-  const Field both("gradients", slow.extent(0), 2 * slow_count);
+  const Field both("gradients", slow.extent(0), slow_count + slow_count);
   Field later("of the next point", slow.extent(0), slow_count);
   for (int stage = 3; stage >= 0; --stage) {
     const Field at = points[stage];

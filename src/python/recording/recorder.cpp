@@ -183,7 +183,7 @@ class PendingCall {
         return PyList_Check(pointer) ? nb::object(items) : nb::object(nb::tuple(items));
       }
       if (PyDict_Check(pointer)) {
-        const nb::dict entries;
+        nb::dict entries;
         for (const auto [key, value] : nb::borrow<nb::dict>(checked(PyDict_Copy(pointer)))) {
           if (!PyUnicode_CheckExact(key.ptr())) return nb::borrow(object.type());
           entries[key] = capture(value, depth + 1);
