@@ -11,10 +11,11 @@ from pathlib import Path
 import h5py
 
 import viewbridge as vb
+import viewbridge._recording.writer
 
 ROUNDS = 5
 # The bytes of each of a call's two arrays, and the calls.
-CASES = [(1 << 10, 5_000), (1 << 16, 2_000), (1 << 20, 250), (1 << 24, 16)]
+CASES = [(1 << 10, 2_000), (1 << 16, 1_500), (1 << 20, 250), (1 << 24, 20)]
 REPLAYED_CALLS = 2_000
 REPLAY = """
 import atexit, viewbridge.__main__
@@ -28,13 +29,15 @@ def model(x: vb.View, y: vb.View) -> None:
 
 
 def write(how: str, nbytes: int, calls: int) -> float:
-    """Seconds until the file is closed. Both save x once, and y before and after."""
+    """Seconds until the file is closed. Each way saves x once, and y before and after."""
     space = vb.CudaSpace if vb._core.is_available(vb.CudaSpace) else vb.HostSpace
     x, y = (vb.zeros(nbytes // 8, space=space) for _ in range(2))
     x[...] = y[...] = 1
+    # A virtual machine stalls for seconds on memory that it has not lately used.
+    with Path("warm").open("wb") as file:
+        file.writelines([bytes(1 << 20)] * ((3 * nbytes * calls >> 20) + 200))
+    Path("warm").unlink()
     if how == "recording":
-        import viewbridge._recording.writer  # noqa: F401  imports are not timed
-
         start = time.perf_counter()
         for _ in range(calls):  # the way of a vb::Function
             vb._core.call_as_host("model", model, [x, y], {}, {id(x): "in"}, False)
@@ -42,9 +45,13 @@ def write(how: str, nbytes: int, calls: int) -> float:
         return time.perf_counter() - start
     start = time.perf_counter()
     with h5py.File("run.h5", "w") as file:
-        datasets = [file.create_dataset(name, (calls, x.size), "f8") for name in "abc"]
+        growth = {"maxshape": (None, x.size), "chunks": (1, x.size)} if how == "appending" else {}
+        shape = (0 if growth else calls, x.size)
+        datasets = [file.create_dataset(name, shape, "f8", **growth) for name in "abc"]
         for call in range(calls):
             for dataset, view in zip(datasets, (x, y, y), strict=True):
+                if growth:
+                    dataset.resize(call + 1, axis=0)
                 dataset[call] = view.to_numpy(copy=space != vb.HostSpace)
     return time.perf_counter() - start
 
@@ -60,10 +67,12 @@ def throughput(nbytes: int, calls: int) -> None:
         with tempfile.TemporaryDirectory() as folder:
             return 3 * nbytes * calls / write_in(folder, how, nbytes, calls) / 1e6
 
-    rounds = [list(map(megabytes_a_second, ("h5py", "recording"))) for _ in range(ROUNDS)]
-    # The best, since a virtual machine can stall for seconds on memory that it has not yet used.
-    theirs, ours = map(max, zip(*rounds, strict=True))
-    print(f"{nbytes >> 10:>12} kB{theirs:>12.0f}{ours:>12.0f}{ours / theirs:>8.2f}   at least 0.80")
+    rounds = [
+        list(map(megabytes_a_second, ("recording", "appending", "presized"))) for _ in range(ROUNDS)
+    ]
+    ours, *peers = map(max, zip(*rounds, strict=True))
+    ratios = "".join(f"{peer:>16.0f}{ours / peer:>7.2f}" for peer in peers)
+    print(f"{nbytes >> 10:>7} kB{ours:>11.0f}{ratios}")
 
 
 def replay_megabytes(calls: int) -> float:
@@ -75,7 +84,8 @@ def replay_megabytes(calls: int) -> float:
 
 
 def main() -> None:
-    print(f"{'each array':>15}{'h5py, MB/s':>12}{'recording':>12}{'ratio':>8}   target")
+    print("Throughput in MB/s. The target is a ratio of at least 0.80.")
+    print("each array  recording  h5py appending  ratio   h5py presized  ratio")
     for case in CASES:
         throughput(*case)
     short, long = map(replay_megabytes, (REPLAYED_CALLS, 10 * REPLAYED_CALLS))

@@ -60,7 +60,8 @@ class Column:
                     part = array[done : done + step]
                     self.dataset.id.write_direct_chunk((row, done, *corner), part)
                     done += step
-            self._write(row, done, array[None, done:])
+            if done == 0 or done < len(array):
+                self._write(row, done, array[None, done:] if done else array[None])
 
     def _grow(self, rows: int) -> int:
         self._rows += rows

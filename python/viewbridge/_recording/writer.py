@@ -14,7 +14,7 @@ from viewbridge._recording.signature import Call, parameters_of
 from viewbridge._recording.store import FLUSH_SECONDS, Store
 
 _BACKLOG_BYTES = 32 << 20
-_BATCH_BYTES = 8 << 20
+_BATCH_BYTES = 16 << 20
 # What a call costs besides its arrays. This also bounds the number of small ones that wait.
 _CALL_BYTES = 16 << 10
 
