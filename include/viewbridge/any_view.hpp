@@ -18,7 +18,18 @@ namespace detail {
 
 /// Extents or strides, from braces or from any range of integers.
 struct Axes {
-  Axes(std::initializer_list<std::int64_t> values) { assign(values); }
+  /// Braces would refuse to narrow a View's unsigned extent.
+  struct Entry {
+    template <class Integer,
+              std::enable_if_t<std::is_integral_v<Integer> || std::is_enum_v<Integer>, int> = 0>
+    Entry(Integer given) : value(static_cast<std::int64_t>(given)) {}
+    explicit operator std::int64_t() const { return value; }
+
+    std::int64_t value;
+  };
+
+  Axes() = default;  // without it, nvcc takes empty braces for one zero
+  Axes(std::initializer_list<Entry> values) { assign(values); }
   template <class Range, class = decltype(std::begin(std::declval<const Range&>()))>
   Axes(const Range& values) {
     assign(values);

@@ -10,7 +10,8 @@
 namespace viewbridge {
 namespace detail {
 
-enum class Intent { any, in, out };
+/// An `out_entry` is in a list or dict, where one that is read-only stays an input.
+enum class Intent { any, in, out, out_entry };
 
 template <class View>
 struct In : HeldView<View> {

@@ -114,6 +114,25 @@ bool stays_held(nb::handle token) {
 
 }  // namespace
 
+/// A later argument may have been refused, so that the function never ran.
+CallCheck::~CallCheck() {
+  const nb::error_scope pending;
+  try {
+    for (std::size_t index = 0; index < watches_.size() && !has_compared_; ++index) {
+      if (!watches_[index].is_probed) continue;
+      flip_zeros(watches_[index].before, negative_zero);
+      core::copy(arguments_[index].seen, array_of(watches_[index].before));
+    }
+  } catch (const std::exception&) {
+    return;  // the values are the same either way
+  }
+}
+
+void CallCheck::watch_entry(nb::handle container, nb::handle entry) {
+  watches_.back().container = nb::borrow(container);
+  watches_.back().entry = entry;
+}
+
 void CallCheck::watch_last() {
   PassedArray& argument = arguments_.back();
   Watch& watch = watches_.emplace_back();
@@ -135,10 +154,18 @@ void CallCheck::watch_last() {
 }
 
 void CallCheck::compare() {
+  has_compared_ = true;
   for (std::size_t index = 0; index < watches_.size(); ++index) {
     const vb_array& seen = arguments_[index].seen;
     Watch& watch = watches_[index];
     if (seen.readonly == 0 && !arguments_[index].is_out) continue;
+    if (watch.container) {
+      const nb::object now = nb::steal(
+          PyObject_GetItem(watch.container.ptr(), arguments_[index].position.entry.ptr()));
+      PyErr_Clear();  // the function may have removed it
+      watch.is_rebound = now && !now.is(watch.entry);
+      watch.container.reset();
+    }
     const nb::object after = snapshot(seen);
     watch.is_changed = bytes_of(after) != bytes_of(watch.before);
     if (watch.is_probed) {
@@ -163,7 +190,8 @@ void CallCheck::require_written(const PassedArray& argument, const Watch& watch,
       position.keyword ? position.keyword : nb::int_(position.index + shift);
   const std::string use = text_of(
       nb::module_::import_("viewbridge._parameter_use").attr("use_of")(function, parameter));
-  if (argument.is_writable && use != "dropped" && (!watch.is_probed || use == "updated")) return;
+  const bool is_dropped = use == "dropped" || watch.is_rebound;
+  if (argument.is_writable && !is_dropped && (!watch.is_probed || use == "updated")) return;
   throw core::Refusal(
       "this out argument was neither written nor returned. Write x[...] = value, since x = value "
       "only rebinds the name, or return the array.");
@@ -181,7 +209,8 @@ void CallCheck::report(const std::string& name, nb::handle function, std::size_t
             "this read-only argument changed during the call. Work on a copy of "
             "it, or pass it writable.");
       }
-      if (argument.is_out) require_written(argument, watch, function, shift);
+      if (argument.is_out && !argument.has_result)
+        require_written(argument, watch, function, shift);
       if (argument.original.readonly == 0) require_finite(argument.original, watch.before);
       if (watch.token && !(result && is_part_of(result, argument.seen)) &&
           stays_held(watch.token)) {

@@ -16,9 +16,14 @@ inline bool checks_calls = false;
 class CallCheck {
  public:
   explicit CallCheck(std::vector<PassedArray>& arguments) : arguments_(arguments) {}
+  ~CallCheck();
+  CallCheck(const CallCheck&) = delete;
+  CallCheck& operator=(const CallCheck&) = delete;
 
   /// Takes note of the last argument, before the function gets it.
   void watch_last();
+  /// The last argument is that entry of a list or dict.
+  void watch_entry(nb::handle container, nb::handle entry);
   /// As soon as the function has returned or raised.
   void compare();
   /// Refuses the first mistake, once the results are written and the call holds no argument.
@@ -27,8 +32,11 @@ class CallCheck {
 
  private:
   struct Watch {
-    nb::object before;  // of what the function sees
-    nb::object token;   // owns an unmanaged View, so that its holders can be counted
+    nb::object before;     // of what the function sees
+    nb::object token;      // owns an unmanaged View, so that its holders can be counted
+    nb::object container;  // until the comparison
+    nb::handle entry;
+    bool is_rebound = false;
     bool is_probed = false;
     bool is_changed = false;
   };
@@ -39,6 +47,7 @@ class CallCheck {
 
   std::vector<PassedArray>& arguments_;
   std::vector<Watch> watches_;
+  bool has_compared_ = false;
 };
 
 void add_call_check(nb::module_& module);

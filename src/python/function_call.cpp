@@ -96,16 +96,16 @@ class ArgumentReader {
   PyObject* convert_group(const vb_group& group, bool is_dict) {
     PyObject* container = invocation_.hold(checked(is_dict ? PyDict_New() : PyList_New(0)));
     for (std::size_t index = 0; index < group.count; ++index) {
-      int status = 0;
-      if (is_dict) {
-        const vb_named& named = require_named(group.items[index]);
-        const nb::object key = invocation_.position.entry = name_of(named);
-        status = PyDict_SetItem(container, key.ptr(), convert(named.value));
-      } else {
-        invocation_.position.entry = nb::int_(index);
-        status = PyList_Append(container, convert(group.items[index]));
-      }
-      if (status != 0) throw nb::python_error();
+      const vb_named* named = is_dict ? &require_named(group.items[index]) : nullptr;
+      const vb_argument& item = is_dict ? named->value : group.items[index];
+      const nb::object key = invocation_.position.entry =
+          is_dict ? name_of(*named) : nb::int_(index);
+      PyObject* entry = convert(item);
+      if ((is_dict ? PyDict_SetItem(container, key.ptr(), entry)
+                   : PyList_Append(container, entry)) != 0)
+        throw nb::python_error();
+      if (item.kind == VB_OUT_ARGUMENT && invocation_.keeps_records())
+        invocation_.note_entry(container, entry);
     }
     if (is_dict && PyDict_GET_SIZE(container) != group.count) {
       throw core::Refusal("expected distinct keys, got one twice.");

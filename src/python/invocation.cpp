@@ -11,32 +11,6 @@
 #include "python/view.hpp"
 
 namespace viewbridge::python {
-namespace {
-
-bool is_container(PyObject* object) {
-  return PyList_CheckExact(object) || PyTuple_CheckExact(object) || PyDict_CheckExact(object);
-}
-
-/// The depth is limited, since a container may hold itself.
-constexpr int deepest = 3;
-
-bool holds_views(nb::handle container, int depth) {
-  const auto counts = [depth](PyObject* item) {
-    return is_view(item) ||
-           (depth + 1 < deepest && is_container(item) && holds_views(item, depth + 1));
-  };
-  if (!PyDict_CheckExact(container.ptr())) {
-    PyObject** items = PySequence_Fast_ITEMS(container.ptr());
-    return std::any_of(items, items + Py_SIZE(container.ptr()), counts);
-  }
-  PyObject* value = nullptr;
-  for (Py_ssize_t next = 0; PyDict_Next(container.ptr(), &next, nullptr, &value) != 0;) {
-    if (counts(value)) return true;
-  }
-  return false;
-}
-
-}  // namespace
 
 Invocation::Invocation(const Convention* convention, const vb_runtime* runtime,
                        const vb_instance* instance)
@@ -66,35 +40,13 @@ PyObject* Invocation::hold(nb::object object) {
   return object.release().ptr();
 }
 
-PyObject* Invocation::convert(PyObject* object, int depth) {
-  if (convention_ == nullptr) return object;
-  if (is_view(object)) return convert(array_of(object), false);
-  const bool needs_copy = depth < deepest && is_container(object) && holds_views(object, depth);
-  return needs_copy ? convert_entries(object, depth) : object;
+PyObject* Invocation::convert(PyObject* object) {
+  return convention_ != nullptr && is_view(object) ? convert(array_of(object), false) : object;
 }
 
-PyObject* Invocation::convert_entries(PyObject* container, int depth) {
-  // From a copy that keeps the Views alive, since a conversion lets other threads run.
-  const bool is_dict = PyDict_CheckExact(container);
-  const nb::handle given =
-      hold(checked(is_dict ? PyDict_Copy(container) : PySequence_List(container)));
-  const auto convert_entry = [&](nb::object key, nb::handle value) {
-    position.entry = std::move(key);
-    return nb::handle(convert(value.ptr(), depth + 1));
-  };
-  if (is_dict) {
-    const nb::dict converted;
-    for (const auto [key, value] : nb::borrow<nb::dict>(given)) {
-      converted[key] = convert_entry(nb::borrow(key), value);
-    }
-    position.entry.reset();
-    return hold(converted);
-  }
-  nb::list converted;
-  for (const nb::handle item : given)
-    converted.append(convert_entry(nb::int_(converted.size()), item));
-  position.entry.reset();
-  return PyTuple_CheckExact(container) ? hold(nb::tuple(converted)) : hold(converted);
+void Invocation::note_entry(PyObject* container, PyObject* entry) {
+  if (records_->check != nullptr && records_->arrays.back().is_writable)
+    records_->check->watch_entry(container, entry);
 }
 
 [[gnu::noinline]] const vb_array& Invocation::record(const vb_array& array, bool is_out) {
@@ -177,7 +129,7 @@ bool Invocation::note_returned(const vb_array* out, const vb_array& returned) {
     if (argument.identity != out) continue;
     const bool is_itself = core::same_elements(argument.seen, returned);
     argument.is_returned = !is_itself;
-    argument.is_out = false;  // so nothing more is expected of the function
+    argument.has_result = true;
     return is_itself;
   }
   return false;

@@ -39,16 +39,18 @@ class Invocation {
     order_.add(array, loan->side);
     return loan->wrapper.ptr();
   }
-  /// The same for any object. A list, tuple or dict that holds Views is copied.
-  PyObject* convert(PyObject* object, int depth = 0);
+  /// The same for any object.
+  PyObject* convert(PyObject* object);
   PyObject* hold(nb::object object);
   void push(PyObject* argument) { stack_.push_back(argument); }
 
   /// The last arguments go by the names in `keywords`, if there are any.
   nb::object call(PyObject* function, PyObject* keywords = nullptr);
 
-  /// Whether the call stages or checks. If so, these two have to follow it.
+  /// Whether the call stages or checks. If so, these three have to be told.
   bool keeps_records() const { return records_ != nullptr; }
+  /// That the last array is an entry of a list or dict.
+  void note_entry(PyObject* container, PyObject* entry);
   /// Whether the result for `out` is the very array that the function was given for it.
   bool note_returned(const vb_array* out, const vb_array& returned);
   /// Once the results are written and dropped, but for a `result` that the caller gets.
@@ -69,7 +71,6 @@ class Invocation {
   void start_records();
   const vb_array& record(const vb_array& array, bool is_out);
   PyObject* wrap_as_view(const vb_array& array);
-  PyObject* convert_entries(PyObject* container, int depth);
   PyObject* call_as_is(PyObject* function, PyObject* keywords);
   PyObject* call_in_grad_mode(PyObject* function, PyObject* keywords);
   PyObject* call_jax(PyObject* function, PyObject* keywords);

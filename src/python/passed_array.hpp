@@ -18,6 +18,7 @@ struct PassedArray {
   bool is_out;
   bool is_writable;          // by this function
   nb::object keeper;         // of `original`, since a callback may resize the host's View
+  bool has_result = false;   // even if that is the argument itself
   bool is_returned = false;  // whether a result fills it
   nb::object buffer{};       // behind `seen`, if that is a copy
 

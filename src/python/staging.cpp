@@ -93,7 +93,9 @@ void write_back(const std::vector<PassedArray>& arguments) {
   for (const PassedArray& argument : arguments) {
     if (!argument.buffer || !argument.is_writable || argument.is_returned) continue;
     const CopyEvent event(argument.original, argument.seen);
-    core::cast(argument.original, argument.seen, core::Written::changes);
+    // An output must not depend on what it held before.
+    core::cast(argument.original, argument.seen,
+               argument.is_out ? core::Written::all : core::Written::changes);
   }
 }
 

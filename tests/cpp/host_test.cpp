@@ -100,6 +100,10 @@ TEST(AnyView, DescribesAFieldAtRunTimeAndHoldsItsOwner) {
   EXPECT_EQ(show("v.label, v.to_xp().tolist()", field),
             "('whole', [[0.0, 1.0, 2.0], [4.0, 5.0, 6.0]])");
 
+  EXPECT_EQ(show("v.strides", vb::AnyView(data, vb::dtype_code<double>, {whole.size()}, {},
+                                          vb::space_code<Space>)),
+            "(8,)");
+
   auto storage = std::make_shared<std::vector<int>>(6, 7);
   const int* constant = storage->data();
   function("lambda v: globals().update(kept=v)")(
@@ -155,6 +159,37 @@ TEST(DualView, IsSyncedBeforeAndMarkedAfter) {
     const vb::Function space_of = function("lambda v: v.space.name");
     EXPECT_EQ(space_of.call<std::string>(Kokkos::DefaultHostExecutionSpace(), dual), "HostSpace");
   }
+}
+
+TEST(DualView, ItsSubviewsSyncTheWholeOfIt) {
+  Kokkos::DualView<double*> dual("dual", 3);
+  Kokkos::deep_copy(dual.view_host(), 2);
+  dual.modify_host();
+  const auto part = [&](int first) {
+    return Kokkos::subview(dual, Kokkos::make_pair(first, first + 1));
+  };
+  model("'xp'", "(a, b): b += a")(vb::in(part(0)), part(1));
+  dual.sync_host();
+  EXPECT_EQ(Values(dual.view_host().data(), dual.view_host().data() + 3), (Values{2, 4, 2}));
+}
+
+TEST(DualView, ACallbackMayWorkOnItsOtherSide) {
+  Kokkos::DualView<double*> dual("dual", 1);
+  model("'xp'", "(v, exchange): v += 3; exchange()")(dual, [&] {
+    dual.sync_host();
+    dual.view_host()(0) *= 2;
+    dual.modify_host();
+  });
+  dual.sync_host();
+  EXPECT_EQ(dual.view_host()(0), 6);
+}
+
+TEST(Containers, AReadOnlyEntryOfAnOutDictStaysAnInput) {
+  const Vector x = filled("x", 1, 3);
+  const Vector y("y", 1);
+  const std::map<std::string, vb::AnyView> fields{{"x", vb::in(x)}, {"y", y}};
+  model("'xp'", "(v): return {'y': 2 * v['x']}")(vb::out(fields));
+  EXPECT_EQ(read_memory(y), Values{6});
 }
 
 TEST(Containers, ArriveAsListsAndDictsOfReusedArrays) {
@@ -300,7 +335,7 @@ TYPED_TEST(Staging, OnlyWhatTheModelChangedLosesPrecision) {
     EXPECT_EQ(read_memory(state), (Values{0.1, 2, 0.1, 0.1}));
     EXPECT_EQ(read_memory(result), (Values{0.1F, 2}));
     model(framework + ", dtype='float32'", "(x): return x")(vb::out(state));
-    EXPECT_EQ(read_memory(state)[0], 0.1);
+    EXPECT_EQ(read_memory(state)[0], 0.1F);  // an output is written whole
   }
 }
 
@@ -340,13 +375,17 @@ TEST_F(Check, NamesAnOutArgumentThatWasNeitherWrittenNorReturned) {
       for (const char* body : {"y = x + 1", "y = y + x + 1", "pass"}) {
         EXPECT_TRUE(throws<Refused>([&] { run(body); }, {"2 (\"y\")", "neither written"})) << body;
       }
-      for (const char* body : {"y[:] = x", "y[0] = x[0]", "y *= 1", "return x", "return y"}) {
+      for (const char* body :
+           {"y[:] = x", "y[0] = x[0]", "y[x > 9] = 1", "y *= 1", "return x", "return y"}) {
         EXPECT_NO_THROW(run(body)) << body;
       }
       EXPECT_EQ(show("repr(v.to_xp().tolist()[1])", y), stale == 0 ? "0.0" : "7.0");
     }
   }
-  const std::map<std::string, Vector> fields{{"q", Vector("tracer", 1)}};
+  const Vector zeros("zeros", 1);
+  EXPECT_THROW(function("max")(vb::out(zeros), vb::named("a", 1), vb::named("a", 1)), Refused);
+  EXPECT_EQ(show("repr(v.to_xp().tolist()[0])", zeros), "0.0");
+  const std::map<std::string, Vector> fields{{"q", filled("tracer", 1, 7)}};
   const auto rebind = [&] { model("'xp'", "(v): v['q'] = 1")(vb::named("v", vb::out(fields))); };
   EXPECT_TRUE(throws<Refused>(rebind, {"argument v['q'] (\"tracer\")"}));
 }

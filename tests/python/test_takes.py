@@ -25,17 +25,9 @@ def test_views_convert_and_all_else_passes_through():
     assert documented(other, y=3) == (other, 3)
 
 
-def test_views_convert_inside_containers():
-    view = vb.asview(np.ones(1))
-    given = {"list": [view, 2], "tuple": (view,)}
-    found, _ = documented(given)
-    assert [type(found["list"][0]), found["list"][1]] == [np.ndarray, 2]
-    assert (type(found["tuple"]), type(found["tuple"][0])) == (tuple, np.ndarray)
-    assert given["list"][0] is view
-
-    without_views = [1, {"a": 2}]
-    without_views.append(without_views)
-    assert documented(without_views)[0] is without_views
+def test_a_python_container_is_passed_as_it_is():
+    state = {"field": vb.asview(np.ones(1))}
+    assert documented(state)[0] is state
 
 
 def test_it_looks_like_the_function():

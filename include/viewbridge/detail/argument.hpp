@@ -68,7 +68,8 @@ class Argument {
 template <Intent Given>
 vb_argument array_argument(vb_array& array) {
   if constexpr (Given == Intent::in) array.readonly = 1;
-  return {Given == Intent::out ? VB_OUT_ARGUMENT : VB_ARRAY_ARGUMENT, &array};
+  const bool is_out = Given == Intent::out || (Given == Intent::out_entry && array.readonly == 0);
+  return {is_out ? VB_OUT_ARGUMENT : VB_ARRAY_ARGUMENT, &array};
 }
 
 template <class T, Intent Given>
@@ -91,7 +92,7 @@ class Argument<T, Given, Form::marked> : public Argument<MarkedValue<T>, T::inte
       : Argument<MarkedValue<T>, T::intent>(marked.view, site) {}
 };
 
-/// Syncs the side that the function works on, and marks it modified afterwards.
+/// Syncs the side that the function works on, and marks it modified.
 template <class T, Intent Given>
 class Argument<T, Given, Form::dual_view> {
  public:
@@ -105,10 +106,13 @@ class Argument<T, Given, Form::dual_view> {
             "or pass the writable one with viewbridge::in.");
       }
     } else if (on_host_) {
+      if (dual.need_sync_host()) sync_whole(dual.view_host(), dual.view_device());
       dual_.sync_host();
     } else {
+      if (dual.need_sync_device()) sync_whole(dual.view_device(), dual.view_host());
       dual_.sync_device();
     }
+    mark();  // for a callback that syncs the other side
     if (on_host_) {
       describe(dual.view_host(), array_);
     } else {
@@ -117,15 +121,7 @@ class Argument<T, Given, Form::dual_view> {
   }
 
   /// Also after an error, since the function may have written before it raised.
-  ~Argument() {
-    if constexpr (Given != Intent::in && !is_const) {
-      if (on_host_) {
-        dual_.modify_host();
-      } else {
-        dual_.modify_device();
-      }
-    }
-  }
+  ~Argument() { mark(); }
   Argument(const Argument&) = delete;
   Argument& operator=(const Argument&) = delete;
 
@@ -133,6 +129,20 @@ class Argument<T, Given, Form::dual_view> {
 
  private:
   static constexpr bool is_const = std::is_const_v<typename T::t_dev::value_type>;
+
+  /// Kokkos would copy a subview alone, and then take the rest of its DualView for synced.
+  template <class To, class From>
+  void sync_whole(const To& to, const From& from) {
+    if (copy_around_subview(to, from)) dual_.clear_sync_state();
+  }
+
+  /// Kokkos aborts if both sides are marked, and a callback may have marked the other.
+  void mark() {
+    if constexpr (Given != Intent::in && !is_const) {
+      if (on_host_ ? dual_.need_sync_host() : dual_.need_sync_device()) return;
+      on_host_ ? dual_.modify_host() : dual_.modify_device();
+    }
+  }
 
   static bool works_on_host(const CallSite& site) {
     constexpr bool has_two_spaces =
@@ -190,7 +200,8 @@ class Argument<T, Given, Form::group> {
   }
 
   using Entry = std::decay_t<decltype(entry_for(std::declval<Reference>()))>;
-  std::vector<std::optional<Argument<Entry, Given>>> entries_;  // never moved
+  std::vector<std::optional<Argument<Entry, Given == Intent::out ? Intent::out_entry : Given>>>
+      entries_;  // never moved
   std::vector<vb_argument> items_;
   vb_group group_;
 };

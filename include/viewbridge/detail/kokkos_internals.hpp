@@ -27,6 +27,25 @@ Record* record_of(const View& view) {
   }
 }
 
+/// If both are the same part of two allocations of one size, copies the whole of the second.
+template <class To, class From>
+bool copy_around_subview(const To& to, const From& from) {
+  const Record* destination = record_of(to);
+  const Record* source = record_of(from);
+  if (destination == nullptr || source == nullptr || destination->size() != source->size() ||
+      to.size() * sizeof(typename To::value_type) == destination->size()) {
+    return false;
+  }
+  auto* const start = static_cast<char*>(destination->data());
+  auto* const origin = static_cast<char*>(source->data());
+  if (reinterpret_cast<const char*>(to.data()) - start !=
+      reinterpret_cast<const char*>(from.data()) - origin)
+    return false;
+  Kokkos::deep_copy(Kokkos::View<char*, typename To::memory_space>(start, source->size()),
+                    Kokkos::View<char*, typename From::memory_space>(origin, source->size()));
+  return true;
+}
+
 inline Tracker track(Record* record) {
   Tracker tracker;
   tracker.assign_allocated_record_to_uninitialized(record);

@@ -12,11 +12,11 @@ class WithoutTraps {
  public:
   WithoutTraps() {
     vb_detail_save_floats(&host_);
-    if (vb_detail_has_traps(&host_)) mask(host_);
+    if (vb_detail_has_traps(&host_)) threads_ = mask(host_);
   }
   ~WithoutTraps() {
     vb_detail_restore_floats(&host_);
-    if (vb_detail_has_traps(&host_)) restore_workers();
+    if (vb_detail_has_traps(&host_)) restore_workers(threads_);
   }
   WithoutTraps(const WithoutTraps&) = delete;
   WithoutTraps& operator=(const WithoutTraps&) = delete;
@@ -32,12 +32,15 @@ class WithoutTraps {
     return worker;
   }
 
-  /// PyTorch computes on the host's own OpenMP threads, each of which has its own traps.
-  VIEWBRIDGE_COLD __attribute__((noinline)) static void mask(const vb_detail_float_state& host) {
+  /// PyTorch computes on the host's own OpenMP threads, each of which has its own traps. This gives
+  /// their number, which PyTorch may go on to lower.
+  VIEWBRIDGE_COLD __attribute__((noinline)) static int mask(const vb_detail_float_state& host) {
     vb_detail_mask_traps(&host);
+    int threads = 0;
 #ifdef _OPENMP
-#pragma omp parallel
+#pragma omp parallel reduction(+ : threads)
     {
+      ++threads;
       vb_detail_float_state state;
       vb_detail_save_floats(&state);
       if (vb_detail_has_traps(&state)) {
@@ -46,11 +49,12 @@ class WithoutTraps {
       }
     }
 #endif
+    return threads;
   }
 
-  VIEWBRIDGE_COLD static void restore_workers() {
+  VIEWBRIDGE_COLD static void restore_workers([[maybe_unused]] int threads) {
 #ifdef _OPENMP
-#pragma omp parallel
+#pragma omp parallel num_threads(threads)
     if (this_worker().is_masked) {
       this_worker().is_masked = false;
       vb_detail_restore_floats(&this_worker().state);
@@ -59,6 +63,7 @@ class WithoutTraps {
   }
 
   vb_detail_float_state host_;
+  int threads_ = 1;
 };
 
 }  // namespace viewbridge::detail

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/array.hpp"
+#include "core/cast.hpp"
 #include "core/dtype.hpp"
 #include "core/errors.hpp"
 #include "core/requirement.hpp"
@@ -31,10 +32,11 @@ std::uint32_t alignment_for(const vb_array& array) {
 
 void require_same_dtype(const vb_array& array, nb::handle found) {
   if (found.equal(nb::handle(reinterpret_cast<PyObject*>(numpy_dtype(array.dtype))))) return;
-  throw core::Refusal(std::string("JAX would narrow ") + core::info(array.dtype).name + " to " +
-                      text_of(found) +
-                      ", since its 64-bit mode is off. Call jax.config.update('jax_enable_x64', "
-                      "True), cast the array, or give takes dtype='float32'.");
+  throw core::Refusal(
+      std::string("JAX would narrow ") + core::info(array.dtype).name + " to " + text_of(found) +
+      ", since its 64-bit mode is off. Call jax.config.update('jax_enable_x64', "
+      "True), or cast the array" +
+      (core::precision_of(array.dtype) != 0 ? ", as takes does with dtype='float32'." : "."));
 }
 
 class Jax final : public Framework {
