@@ -37,7 +37,8 @@ def test_links_lead_somewhere():
         prose = BLOCK.sub("", page.read_text())
         for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
             text = (page.parent / (target or page.name)).read_text()
-            headings = [h.lower().replace(" ", "-") for h in re.findall(r"^#+ (.*)", text, re.M)]
+            titles = re.findall(r"^#+ (.*)", text, re.M)
+            headings = [title.lower().replace(",", "").replace(" ", "-") for title in titles]
             assert not anchor or anchor in headings, f"{page.name}: {target}#{anchor}"
 
 
