@@ -33,6 +33,7 @@ def on_gpu(heat, tendency, fields, dt, *rest, **named):
     heat.to_xp()[...] += dt
     return heat.to_xp()[:, :2] * fields["mask"].to_xp()[:, None]
 
+@vb.takes("numpy")
 def drifts(heat, *rest, **named):
     result = step(heat, *rest, **named)
     heat[1, 4] += 1e-3 * (heat[0, 0] > 0.7)
