@@ -1,6 +1,7 @@
 // Records a C++ routine as if it were a `Function`, which gives training pairs.
 #pragma once
 
+#include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <string>
@@ -51,6 +52,14 @@ class Recorded {
 
   template <class... Arguments>
   Object begin(const Arguments&... arguments) const {
+    if (Py_IsInitialized() == 0) {
+      static const int once = std::fprintf(stderr,
+                                           "viewbridge: %s is not recorded while Python is not "
+                                           "running. Make a viewbridge::Session first.\n",
+                                           name_.c_str());
+      static_cast<void>(once);
+      return {};
+    }
     PyObject* pending = nullptr;
     const auto save = [&](const vb_call& call) {
       detail::check(detail::api().record_before(&call, &pending), call.name);

@@ -89,6 +89,7 @@ vb_difference difference(const vb_array& actual, const vb_array& expected, Toler
   };
   const bool are_signed = both_are({VB_INT, 8});
   const bool are_unsigned = both_are({VB_UINT, 8});
+  if (expected.dtype.kind == VB_INT || expected.dtype.kind == VB_UINT) tolerance.relative = 0;
 
   vb_difference found{sizeof(vb_difference), "", element_count(expected), 0, 0, 0, 0};
   for (std::int64_t index = 0; index < found.count; ++index) {

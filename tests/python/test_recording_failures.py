@@ -130,3 +130,36 @@ def test_a_full_disk_leaves_every_flushed_call_and_one_warning(mounts, tmp_path)
             assert len(calls) * 700 * 16 > (room - 250_000) / 3
             assert_counts(calls)
             assert_plain_reader_sees(tmp_path / f"{room}.h5", len(calls))
+
+
+def test_a_host_may_use_the_same_hdf5_between_calls(tmp_path):
+    code = """
+import ctypes, h5py
+path = next(line.split()[-1] for line in open("/proc/self/maps") if "libhdf5" in line and "_hl" not in line)
+hdf5, handle = ctypes.CDLL(path, ctypes.RTLD_GLOBAL), ctypes.c_int64
+hdf5.H5Fcreate.restype = hdf5.H5Gcreate2.restype = handle
+x, default = vb.zeros(100_000), handle(0)
+for step in range(200):
+    call(count, x, step)
+    file = handle(hdf5.H5Fcreate(b"own.h5", 2, default, default))
+    for name in range(30):
+        assert hdf5.H5Gclose(handle(hdf5.H5Gcreate2(file, b"%d" % name, *[default] * 3))) >= 0
+    assert hdf5.H5Fclose(file) >= 0
+"""
+    with vb.Recording(record(tmp_path, code)) as calls:
+        assert len(calls) == 200
+        assert_counts(calls)
+
+
+def test_memory_stays_bounded_while_an_array_grows(tmp_path):
+    code = """
+import resource
+peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+call(count, vb.zeros(1), 0)
+before = peak()
+for size in np.geomspace(1e5, 1e6, 20):
+    for step in range(4):
+        call(len, read(vb.zeros(int(size))))
+print(peak() - before)
+"""
+    assert float(run_script(tmp_path, code).stdout) < 200

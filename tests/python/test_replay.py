@@ -48,6 +48,12 @@ def logs(*rest, log, flag):
 def total(values):
     return {"sum": values.to_numpy().sum(), "twice": 2 * values.to_numpy()}
 
+def forgets(values):
+    pass
+
+def broken(x):
+    raise KeyError("again")
+
 def short(values):
     return total(values[1:])
 """
@@ -146,3 +152,10 @@ def test_special_values_and_large_integers_compare_exactly():
     assert _core.compare(special, special.astype("f8"), 0, 0)[1:3] == (0, 0)
     assert _core.compare(special[:3], special[2::-1], 1, 1)[1:3] == (2, np.inf)
     assert _core.compare(2**62 + 1, 2**62, 0, 0)[1:3] == (1, 1)
+
+
+def test_a_call_may_raise_again_but_not_lose_its_result(replay):
+    assert replay("model:broken")[0] == 0
+    status, output = replay("model:forgets", "--function", "model.total")
+    assert (status, "got NoneType" in output) == (1, True)
+    assert _core.compare(np.array([10**9 + 1]), np.array([10**9]), 1e-7, 0)[1] == 1

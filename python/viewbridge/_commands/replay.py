@@ -171,6 +171,10 @@ def main(options: argparse.Namespace) -> None:
         try:
             seconds = replay.run(options.target, function)
         except (Exception, SystemExit) as error:
+            if not debugger and call.error.partition(":")[0].split(".")[-1] == type(error).__name__:
+                summary.calls += 1  # as it did when it was recorded
+                progress.show(summary.calls)
+                continue
             traceback.print_exc()
             print(f"FAILED: {options.target} raised in {where}")
             if call.error:

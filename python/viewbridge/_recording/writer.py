@@ -2,13 +2,16 @@
 
 import atexit
 import collections
+import ctypes
 import os
 import signal
 import threading
+import time
+from pathlib import Path
 from typing import Any
 
 from viewbridge import _core
-from viewbridge._recording.layout import path_of_rank
+from viewbridge._recording.layout import import_h5py, path_of_rank
 from viewbridge._recording.options import read_options
 from viewbridge._recording.signature import Call, parameters_of
 from viewbridge._recording.store import FLUSH_SECONDS, Store
@@ -19,6 +22,12 @@ _BATCH_BYTES = 16 << 20
 _CALL_BYTES = 16 << 10
 
 
+def _may_share_hdf5() -> bool:
+    """Whether the host's own calls could enter h5py's HDF5, which is seldom safe for threads."""
+    has_its_own = Path(import_h5py().__file__).parent.with_name("h5py.libs").is_dir()
+    return not has_its_own or hasattr(ctypes.CDLL(None), "H5open")
+
+
 class Writer:
     def __init__(self, rank: int | None, ranks: int) -> None:
         self._options = read_options()
@@ -26,6 +35,8 @@ class Writer:
         self._ranks = (0, 1) if rank is None else (rank, ranks)
         self._store: Store | None = None
         self._process = os.getpid()
+        self._takes_turns = False  # whether the thread works only while a caller waits for it
+        self._next_turn = 0.0
         self._parameters: dict[str, tuple[str, ...]] = {}
         self._left_out: list[str] = []
         self._thread = threading.Thread(target=self._run, name="viewbridge recording", daemon=True)
@@ -64,12 +75,18 @@ class Writer:
         facts = (number, unnamed, named, result, error, seconds, nbytes + 64)
         with self._changed:
             if self._thread.ident is None:
+                self._takes_turns = _may_share_hdf5()
                 self._thread.start()
             self._queue.append(Call(name, self._parameters[name], self._taken, *facts))
             self._taken += 1
             self._backlog += self._queue[-1].nbytes + _CALL_BYTES
             if error is not None:  # the host may be about to abort
                 self._wanted = self._taken
+            if self._takes_turns and (
+                self._backlog >= _BATCH_BYTES or time.monotonic() >= self._next_turn
+            ):
+                self._wanted = self._taken
+                self._next_turn = time.monotonic() + FLUSH_SECONDS
             if self._has_work():
                 self._changed.notify_all()
                 self._changed.wait_for(self._may_go_on)
@@ -84,7 +101,7 @@ class Writer:
 
     def _next_batch(self, allowance: float) -> list[Call]:
         with self._changed:
-            self._changed.wait_for(self._has_work, FLUSH_SECONDS / 2)
+            self._changed.wait_for(self._has_work, None if self._takes_turns else FLUSH_SECONDS / 2)
             batch: list[Call] = []
             room = min(allowance, _BATCH_BYTES)
             while self._queue and (room > 0 or not batch):
@@ -126,11 +143,13 @@ class Writer:
             reason = f"{self._path}: {cause}. {self._flushed} calls are saved."
         finally:
             _core.stop_recording(reason)
-            with self._changed:
-                self._has_ended = True
-                self._queue.clear()
-                self._changed.notify_all()
-            self._close_store()
+            try:
+                self._close_store()
+            finally:
+                with self._changed:
+                    self._has_ended = True
+                    self._queue.clear()
+                    self._changed.notify_all()
 
     def _close_store(self) -> None:
         if self._store is not None:

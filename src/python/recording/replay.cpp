@@ -101,11 +101,14 @@ nb::object call_as_host(const char* name, nb::handle function, const nb::list& u
 void add_replay(nb::module_& module) {
   module.def("rebuild", &rebuild);
   module.def("call_as_host", &call_as_host);
-  module.def("compare", [](nb::handle actual, nb::handle expected, double rtol, double atol) {
-    const vb_difference found = compare(actual, expected, {rtol, atol});
-    return nb::make_tuple(found.count, found.outside, found.max_error, found.squared_error,
-                          found.squared_value);
-  });
+  module.def(
+      "compare",
+      [](nb::handle actual, nb::handle expected, double rtol, double atol) {
+        const vb_difference found = compare(actual, expected, {rtol, atol});
+        return nb::make_tuple(found.count, found.outside, found.max_error, found.squared_error,
+                              found.squared_value);
+      },
+      nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
 }
 
 }  // namespace viewbridge::python

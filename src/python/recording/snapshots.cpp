@@ -29,7 +29,7 @@ class Buffers {
       buffer = std::move(*idle);
       shelf.buffers.erase(idle);
     } else {
-      drop_unused();
+      drop_idle(size);
       buffer = new_view(core::describe_shape({VB_UINT, 1}, 1, &size), place,
                         nb::str("viewbridge::snapshot"), core::Contents::undefined);
     }
@@ -42,6 +42,7 @@ class Buffers {
     std::uint64_t last_use = 0;
   };
 
+  static std::int64_t size_of(const nb::object& buffer) { return array_of(buffer).extents[0]; }
   static bool is_idle(const nb::object& buffer) { return Py_REFCNT(buffer.ptr()) == 1; }
 
   /// By at most a quarter, so that an array whose extents vary finds a buffer too.
@@ -51,18 +52,30 @@ class Buffers {
     return static_cast<std::int64_t>((bytes + step - 1) / step * step);
   }
 
-  void drop_unused() {
-    constexpr std::uint64_t patience = 1000;
-    std::vector<std::deque<nb::object>> dropped;  // freeing lets other threads run, so it is last
+  /// The oldest go, until no more than twice the most that has ever been in use is left.
+  void drop_idle(std::int64_t wanted) {
+    std::int64_t busy = wanted;
+    std::int64_t idle = 0;
+    std::multimap<std::uint64_t, Shelf*> by_age;
     for (auto& [key, shelf] : shelves_) {
-      if (takes_ - shelf.last_use > patience && !shelf.buffers.empty()) {
-        dropped.push_back(std::exchange(shelf.buffers, {}));
+      for (const nb::object& buffer : shelf.buffers)
+        (is_idle(buffer) ? idle : busy) += size_of(buffer);
+      by_age.emplace(shelf.last_use, &shelf);
+    }
+    most_busy_ = std::max(most_busy_, busy);
+    std::vector<nb::object> dropped;  // freeing lets other threads run, so it is last
+    for (const auto& [age, shelf] : by_age) {
+      while (busy + idle > 2 * most_busy_ && !shelf->buffers.empty() &&
+             is_idle(shelf->buffers.front())) {
+        idle -= size_of(dropped.emplace_back(std::move(shelf->buffers.front())));
+        shelf->buffers.pop_front();
       }
     }
   }
 
   std::map<std::tuple<const vb_runtime*, std::int32_t, std::int32_t, std::int64_t>, Shelf> shelves_;
   std::uint64_t takes_ = 0;
+  std::int64_t most_busy_ = 1 << 24;
 };
 
 nb::object snapshot(const vb_array& source, vb_array copy, const core::Place& place) {
