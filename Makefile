@@ -29,7 +29,7 @@ test-cpp:
 	@dev/googletest.sh
 	$(call prepare,test)
 	@cmake --build $(build) -j $(JOBS) --target cpp_tests
-	ctest --test-dir $(build) --output-on-failure --no-tests=error
+	ctest --test-dir $(build) -j $(JOBS) --output-on-failure --no-tests=error
 
 test-run: test-cpp
 	@cmake --build $(build) -j $(JOBS) --target tool_programs

@@ -166,7 +166,9 @@ def plot(rows: list[dict[str, Any]], path: Path) -> None:
         color = plt.colormaps["Blues"](0.35 + 0.2 * place)
         axes.bar(x, [row["ratio"] for row in chosen], 0.19, color=color, label=f"{n} x {n}")
         label = "target" if n == ORDERS[-1] else None
-        axes.scatter(x, [row["target"] for row in chosen], 90, "darkorange", "_", label=label)
+        axes.scatter(
+            x, [row["target"] for row in chosen], 90, "darkorange", marker="_", label=label
+        )
     axes.set_xticks(range(len(cases)), cases)
     axes.set(yscale="log", ylim=(1, None), ylabel="The fastest peer's time over ours, float64")
     axes.yaxis.set_major_formatter("{x:g}x")
@@ -194,7 +196,8 @@ def main() -> None:
     results = arguments.results
     rows = json.loads(results.read_text()) if results and results.exists() else []
     with tempfile.TemporaryDirectory() as empty:
-        os.environ["VIEWBRIDGE_CACHE_DIR"] = empty  # so that the first call compiles
+        # So that the first call compiles. NVRTC has a cache of its own.
+        os.environ |= {"VIEWBRIDGE_CACHE_DIR": empty, "CUDA_CACHE_PATH": empty}
         for device in devices:
             for dtype in chosen(["float64", "float32"]):
                 names = chosen(TARGETS[device])

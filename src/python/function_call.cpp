@@ -94,7 +94,7 @@ class ArgumentReader {
   }
 
   PyObject* convert_group(const vb_group& group, bool is_dict) {
-    PyObject* container = invocation_.hold(checked(is_dict ? PyDict_New() : PyList_New(0)));
+    PyObject* container = invocation_.new_container(is_dict);
     for (std::size_t index = 0; index < group.count; ++index) {
       const vb_named* named = is_dict ? &require_named(group.items[index]) : nullptr;
       const vb_argument& item = is_dict ? named->value : group.items[index];

@@ -11,6 +11,16 @@
 #include "python/view.hpp"
 
 namespace viewbridge::python {
+namespace {
+
+/// The lists and dicts of Views that hosts have passed to the calls now running. A `takes` further
+/// in, such as that of `__init__` or `forward`, converts these and leaves Python's own alone.
+std::vector<PyObject*>& hosts_containers() {
+  static auto& containers = *new std::vector<PyObject*>;
+  return containers;
+}
+
+}  // namespace
 
 Invocation::Invocation(const Convention* convention, const vb_runtime* runtime,
                        const vb_instance* instance)
@@ -25,6 +35,11 @@ Invocation::Invocation(const Convention* convention, const vb_runtime* runtime,
 }
 
 void Invocation::drop_held() {
+  for (PyObject* container : containers_) {
+    hosts_containers().erase(
+        std::find(hosts_containers().begin(), hosts_containers().end(), container));
+  }
+  containers_.clear();
   for (PyObject* object : held_) Py_DECREF(object);
   held_.clear();
 }
@@ -41,7 +56,36 @@ PyObject* Invocation::hold(nb::object object) {
 }
 
 PyObject* Invocation::convert(PyObject* object) {
-  return convention_ != nullptr && is_view(object) ? convert(array_of(object), false) : object;
+  if (convention_ == nullptr) return object;
+  if (is_view(object)) return convert(array_of(object), false);
+  const std::vector<PyObject*>& known = hosts_containers();
+  return std::count(known.begin(), known.end(), object) != 0 ? convert_entries(object) : object;
+}
+
+PyObject* Invocation::new_container(bool is_dict) {
+  PyObject* container = hold(checked(is_dict ? PyDict_New() : PyList_New(0)));
+  if (convention_ == nullptr) {
+    hosts_containers().push_back(container);
+    containers_.push_back(container);
+  }
+  return container;
+}
+
+[[gnu::noinline]] PyObject* Invocation::convert_entries(nb::handle container) {
+  if (Py_EnterRecursiveCall(" in a list or dict that holds itself") != 0) throw nb::python_error();
+  const std::unique_ptr<void, void (*)(void*)> leave(this, [](void*) { Py_LeaveRecursiveCall(); });
+  // One copy keeps the Views alive, since a conversion lets other threads run.
+  const nb::handle given = hold(container.attr("copy")());
+  const nb::handle converted = hold(given.attr("copy")());
+  const nb::object entries = PyDict_CheckExact(given.ptr())
+                                 ? given.attr("items")()
+                                 : nb::handle(reinterpret_cast<PyObject*>(&PyEnum_Type))(given);
+  for (const nb::handle entry : entries) {
+    const nb::object key = position.entry = entry[0];
+    converted[key] = nb::handle(convert(nb::object(entry[1]).ptr()));
+  }
+  position.entry.reset();
+  return converted.ptr();
 }
 
 void Invocation::note_entry(PyObject* container, PyObject* entry) {

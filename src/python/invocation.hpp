@@ -42,6 +42,8 @@ class Invocation {
   /// The same for any object.
   PyObject* convert(PyObject* object);
   PyObject* hold(nb::object object);
+  /// An empty list or dict, for a host's container.
+  PyObject* new_container(bool is_dict);
   void push(PyObject* argument) { stack_.push_back(argument); }
 
   /// The last arguments go by the names in `keywords`, if there are any.
@@ -71,6 +73,7 @@ class Invocation {
   void start_records();
   const vb_array& record(const vb_array& array, bool is_out);
   PyObject* wrap_as_view(const vb_array& array);
+  PyObject* convert_entries(nb::handle container);
   PyObject* call_as_is(PyObject* function, PyObject* keywords);
   PyObject* call_in_grad_mode(PyObject* function, PyObject* keywords);
   PyObject* call_jax(PyObject* function, PyObject* keywords);
@@ -83,6 +86,7 @@ class Invocation {
   std::unique_ptr<Records> records_;
   core::SmallVector<PyObject*, usual_count> stack_;
   core::SmallVector<PyObject*, usual_count> held_;
+  core::SmallVector<PyObject*, 4> containers_;
   core::SmallVector<Loan*, usual_count> loans_;
 };
 

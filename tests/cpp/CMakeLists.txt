@@ -41,7 +41,8 @@ function(add_compile_error_test name message)
   add_test(NAME unsupported_${name}
            COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target unsupported_${name})
   set_tests_properties(unsupported_${name} PROPERTIES
-    PASS_REGULAR_EXPRESSION "viewbridge: ${message}" FAIL_REGULAR_EXPRESSION "error:.*error:")
+    PASS_REGULAR_EXPRESSION "viewbridge: ${message}" FAIL_REGULAR_EXPRESSION "error:.*error:"
+    RESOURCE_LOCK build_folder)
 endfunction()
 
 add_compile_error_test(ELEMENT "elements must be")

@@ -8,7 +8,7 @@ import pytest
 
 import viewbridge as vb
 from project import run
-from recorded_runs import assert_counts, run_script
+from recorded_runs import assert_counts, record, run_script
 
 # Each run is a forked child, which saves starting Python. It notes each flush in a file's name.
 KILLED = """

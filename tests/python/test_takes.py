@@ -30,6 +30,19 @@ def test_a_python_container_is_passed_as_it_is():
     assert documented(state)[0] is state
 
 
+def test_a_hosts_container_is_converted_behind_a_plain_function():
+    def outer(fields):
+        converted = documented(fields)[0]
+        fields["self"] = fields
+        with pytest.raises(RecursionError):
+            documented(fields)
+        return converted
+
+    fields = {"tracers": [vb.zeros(1), 2]}
+    found = vb._core.call_as_host("outer", outer, [fields], {}, {}, True)
+    assert [type(entry) for entry in found["tracers"]] == [np.ndarray, int]
+
+
 def test_it_looks_like_the_function():
     assert (documented.__name__, documented.__doc__) == ("documented", "Its own words.")
     assert str(inspect.signature(documented)) == "(x, *, y=None)"

@@ -11,6 +11,7 @@ Routines trsv("trsv");
 Routines getrf("getrf");
 Routines laswp("laswp");
 
+constexpr Index smallest_block = 64;
 /// Past this, getrf has enough work for each of its threads.
 constexpr Index widest_halved = 1024;
 
@@ -20,9 +21,9 @@ Matrices block(const Matrices& a, Index row, Index column, Index rows, Index col
   return part;
 }
 
-/// With more threads than this, waking them for each block costs more than gemm gains.
+/// With more threads than this, waking them for each block of a triangle costs more than gemm
+/// gains.
 bool is_worth_halving(Index size) {
-  constexpr Index smallest_block = 64;
   constexpr int most_threads = 4;
   return size > smallest_block && Crew(most_threads + 1).size() <= most_threads;
 }
@@ -76,7 +77,7 @@ void Blocked::solve_triangular(const Matrices& a, Triangular how, const Matrices
 
 int Blocked::factor_lu(const Matrices& a, int* pivots) const {
   int status = 0;
-  if (a.columns > widest_halved || a.rows < a.columns || !is_worth_halving(a.columns)) {
+  if (a.columns <= smallest_block || a.columns > widest_halved || a.rows < a.columns) {
     getrf_(a.rows, a.columns, a.data, a.leading(), pivots, &status);
     return status;
   }
