@@ -48,6 +48,7 @@ bench:
 	$(build)/molecular_dynamics/molecular_dynamics
 	$(venv_python) benchmarks/arrays.py
 	$(venv_python) benchmarks/linalg.py
+	$(venv_python) benchmarks/small_matrices.py
 	$(venv_python) benchmarks/recording.py
 	$(venv_python) benchmarks/compile_time.py $(build)
 

@@ -195,15 +195,12 @@ def main() -> None:
     print(f"\n{'Small matrices':<22}{'batch':>8}{'n':>3} {'peer':<6}{columns}")
     results = arguments.results
     rows = json.loads(results.read_text()) if results and results.exists() else []
-    with tempfile.TemporaryDirectory() as empty:
-        # So that the first call compiles. NVRTC has a cache of its own.
-        os.environ |= {"VIEWBRIDGE_CACHE_DIR": empty, "CUDA_CACHE_PATH": empty}
-        for device in devices:
-            for dtype in chosen(["float64", "float32"]):
-                names = chosen(TARGETS[device])
-                rows += [compare(device, dtype, name, n) for name in names for n in chosen(ORDERS)]
-            if "layouts" in arguments.words or set(arguments.words) <= set(TARGETS):
-                compare_layouts(device)
+    for device in devices:
+        for dtype in chosen(["float64", "float32"]):
+            names = chosen(TARGETS[device])
+            rows += [compare(device, dtype, name, n) for name in names for n in chosen(ORDERS)]
+        if "layouts" in arguments.words or set(arguments.words) <= set(TARGETS):
+            compare_layouts(device)
     if results:
         results.write_text(json.dumps(rows))
     if arguments.plot:
@@ -211,4 +208,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as empty:
+        # So that the first call compiles. NVRTC has a cache too, which is chosen when CUDA starts.
+        os.environ |= {"VIEWBRIDGE_CACHE_DIR": empty, "CUDA_CACHE_PATH": empty}
+        main()

@@ -135,7 +135,8 @@ def test_a_full_disk_leaves_every_flushed_call_and_one_warning(mounts, tmp_path)
 def test_a_host_may_use_the_same_hdf5_between_calls(tmp_path):
     code = """
 import ctypes, h5py
-path = next(line.split()[-1] for line in open("/proc/self/maps") if "libhdf5" in line and "_hl" not in line)
+loaded = [line.split()[-1] for line in open("/proc/self/maps")]
+path = next(name for name in loaded if "libhdf5" in name and "_hl" not in name)
 hdf5, handle = ctypes.CDLL(path, ctypes.RTLD_GLOBAL), ctypes.c_int64
 hdf5.H5Fcreate.restype = hdf5.H5Gcreate2.restype = handle
 x, default = vb.zeros(100_000), handle(0)
