@@ -75,11 +75,15 @@ nanobind_add_module(_core NB_DOMAIN viewbridge NB_SUPPRESS_WARNINGS NOMINSIZE LT
 target_include_directories(_core PRIVATE include src ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 target_compile_definitions(_core PRIVATE VIEWBRIDGE_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE src/python/module.cpp PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 set_property(SOURCE src/python/module.cpp PROPERTY COMPILE_DEFINITIONS
   VIEWBRIDGE_BUILD_TYPE="$<CONFIG>" VIEWBRIDGE_COMPILER="${CMAKE_CXX_COMPILER}"
   VIEWBRIDGE_COMPILER_ID="${CMAKE_CXX_COMPILER_ID}"
   VIEWBRIDGE_COMPILER_VERSION="${CMAKE_CXX_COMPILER_VERSION}")
 target_compile_options(_core PRIVATE -Wall -Wextra)
+# Reading these is half of each file's time. clang-tidy compiles every file without them.
+target_precompile_headers(_core PRIVATE <nanobind/nanobind.h> <algorithm> <array> <functional> <map>
+  <memory> <optional> <stdexcept> <string> <vector>)
 target_link_libraries(_core PRIVATE viewbridge_tools ${CMAKE_DL_LIBS})
 set_property(TARGET _core PROPERTY INSTALL_RPATH "$ORIGIN")
 

@@ -3,6 +3,7 @@
 import argparse
 import functools
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -11,6 +12,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 FOLDERS = [ROOT / name for name in ("src", "tests", "examples", "benchmarks")]
+# The steps for each function. The default is five times as many, and CI has no time for them.
+ANALYZER_BUDGET = "-Xclang -analyzer-config -Xclang max-nodes=45000"
 
 
 def commands_in(builds: list[Path]) -> dict[Path, dict[str, str]]:
@@ -20,6 +23,8 @@ def commands_in(builds: list[Path]) -> dict[Path, dict[str, str]]:
         for build in builds
         for entry in json.loads((build / "compile_commands.json").read_text())
     ]
+    for entry in entries:  # Clang cannot read GCC's precompiled header
+        entry["command"] = re.sub(r"-include \S+cmake_pch\.hxx", "", entry["command"])
     by_file = {Path(entry["file"]).resolve(): entry for entry in entries}
     return {
         file: entry for file, entry in by_file.items() if any(map(file.is_relative_to, FOLDERS))
@@ -29,6 +34,7 @@ def commands_in(builds: list[Path]) -> dict[Path, dict[str, str]]:
 def is_clean(build: Path, source: Path) -> bool:
     # The commands are GCC's, and may hold optimization flags that Clang lacks.
     options = ["--quiet", "--extra-arg=-Wno-ignored-optimization-argument", f"-p={build}"]
+    options += [f"--extra-arg={word}" for word in ANALYZER_BUDGET.split()]
     if not source.is_relative_to(ROOT / "src"):
         options.append("--checks=-clang-analyzer-*")  # it would spend its time inside Kokkos
     tool = Path(sys.executable).with_name("clang-tidy")

@@ -79,7 +79,7 @@ class Cursor {
 template <bool is_store>
 void move_one(Value& element, Real* at, Index step, int count) {
   if (count == lanes && step == 1) {
-    __builtin_prefetch(at + (2 * lanes));  // there are more streams than the CPU can follow
+    __builtin_prefetch(at + (Index{2} * lanes));  // there are more streams than the CPU can follow
     is_store ? write_vector(at, element) : void(element = read_vector(at));
   } else if (is_store) {
     for (int lane = 0; lane < count; ++lane) at[lane * step] = element[lane];
