@@ -36,7 +36,7 @@ def test_links_lead_somewhere():
     for page in [*PAGES, ROOT / "CONTRIBUTING.md"]:
         prose = BLOCK.sub("", page.read_text())
         for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
-            text = (page.parent / (target or page.name)).read_text()
+            text = (page.parent / (target or page.name)).read_text(errors="replace")  # or an image
             titles = re.findall(r"^#+ (.*)", text, re.M)
             headings = [title.lower().replace(",", "").replace(" ", "-") for title in titles]
             assert not anchor or anchor in headings, f"{page.name}: {target}#{anchor}"
