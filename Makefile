@@ -3,16 +3,22 @@ KOKKOS ?= distribution
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 export PYTHON Kokkos_ROOT
+$(if $(SANITIZE),$(eval include dev/sanitizers.mk))
 
-venv_python := .venv/bin/python
 kokkos := $(if $(Kokkos_ROOT),custom-$(firstword $(shell echo '$(Kokkos_ROOT)' | cksum)),$(KOKKOS))
-build := build/$(kokkos)
+build := build/$(kokkos)$(SANITIZE:%=-%)
+venv := $(if $(SANITIZE),$(build)/venv,.venv)
+wheel := $(if $(SANITIZE),$(build),build)/wheel
+venv_python := $(venv)/bin/python
+pytest := VIEWBRIDGE_TEST_BUILD=$(build) $(venv_python) -m pytest
 cpp_files = $(shell git ls-files -co --exclude-standard '*.cpp' '*.hpp' '*.c' '*.h')
 
 # $(call prepare,GROUP): the environment with that group's packages, the wheel, and a build folder.
 define prepare
 	@dev/python_environment.sh $(1)
 	@dev/kokkos.sh $(kokkos) $(build)
+	@$(if $(SANITIZE),dev/sanitized_environment.sh $(SANITIZE) $(build))
+	@dev/wheel.sh $(venv) $(wheel)
 	@cmake -S dev -B $(build) -C $(build)/kokkos.cmake --log-level=WARNING -Wno-dev \
 	  -Dviewbridge_DIR="$$($(venv_python) -m viewbridge --cmake-dir)" -DGROUP=$(1)
 endef
@@ -33,11 +39,11 @@ test-cpp:
 
 test-run: test-cpp
 	@cmake --build $(build) -j $(JOBS) --target tool_programs
-	VIEWBRIDGE_TEST_BUILD=$(build) $(venv_python) -m pytest tests/python/test_run.py -k 'not Tpetra'
+	$(pytest) tests/python/test_run.py -k 'not Tpetra'
 
 test: test-cpp
 	@cmake --build $(build) -j $(JOBS) --target python_tests
-	VIEWBRIDGE_TEST_BUILD=$(build) $(venv_python) -m pytest $(ARGS)
+	$(pytest) $(ARGS)
 
 bench:
 	$(call prepare,bench)

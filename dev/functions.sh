@@ -5,6 +5,9 @@ fail() {
   exit 1
 }
 
+# remember NAME VALUE: adds a CMake variable to the file $settings.
+remember() { echo "set($1 [[$2]] CACHE STRING \"\" FORCE)" >>"$settings"; }
+
 # use_archive FOLDER [sid]: sets $apt to options with package lists of their own, for this
 # machine's release or for sid.
 use_archive() {

@@ -12,8 +12,6 @@ settings=$2/kokkos.cmake
 folder=$(realpath -m "build/packages/$name")
 remedy="Install Kokkos 3.4 or later, and run make with Kokkos_ROOT=<its prefix>."
 
-remember() { echo "set($1 [[$2]] CACHE STRING \"\" FORCE)" >>"$settings"; }
-
 # The name of a library's package changes with its version.
 with_library() {
   echo "$1"
@@ -31,7 +29,8 @@ download() {
     use_archive build/apt/sid sid || return 1
     [[ $name == sid-trilinos ]] || package=libkokkos-dev
     # shellcheck disable=SC2046
-    unpack "$folder" $(with_library $package) libc6 libstdc++6 libgcc-s1 libgomp1
+    unpack "$folder" $(with_library $package) libc6 libstdc++6 libgcc-s1 libgomp1 \
+      libasan8 libubsan1 libtsan2
   fi
 }
 

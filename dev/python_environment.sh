@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: python_environment.sh GROUP
-# Makes .venv, with the packages of requirements/GROUP.txt and the current viewbridge. It also sees
-# the packages of $PYTHON, so it needs no network where those suffice, and never changes them.
+# Makes .venv, with the packages of requirements/GROUP.txt. It also sees the packages of $PYTHON, so
+# it needs no network where those suffice, and never changes them.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source dev/functions.sh
@@ -50,12 +50,3 @@ for optional in dev/requirements/{intel,xarray}.txt; do
       echo "That failed, so the tests that need those packages will be skipped."
   fi
 done
-
-stamp=.venv/viewbridge.cksum
-sources=$(find CMakeLists.txt pyproject.toml cmake include python src -type f ! -name '*.pyc' \
-  -exec cksum {} + | sort | cksum)
-if [[ $sources != "$(cat $stamp 2>/dev/null)" || ! -d build/wheel ]]; then
-  echo "Building viewbridge"
-  "${pip[@]}" --no-index --no-deps --no-build-isolation --config-settings build-dir=build/wheel .
-  echo "$sources" >$stamp
-fi

@@ -1,0 +1,9 @@
+# The settings of a run with SANITIZE. Options in the environment come last, and so win.
+
+# Python's own allocator would hide a dead object from the sanitizer.
+export PYTHONMALLOC := malloc
+# Python never frees everything. Recording where each block came from doubles the time of an import.
+export ASAN_OPTIONS := detect_leaks=0:allocator_may_return_null=1:malloc_context_size=0:$(ASAN_OPTIONS)
+export UBSAN_OPTIONS := print_stacktrace=1:$(UBSAN_OPTIONS)
+# It cannot see the atomics of Python, BLAS and the frameworks, which are built without it.
+export TSAN_OPTIONS := halt_on_error=1:ignore_noninstrumented_modules=1:die_after_fork=0:$(TSAN_OPTIONS)
