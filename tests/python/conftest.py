@@ -3,9 +3,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, configuration, settings
 
 import viewbridge as vb
-from project import EXPECTED_SKIPS, load, on_gpu
+from project import BUILD, EXPECTED_SKIPS, load, on_gpu
 from spaces import SPACES
 from viewbridge._core import set_extension_view_class
 
@@ -15,6 +16,21 @@ os.environ.setdefault("OMP_PROC_BIND", "false")
 # Intel's OpenCL package registers its device only when its environment is activated.
 if (opencl := Path(sys.prefix, "lib", "libintelocl.so")).exists():
     os.environ.setdefault("OCL_ICD_FILENAMES", str(opencl))
+
+configuration.set_hypothesis_home_dir(BUILD / "hypothesis")
+settings.register_profile(
+    "quick",
+    max_examples=60,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+# By hand, with --hypothesis-profile=thorough. Each run tries other examples.
+settings.register_profile(
+    "thorough", settings.get_profile("quick"), max_examples=20_000, derandomize=False
+)
+settings.load_profile("quick")
 
 
 def pytest_addoption(parser):
