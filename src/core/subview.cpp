@@ -13,7 +13,10 @@ void SubviewBuilder::append(std::int64_t extent, std::int64_t stride) {
   part_.strides[part_.rank++] = stride;
 }
 
-void SubviewBuilder::take(std::int64_t index) { offset_ += index * whole_.strides[axis_++]; }
+void SubviewBuilder::take(std::int64_t index) {
+  // Only the offset in an empty array can wrap around, and that is never used.
+  (void)__builtin_add_overflow(offset_, index * whole_.strides[axis_++], &offset_);
+}
 
 void SubviewBuilder::slice(std::int64_t start, std::int64_t count, std::int64_t step) {
   // A step that is never taken could overflow, and a negative one would put off PyTorch and Kokkos.

@@ -11,11 +11,25 @@
 namespace viewbridge::python {
 namespace {
 
-std::string name_of(nb::handle member) { return text_of(nb::getattr(member, "name", member)); }
-
-std::string shown(nb::handle value) { return text_of(nb::repr(value)); }
+std::string name_of(nb::handle member) {
+  const nb::object name = nb::getattr(member, "name", member);
+  return PyUnicode_Check(name.ptr()) ? text_of(name) : "";
+}
 
 }  // namespace
+
+std::string shown(nb::handle value) {
+  constexpr Py_ssize_t longest = 200;
+  try {
+    const nb::str text = nb::repr(value);
+    if (PyUnicode_GET_LENGTH(text.ptr()) <= longest) return text_of(text);
+    return text_of(checked(PyUnicode_Substring(text.ptr(), 0, longest))) + "...";
+  } catch (const nb::python_error& error) {
+    // Python does not print an integer of thousands of digits.
+    if (!error.matches(PyExc_Exception)) throw;
+    return (PyLong_Check(value.ptr()) ? "a huge " : "an unprintable ") + class_name(value);
+  }
+}
 
 std::int64_t read_integer(nb::handle value, const char* expected) {
   const std::int64_t number = PyNumber_AsSsize_t(value.ptr(), PyExc_OverflowError);

@@ -5,10 +5,14 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "python/errors.hpp"
 
 namespace viewbridge::python {
+
+/// The `repr` of a value for a message, which stays short whatever the value is.
+std::string shown(nb::handle value);
 
 /// `expected` is what the message calls it, such as "a size".
 std::int64_t read_integer(nb::handle value, const char* expected);

@@ -7,6 +7,7 @@
 #include "core/copy.hpp"
 #include "core/errors.hpp"
 #include "core/subview.hpp"
+#include "python/arguments.hpp"
 #include "python/numpy_api.hpp"
 #include "python/values.hpp"
 #include "python/view.hpp"
@@ -19,11 +20,17 @@ namespace {
   throw nb::python_error();
 }
 
-std::int64_t read_index(nb::handle key, const core::SubviewBuilder& builder) {
-  // A bool is a mask to NumPy, and an array of one integer is still an array.
-  const bool is_integer = !PyBool_Check(key.ptr()) && PyIndex_Check(key.ptr()) != 0 &&
-                          (PyLong_Check(key.ptr()) || PyObject_Size(key.ptr()) < 0);
+/// Any library's bool is a mask to NumPy, and an array of one integer is still an array.
+bool is_plain_integer(nb::handle key) {
+  if (PyLong_Check(key.ptr())) return !PyBool_Check(key.ptr());
+  if (PyArray_IsScalar(key.ptr(), Integer)) return true;
+  if (PyIndex_Check(key.ptr()) == 0 || PyObject_Size(key.ptr()) >= 0) return false;
   PyErr_Clear();
+  return text_of(nb::getattr(key, "dtype", nb::none())).find("bool") == std::string::npos;
+}
+
+std::int64_t read_index(nb::handle key, const core::SubviewBuilder& builder) {
+  const bool is_integer = is_plain_integer(key);
   const std::int64_t index = is_integer ? PyNumber_AsSsize_t(key.ptr(), nullptr) : 0;
   if (!is_integer || PyErr_Occurred() != nullptr) {
     PyErr_Clear();
@@ -31,9 +38,9 @@ std::int64_t read_index(nb::handle key, const core::SubviewBuilder& builder) {
                                class_name(key) + ". For masks and lists, index view.to_xp().");
   }
   if (index < -builder.extent() || index >= builder.extent()) {
-    fail(PyExc_IndexError, "View index: " + text_of(key) + " is out of bounds for axis " +
-                               std::to_string(builder.axis()) + " with extent " +
-                               std::to_string(builder.extent()) + ".");
+    fail(PyExc_IndexError, "View index: " + shown(checked(PyNumber_Index(key.ptr()))) +
+                               " is out of bounds for axis " + std::to_string(builder.axis()) +
+                               " with extent " + std::to_string(builder.extent()) + ".");
   }
   return index < 0 ? index + builder.extent() : index;
 }

@@ -11,6 +11,7 @@
 #include "core/cast.hpp"
 #include "core/errors.hpp"
 #include "core/requirement.hpp"
+#include "python/arguments.hpp"
 #include "python/import_array.hpp"
 #include "python/tools/instrumentation.hpp"
 
@@ -113,7 +114,7 @@ class Matching {
       names.append(name);
     }
     refuse(parent, "expected keys among the named out arguments " + text_of(names) + ", got " +
-                       text_of(nb::repr(key)) + ". Correct it, or return a tuple.");
+                       shown(key) + ". Correct it, or return a tuple.");
   }
 
   void match(const vb_argument& argument, nb::handle value, const Position& position) {

@@ -51,9 +51,14 @@ core::Place place_or_host(nb::handle space, nb::handle device) {
 }
 
 nb::object restore(const nb::tuple& state) {
-  if (state.size() != 8 || !state[0].equal(nb::int_(format))) {
+  if (state.empty() || !PyLong_Check(state[0].ptr()) || !state[0].equal(nb::int_(format))) {
     throw core::Refusal("expected a View of format " + std::to_string(format) + ", got format " +
-                        (!state.empty() ? text_of(state[0]) : "none") + ". Upgrade viewbridge.");
+                        (!state.empty() ? shown(state[0]) : "none") + ". Upgrade viewbridge.");
+  }
+  if (state.size() != 8 || !PyUnicode_Check(state[1].ptr())) {
+    throw core::Refusal("expected 8 entries, of which the second is a label, got " +
+                        shown(checked(PyTuple_GetSlice(state.ptr(), 0, 7))) +
+                        ". The data is damaged.");
   }
   const vb_array pattern =
       core::packed(read_shape(state[3], read_dtype(state[2])), read_dense_layout(state[4]));
@@ -63,8 +68,8 @@ nb::object restore(const nb::tuple& state) {
                         " bytes for shape " + text_of(shape_of(pattern)) +
                         ", got another amount. The data is damaged.");
   }
-  nb::object view = new_view(pattern, place_or_host(state[5], state[6]), nb::str(state[1]),
-                             core::Contents::undefined);
+  nb::object view =
+      new_view(pattern, place_or_host(state[5], state[6]), state[1], core::Contents::undefined);
   copy_with_event(array_of(view), over_bytes(pattern, bytes));
   return view;
 }

@@ -10,6 +10,7 @@
 #include "core/errors.hpp"
 #include "core/requirement.hpp"
 #include "core/subview.hpp"
+#include "python/arguments.hpp"
 #include "python/frameworks/framework.hpp"
 #include "python/import_array.hpp"
 #include "python/numpy_api.hpp"
@@ -51,7 +52,9 @@ nb::object cast_values(nb::handle values, vb_dtype dtype) {
   nb::object found = to_ndarray(values, nullptr);
   // NumPy has no type for an integer past 64 bits.
   if (PyLong_Check(values.ptr()) && PyArray_ISOBJECT(as_ndarray(found))) {
-    found = to_ndarray(values, numpy_dtype({VB_FLOAT, 8}));
+    const double nearest = PyLong_AsDouble(values.ptr());
+    if (PyErr_Occurred() == nullptr) found = to_ndarray(nb::float_(nearest), nullptr);
+    PyErr_Clear();
   }
   PyArrayObject* array = as_ndarray(found);
   if (PyArray_CanCastTypeTo(PyArray_DESCR(array), wanted, NPY_SAFE_CASTING) != 0) {
@@ -64,7 +67,7 @@ nb::object cast_values(nb::handle values, vb_dtype dtype) {
   }
   const std::string given =
       PyArray_NDIM(array) == 0
-          ? text_of(nb::repr(values))
+          ? shown(values)
           : "values of dtype " + text_of(found.attr("dtype")) + " that it cannot";
   throw core::Refusal(std::string("expected numbers that ") + core::info(dtype).name +
                       " can hold, got " + given + ". Round or cast them first.");

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/errors.hpp"
+#include "python/arguments.hpp"
 #include "python/tools/tuning_callbacks.hpp"
 #include "tools/name_hash.hpp"
 #include "tools/signatures.hpp"
@@ -67,7 +68,7 @@ std::uint64_t read_index(nb::handle result) {
   if (index != UINT64_MAX || PyErr_Occurred() == nullptr) return index;
   PyErr_Clear();
   throw core::Refusal("expected this callback to return an index from 0 to 2**64 - 1, got " +
-                      text_of(nb::repr(result)) + ". Return 0 if you have no use for one.");
+                      shown(result) + ". Return 0 if you have no use for one.");
 }
 
 }  // namespace
