@@ -163,8 +163,38 @@ void require_supported_rank(std::int64_t rank) {
   }
 }
 
+void require_addressable(const vb_array& array) {
+  if (element_count(array) == 0) return;
+  std::uint64_t below = 0;
+  std::uint64_t above = array.dtype.itemsize;
+  for (int axis = 0; axis < array.rank; ++axis) {
+    const std::int64_t reach = array.strides[axis] * (array.extents[axis] - 1);
+    (reach < 0 ? below : above) += std::abs(reach) * array.dtype.itemsize;
+  }
+  const auto address = reinterpret_cast<std::uintptr_t>(array.data);
+  if (below < address && above <= UINTPTR_MAX - address) return;
+  throw Refusal("expected elements inside the address space, got shape " +
+                tuple_text(array.extents, array.rank) + " with strides " +
+                tuple_text(byte_strides(array).data(), array.rank) + " at the address " +
+                std::to_string(address) + ". Correct the array's description.");
+}
+
+void* displaced(void* data, std::int64_t offset) {
+  const auto base = reinterpret_cast<std::uintptr_t>(data);
+  std::uintptr_t address = 0;
+  if (base != 0 && __builtin_add_overflow(base, offset, &address)) {
+    throw Refusal("expected an offset that stays inside the address space, got " +
+                  std::to_string(offset) + " bytes from the address " + std::to_string(base) +
+                  ". Correct the array's description.");
+  }
+  return reinterpret_cast<void*>(address);
+}
+
 vb_array describe_shape(vb_dtype dtype, std::int64_t rank, const std::int64_t* extents) {
   require_supported_rank(rank);
+  if (extents == nullptr && rank > 0) {
+    throw Refusal("expected a shape of rank " + std::to_string(rank) + ", got a null pointer.");
+  }
   vb_array array{};
   array.size = sizeof(vb_array);
   array.dtype = dtype;

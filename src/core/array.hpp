@@ -91,6 +91,12 @@ vb_array describe_shape(vb_dtype dtype, std::int64_t rank, const std::int64_t* e
 
 void require_supported_rank(std::int64_t rank);
 
+/// Refuses an array that runs off either end of the address space.
+void require_addressable(const vb_array& array);
+
+/// The address `offset` bytes on. Null stays null, so that it is still refused as such.
+void* displaced(void* data, std::int64_t offset);
+
 /// "(4, 6)", as Python prints a tuple. VB_ANY appears as "*" if `wildcards` is set.
 std::string tuple_text(const std::int64_t* values, int count, bool wildcards = false);
 

@@ -57,6 +57,7 @@ vb_array describe_for_host(const vb_runtime* runtime, const void* data, vb_dtype
   }
   vb_array array = describe_foreign(const_cast<void*>(data), dtype, rank, extents,
                                     strides != nullptr ? steps.data() : nullptr);
+  require_addressable(array);
   require_natural_alignment(array);
   array.space = space;
   array.runtime = runtime != nullptr || space == VB_HOST_SPACE ? runtime : runtime_with(space);

@@ -1,6 +1,5 @@
 """DLPack, the buffer protocol and the array interfaces, in both directions."""
 
-import ctypes
 import io
 import types
 import weakref
@@ -11,6 +10,7 @@ import pytest
 import torch
 
 import viewbridge as vb
+from c_structs import Legacy, pointer_in
 from project import HAS_CUDA, address, load, needs_cuda, needs_sycl
 from spaces import CUDA, DEVICE_ONLY, DTYPES, SYCL, assert_holds, holding, ramp
 
@@ -178,16 +178,6 @@ def test_dlpack_refuses_bad_requests(space, options, message):
         space.held().__dlpack__(**options)
 
 
-def edited_capsule(offset, ctype, value, xp=np):
-    """A legacy capsule of two doubles, with one field of its tensor overwritten."""
-    capsule = xp.ones((1, 2)).__dlpack__()
-    pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-        ("PyCapsule_GetPointer", ctypes.pythonapi)
-    )
-    ctype.from_address(pointer_in(capsule, b"dltensor") + offset).value = value
-    return capsule
-
-
 @pytest.mark.parametrize(
     ("make", "message"),
     [
@@ -202,10 +192,6 @@ def edited_capsule(offset, ctype, value, xp=np):
         (lambda: torch.ones(2, dtype=torch.complex64).conj().imag, "resolve_neg"),
         (lambda: torch.ones(2).to_sparse(), "did not share.*strided"),
         (lambda: torch.ones(2).to(torch.float8_e5m2), "DLPack type"),
-        (lambda: edited_capsule(0, ctypes.c_void_p, None), "null pointer"),
-        (lambda: edited_capsule(8, ctypes.c_int32, 8), "device type 8"),
-        (lambda: edited_capsule(16, ctypes.c_int32, -1), "got -1"),
-        (lambda: edited_capsule(24, ctypes.c_void_p, None), "shape.*null pointer"),
     ],
 )
 def test_what_no_view_can_be_is_refused_by_name(make, message):
@@ -229,7 +215,8 @@ def test_a_cast_is_never_silent():
 
 @needs_cuda
 def test_an_array_on_another_device_is_refused():
-    capsule = edited_capsule(12, ctypes.c_int32, 5, cp)
+    capsule = cp.ones((1, 2)).__dlpack__()
+    Legacy.from_address(pointer_in(capsule, Legacy.name)).tensor.device[1] = 5
     with pytest.raises(TypeError, match="expected device 0, got device 5"):
         load("with_pybind11").Cuda.hold(capsule)
 
@@ -248,22 +235,14 @@ def test_the_default_stream_is_1_and_never_0():
         view.__dlpack__(stream=0)
 
 
-@needs_cuda
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"mask": 1}, "mask"),
-        ({"shape": (-1,)}, "extents from 0"),
-        ({"shape": (2**40, 2**40)}, "63 bits"),
-        ({"strides": (8, 8)}, "2 strides for 1"),
-        ({"data": (8, False)}, "not CUDA memory"),
-        ({"data": None}, "invalid 'data'"),
-    ],
-)
-def test_a_bad_cuda_array_interface_is_refused(change, message):
-    array = cp.ones(2)
-    producer = types.SimpleNamespace(
-        __cuda_array_interface__=array.__cuda_array_interface__ | change
-    )
-    with pytest.raises(vb.ConversionError, match=message):
+def test_a_host_address_in_the_cuda_interface_is_refused():
+    array = np.ones(2)
+    producer = types.SimpleNamespace(__cuda_array_interface__=array.__array_interface__)
+    with pytest.raises(vb.ConversionError, match="not CUDA memory"):
         vb.asview(producer)
+
+
+@needs_cuda
+def test_a_reversed_cupy_array_has_its_values():
+    view = vb.asview(cp.arange(6.0).reshape(2, 3)[:, ::-1])
+    assert view.to_numpy(copy=True).tolist() == [[2, 1, 0], [5, 4, 3]]

@@ -2,6 +2,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/requirement.hpp"
 #include "core/space.hpp"
 #include "python/frameworks/framework.hpp"
 #include "python/frameworks/probe_snapshot.hpp"
@@ -44,6 +45,8 @@ class CuPy final : public Framework {
   core::Side side_for(const vb_array& array) const override {
     const core::SpaceInfo& space = core::space_info(array.space);
     if (space.vendor == core::Vendor::cuda || space.vendor == core::Vendor::hip) {
+      // One misaligned load would end every later use of the GPU in this process.
+      core::require_natural_alignment(array);
       return core::Side::device;
     }
     refuse_space(array, "CuPy", "Use to_xp, or copy it with to_cupy(copy=True)");

@@ -8,11 +8,46 @@
 #include "core/cuda_driver.hpp"
 #include "core/dtype.hpp"
 #include "core/errors.hpp"
+#include "python/arguments.hpp"
 #include "python/protocols/dlpack_export.hpp"
 #include "python/protocols/sycl_interface.hpp"
 #include "python/sycl_queues.hpp"
 
 namespace viewbridge::python::dlpack {
+namespace {
+
+/// False if it overflows.
+bool scale_stride(std::int64_t stride, std::int64_t itemsize, std::int64_t& bytes) {
+  if (!__builtin_mul_overflow(stride, itemsize, &bytes)) return true;
+  // CuPy divides a negative stride as an unsigned number, which wrapping around once undoes.
+  std::uint64_t as_unsigned = 0;
+  return !__builtin_mul_overflow(stride, itemsize, &as_unsigned);
+}
+
+vb_array geometry_of(const Tensor& tensor) {
+  const vb_dtype dtype = dtype_of(tensor);
+  core::require_supported_rank(tensor.rank);
+  core::Axes strides{};
+  bool overflows = false;
+  const bool is_strided = tensor.strides != nullptr && tensor.extents != nullptr;
+  for (int axis = 0; is_strided && axis < tensor.rank; ++axis) {
+    if (scale_stride(tensor.strides[axis], dtype.itemsize, strides[axis])) continue;
+    strides[axis] = 0;
+    overflows = overflows || tensor.extents[axis] > 1;
+  }
+  void* data = core::displaced(tensor.data, static_cast<std::int64_t>(tensor.byte_offset));
+  const vb_array array = core::describe_foreign(data, dtype, tensor.rank, tensor.extents,
+                                                is_strided ? strides.data() : nullptr);
+  if (overflows && core::element_count(array) != 0) {
+    throw core::Refusal("expected strides that stay inside the address space, got " +
+                        core::tuple_text(tensor.strides, tensor.rank) +
+                        " elements. Copy the array.");
+  }
+  core::require_addressable(array);
+  return array;
+}
+
+}  // namespace
 
 std::int32_t space_of(std::int32_t device_type) {
   switch (device_type) {
@@ -52,23 +87,13 @@ void refine_cuda_space(vb_array& array) {
 }
 
 vb_array describe(const Tensor& tensor) {
-  const vb_dtype dtype = dtype_of(tensor);
-  core::require_supported_rank(tensor.rank);
-  if (tensor.rank > 0 && tensor.extents == nullptr) {
-    throw core::Refusal("expected a shape in the DLPack tensor, got a null pointer.");
-  }
-  core::Axes strides{};
-  for (int axis = 0; tensor.strides != nullptr && axis < tensor.rank; ++axis) {
-    // CuPy divides a negative stride as an unsigned number, which wrapping around undoes.
-    strides[axis] = static_cast<std::int64_t>(static_cast<std::uint64_t>(tensor.strides[axis]) *
-                                              dtype.itemsize);
-  }
-  char* data =
-      tensor.data != nullptr ? static_cast<char*>(tensor.data) + tensor.byte_offset : nullptr;
-  vb_array array = core::describe_foreign(data, dtype, tensor.rank, tensor.extents,
-                                          tensor.strides != nullptr ? strides.data() : nullptr);
+  vb_array array = geometry_of(tensor);
   array.space = space_of(tensor.device.type);
-  array.device = tensor.device.id;
+  array.device = tensor.device.type == cpu ? 0 : tensor.device.id;
+  if (array.device < 0) {
+    throw core::Refusal("expected a device from 0, got " + std::to_string(array.device) +
+                        ". Correct the array's description.");
+  }
   if (tensor.device.type == cuda || tensor.device.type == cuda_managed) refine_cuda_space(array);
   if (tensor.device.type == one_api) refine_sycl_space(array);
   return array;
@@ -79,7 +104,7 @@ const ExchangeApi* find_exchange_api(nb::handle type) {
   if (PyCapsule_IsValid(capsule.ptr(), ExchangeApi::capsule_name) == 0) return nullptr;
   const auto* api =
       static_cast<ExchangeApi*>(PyCapsule_GetPointer(capsule.ptr(), ExchangeApi::capsule_name));
-  return api->major == major_version ? api : nullptr;
+  return api->major == major_version && api->export_object != nullptr ? api : nullptr;
 }
 
 namespace {
@@ -101,6 +126,22 @@ nb::object take_over(nb::handle capsule, Managed* managed) {
   return owner;
 }
 
+Device claimed_device(nb::handle object) {
+  const nb::object claimed = object.attr("__dlpack_device__")();
+  try {
+    // Only SYCL's number is needed before the capsule gives it.
+    Device device{};
+    if (nb::try_cast(checked(PyNumber_Long(claimed[0].ptr())), device.type) &&
+        (device.type != one_api ||
+         nb::try_cast(checked(PyNumber_Long(claimed[1].ptr())), device.id))) {
+      return device;
+    }
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_Exception)) throw;
+  }
+  throw core::Refusal("expected two integers from __dlpack_device__, got " + shown(claimed) + ".");
+}
+
 /// The producer orders the device's default stream, and a later hand-over orders all after that.
 nb::object stream_for(Device device) {
   if (device.type == cuda || device.type == cuda_managed) return nb::int_(1);
@@ -120,6 +161,28 @@ nb::object request_capsule(nb::handle object, Device device) {
   return stream.is_none() ? method() : method(nb::arg("stream") = stream);
 }
 
+nb::object request_through_table(nb::handle object) {
+  const ExchangeApi* api = find_exchange_api(object.type());
+  Versioned* managed = nullptr;
+  if (api != nullptr && api->export_object(object.ptr(), &managed) == 0 && managed != nullptr) {
+    return make_capsule(managed);
+  }
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  throw core::Refusal("the DLPack functions of " + class_name(object) + " gave no tensor.");
+}
+
+/// Writes to a copy would never reach the array that the caller named.
+Imported import_original(nb::handle capsule) {
+  const auto* managed = peek<Versioned>(capsule);
+  if (managed != nullptr && managed->major == major_version &&
+      (managed->flags & copied_flag) != 0) {
+    throw core::Refusal(
+        "expected the array's own memory, but it gave a copy. If a copy will do, pass the capsule "
+        "from its __dlpack__().");
+  }
+  return import_capsule(capsule);
+}
+
 }  // namespace
 
 Imported import_capsule(nb::handle capsule) {
@@ -129,7 +192,7 @@ Imported import_capsule(nb::handle capsule) {
   }
   auto* managed = peek<Versioned>(capsule);
   if (managed == nullptr) {
-    throw core::Refusal("expected an unused DLPack capsule, got " + text_of(capsule) +
+    throw core::Refusal("expected an unused DLPack capsule, got " + shown(capsule) +
                         ". Export the array again.");
   }
   if (managed->major != major_version) {
@@ -143,17 +206,10 @@ Imported import_capsule(nb::handle capsule) {
 
 Imported import_object(nb::handle object) {
   // The C functions order no stream, which is why they come second.
-  if (!nb::hasattr(object, "__dlpack__")) {
-    const ExchangeApi* api = find_exchange_api(object.type());
-    Versioned* managed = nullptr;
-    if (api->export_object(object.ptr(), &managed) != 0) throw nb::python_error();
-    return import_capsule(make_capsule(managed));
-  }
-  const nb::object claimed = object.attr("__dlpack_device__")();
-  const auto device_type = nb::cast<std::int32_t>(nb::int_(claimed[0]));
-  const auto device_id = device_type == one_api ? nb::cast<std::int32_t>(nb::int_(claimed[1])) : 0;
-  const std::int32_t space = space_of(device_type);
-  Imported imported = import_capsule(request_capsule(object, {device_type, device_id}));
+  if (!nb::hasattr(object, "__dlpack__")) return import_original(request_through_table(object));
+  const Device device = claimed_device(object);
+  const std::int32_t space = space_of(device.type);
+  Imported imported = import_original(request_capsule(object, device));
   // PyTorch says that a tensor is pinned only here, and not in the capsule.
   if (space == VB_CUDA_HOST_PINNED_SPACE) refine_cuda_space(imported.array);
   return imported;

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "python/errors.hpp"
+#include "python/protocols/imported.hpp"
 
 namespace viewbridge::python {
 
@@ -20,5 +20,9 @@ enum class Unit : std::uint8_t { bytes, elements };
 
 /// The array is in HostSpace until the caller says otherwise.
 vb_array read_interface(const char* name, nb::handle interface, Unit unit);
+
+/// `__array_interface__`, whose data may also be a buffer with an offset. NumPy's own reader would
+/// allocate for a null pointer, drop a mask, and neither bound nor hold that buffer.
+Imported read_numpy_interface(nb::handle object, nb::handle interface);
 
 }  // namespace viewbridge::python

@@ -10,8 +10,35 @@
 namespace viewbridge::python {
 namespace {
 
-[[noreturn]] void refuse_mask() {
-  throw core::Refusal("expected an array without a mask, got one with. Use its filled().");
+/// Takes the array that NumPy made of another's memory. For a null pointer, it allocates.
+Imported import_parsed(nb::handle array) {
+  Imported imported = import_ndarray(array);
+  if (PyArray_CHKFLAGS(as_ndarray(array), NPY_ARRAY_OWNDATA) != 0 &&
+      core::element_count(imported.array) != 0) {
+    throw core::Refusal("expected memory for shape " + text_of(shape_of(imported.array)) +
+                        ", got a null pointer.");
+  }
+  return imported;
+}
+
+Imported import_buffer(nb::handle object) {
+  nb::object buffer = checked(PyMemoryView_FromObject(object.ptr()));
+  // NumPy crashes on a wrong item size in a buffer that has no owner. This gives it one.
+  if (PyMemoryView_GET_BASE(buffer.ptr()) == nullptr) {
+    buffer =
+        checked(PyMemoryView_FromObject(checked(PyPickleBuffer_FromObject(buffer.ptr())).ptr()));
+  }
+  if (PyMemoryView_GET_BUFFER(buffer.ptr())->suboffsets != nullptr) {
+    throw core::Refusal("expected one block of memory, got a buffer with suboffsets. Copy it.");
+  }
+  return import_parsed(checked(PyArray_FromAny(buffer.ptr(), nullptr, 0, 0, 0, nullptr)));
+}
+
+/// As a buffer, one whose type has no format would be an array of its bytes.
+Imported import_scalar(nb::handle scalar) {
+  Imported imported = import_ndarray(checked(PyArray_FromScalar(scalar.ptr(), nullptr)));
+  imported.array.readonly = 1;
+  return imported;
 }
 
 }  // namespace
@@ -31,12 +58,13 @@ nb::object export_numpy_interface(nb::handle view) {
 
 Imported import_ndarray(nb::handle array) {
   if (!PyArray_CheckExact(array.ptr()) && is_instance(array, "numpy.ma", "MaskedArray")) {
-    refuse_mask();
+    throw core::Refusal("expected an array without a mask, got one with. Use its filled().");
   }
   PyArrayObject* source = as_ndarray(array);
   vb_array described =
       core::describe_foreign(PyArray_DATA(source), dtype_from_numpy(PyArray_DESCR(source)),
                              PyArray_NDIM(source), PyArray_DIMS(source), PyArray_STRIDES(source));
+  core::require_addressable(described);
   described.readonly = static_cast<std::int32_t>(!PyArray_ISWRITEABLE(source));
   return {described, nb::borrow(array)};
 }
@@ -46,19 +74,17 @@ bool has_host_interface(nb::handle object) {
          nb::hasattr(object, "__array_struct__");
 }
 
-// NumPy parses these protocols, and shares the memory in each.
 Imported import_host_interface(nb::handle object) {
-  if (PyObject_CheckBuffer(object.ptr()) != 0) {
-    const nb::object buffer = checked(PyMemoryView_FromObject(object.ptr()));
-    return import_ndarray(checked(PyArray_FromAny(buffer.ptr(), nullptr, 0, 0, 0, nullptr)));
+  if (PyArray_IsScalar(object.ptr(), Generic) && !PyBytes_Check(object.ptr())) {
+    return import_scalar(object);
   }
+  if (PyObject_CheckBuffer(object.ptr()) != 0) return import_buffer(object);
   const nb::object interface = nb::getattr(object, "__array_interface__", nb::none());
-  if (!interface.is_none() && !interface.attr("get")("mask").is_none()) refuse_mask();
-  PyObject* array = interface.is_none() ? PyArray_FromStructInterface(object.ptr())
-                                        : PyArray_FromInterface(object.ptr());
+  if (!interface.is_none()) return read_numpy_interface(object, interface);
+  PyObject* array = PyArray_FromStructInterface(object.ptr());
   // Borrowed, and what a class gets in place of an instance.
   if (array == Py_NotImplemented) throw core::Refusal("expected an array, got its class.");
-  return import_ndarray(checked(array));
+  return import_parsed(checked(array));
 }
 
 Imported import_array_method(nb::handle object) {
