@@ -97,6 +97,10 @@ STEP = ["--function", "model.step"]
         (["model.step"], 2, "expected module:function"),
         (["model:step", "--calls=7:"], 2, "none of the 3 calls"),
         (["model:step", "--rank=1"], 2, "expected a rank among"),
+        ([".model:step", *STEP], 2, "expected module:function"),
+        (["model:step", "--plot=error.csv"], 2, "^replay: expected --plot to end in .*png"),
+        (["model:step", "--plot=absent/error.png"], 2, "^replay: expected --plot in a folder"),
+        (["model:step", "--atol=small"], 2, "expected a number from 0"),
         (["model:step", "--rtol=nan"], 2, "expected a number from 0"),
     ],
 )

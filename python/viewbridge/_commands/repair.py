@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from viewbridge._commands.console import escape_what_cannot_be_encoded
 from viewbridge._recording.dataset import Recording
 from viewbridge._recording.journal import open_interrupted
 
@@ -12,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> None:
+    escape_what_cannot_be_encoded()
     for path in options.files:
         Recording(path).close()  # nothing else is ever written to
         file = open_interrupted(path, "r+")

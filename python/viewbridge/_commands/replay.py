@@ -3,6 +3,7 @@
 import argparse
 import array
 import collections
+import contextlib
 import functools
 import importlib
 import math
@@ -14,15 +15,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from viewbridge._commands.console import escape_what_cannot_be_encoded
 from viewbridge._recording.dataset import Recording
 from viewbridge._recording.reader import StoredCall
 from viewbridge._recording.replay import Difference, Replay
 
 
 def _tolerance(text: str) -> float:
-    if not float(text) >= 0:
-        raise argparse.ArgumentTypeError(f"expected a number from 0, got {text!r}")
-    return float(text)
+    with contextlib.suppress(ValueError):
+        if float(text) >= 0:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"expected a number from 0, got {text!r}")
 
 
 def _calls(text: str) -> slice:
@@ -47,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _find(target: str) -> Callable[..., Any]:
     module, _, attribute = target.partition(":")
-    if not (module and attribute):
+    if not (module and attribute) or module.startswith("."):
         raise ValueError(f"replay: expected module:function, got {target!r}.")
     try:
         found: Any = functools.reduce(
@@ -148,15 +151,23 @@ def _plot(figure: Any, history: "dict[str, array.array[float]]", path: Path) -> 
     figure.savefig(path, dpi=150)
 
 
-def _new_figure() -> Any:
+def _new_figure(path: Path) -> Any:
+    """Refuse now what saving it would, since a replay may take hours."""
     try:
-        return importlib.import_module("matplotlib.figure").Figure(layout="constrained")
+        figure = importlib.import_module("matplotlib.figure").Figure(layout="constrained")
     except ModuleNotFoundError as error:
         raise ValueError("replay: --plot needs matplotlib. Install it.") from error
+    formats = figure.canvas.get_supported_filetypes()
+    if path.suffix and path.suffix[1:].lower() not in formats:
+        raise ValueError(f"replay: expected --plot to end in {', '.join(formats)}, got {path}.")
+    if not path.parent.is_dir():
+        raise ValueError(f"replay: expected --plot in a folder that exists, got {path}. Make it.")
+    return figure
 
 
 def main(options: argparse.Namespace) -> None:
-    figure = _new_figure() if options.plot else None
+    escape_what_cannot_be_encoded()
+    figure = _new_figure(options.plot) if options.plot else None
     debugger: Any = importlib.import_module("pdb") if options.pdb else None
     recording = _open(options)
     function = _find(options.target)

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
+from viewbridge._commands.console import escape_what_cannot_be_encoded
 from viewbridge.tools._report import Row, latest_run, merge_tables
 
 _SIZES = {"times": "seconds", "spaces": "high_water_bytes", "labels": "high_water_bytes"}
@@ -18,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> None:
+    escape_what_cannot_be_encoded()
     run = latest_run(options.folder)
     for files in run.values():
         others = f" and {len(files) - 1} more ranks" * (len(files) > 1)
@@ -44,7 +46,7 @@ def _merge_traces(paths: list[Path], merged: Path) -> None:
         for path in paths:
             with path.open("rb") as lines:
                 for line in lines:
-                    event = line.rstrip(b",\n")
+                    event = line.rstrip(b",\r\n")
                     if event.startswith(b"{") and (line.endswith(b"\n") or _is_json(event)):
                         output.write(separator + b"\n" + event)
                         separator = b","
@@ -54,7 +56,7 @@ def _merge_traces(paths: list[Path], merged: Path) -> None:
 def _is_json(text: bytes) -> bool:
     try:
         json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         return False
     return True
 
@@ -75,9 +77,14 @@ def _as_tree(rows: list[Row]) -> Iterator[Row]:
     return under(())
 
 
+def _escaped(character: str) -> str:
+    """As in JSON, for all that could end a line or control a terminal."""
+    return json.dumps(character, ensure_ascii=not character.isprintable())[1:-1]
+
+
 def _cell(column: str, value: str | float) -> str:
     if isinstance(value, str):
-        return value if value.isprintable() else json.dumps(value, ensure_ascii=False)[1:-1]
+        return value if value.isprintable() else "".join(map(_escaped, value))
     if column.startswith("seconds"):
         return f"{value:.6f}"
     return f"{value:.1f}".removesuffix(".0")

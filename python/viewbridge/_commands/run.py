@@ -40,13 +40,16 @@ def main(options: argparse.Namespace) -> None:
     command = options.command[1:] if options.command[:1] == ["--"] else options.command
     if options.print_env == bool(command):
         raise ValueError("run: expected either --print-env, or -- and a program.")
+    if command[:1] == [""]:
+        raise ValueError("run: expected a program, got an empty name. Is its variable set?")
     if not options.tool and command:
         raise ValueError("run: expected a tool, got none. Add, for example, --tool timer.")
     variables = _variables(options.tool, Path(options.output))
     variables["VIEWBRIDGE_AWAIT_PYTHON"] = "1" if options.await_python else ""
     if options.print_env:
         for name, value in variables.items():
-            print(f"export {name}={shlex.quote(value)}")
+            # The shell needs a path's own bytes, which need not be text in any encoding.
+            sys.stdout.buffer.write(os.fsencode(f"export {name}={shlex.quote(value)}\n"))
     else:
         _become(command, os.environ | variables)
 

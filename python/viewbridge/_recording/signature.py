@@ -72,7 +72,8 @@ class Names:
         self._copies: dict[str, int] = {}
 
     def claim(self, wanted: str) -> str:
-        name = base = re.sub(r"^\W|[^\w.+-]", "_", wanted)[:200] or "_"
+        allowed = re.sub(r"^\W|[^\w.+-]", "_", wanted).encode()
+        name = base = allowed[:200].decode(errors="ignore") or "_"  # netCDF's limit is in bytes
         while name in self._taken:
             self._copies[base] = self._copies.get(base, 1) + 1
             name = f"{base}_{self._copies[base]}"

@@ -1,5 +1,6 @@
 """Merges the files that each rank's built-in tools wrote."""
 
+import itertools
 import json
 import os
 import re
@@ -9,12 +10,14 @@ from typing import Any, NamedTuple
 
 Row = dict[str, Any]
 Tables = dict[str, list[Row]]
+_Columns = dict[str, dict[str, type | None]]
 
 _FORMAT = 1
 _FILE_NAME = re.compile(r"(timer|memory|trace)\.rank\d+\.run\d+\.json")
-_RUN = re.compile(rb'"ranks": ?(\d+), ?"tools": ?(.*?), ?"started"')
-_TIME = re.compile(rb'"(?:started|ended|ts)": ?(\d+)')
+_RUN = re.compile(rb'"ranks":\s*(\d{1,20}),\s*"tools":\s*(.*?),\s*"started"')
+_TIME = re.compile(rb'"(?:started|ended|ts)":\s*(\d{1,20})')
 _END_BYTES = 1 << 16
+_TIME_NAMES = {"regions": list, "kind": str, "name": str}
 
 
 def read_report(folder: str | os.PathLike[str] = "viewbridge-profile") -> Tables:
@@ -72,7 +75,26 @@ class _File(NamedTuple):
         return cls(max(times), path, tool, int(rank.removeprefix("rank")), ranks, tools)
 
 
-def _read(path: Path) -> Row | None:
+def _kind_of(table: str, column: str, value: Any) -> type | None:
+    if (table, column) == ("times", "regions"):
+        return list if type(value) is list and all(type(name) is str for name in value) else None
+    if type(value) in (int, float):
+        return float if 0 <= value < 2**64 else None
+    return str if type(value) is str else None
+
+
+def _can_merge(table: str, rows: Any, columns: _Columns) -> bool:
+    """Whether each row has the kinds of value of the table's first, on whichever rank that was."""
+    for row in rows:
+        kinds = {column: _kind_of(table, column, value) for column, value in row.items()}
+        if None in kinds.values() or kinds != columns.setdefault(table, kinds):
+            return False
+        if table == "times" and not kinds.items() >= _TIME_NAMES.items():
+            return False
+    return type(rows) is list
+
+
+def _read(path: Path, columns: _Columns) -> Row | None:
     text = path.read_bytes()
     if re.fullmatch(rb'|\{"format":1,.*"started":\d+', text):
         return None  # that rank is still running, or was killed
@@ -81,9 +103,9 @@ def _read(path: Path) -> Row | None:
         found = report["format"]
         is_whole = found != _FORMAT or (
             isinstance(report["ranks"], int)
-            and all(isinstance(row, dict) for rows in report["tables"].values() for row in rows)
+            and all(_can_merge(table, rows, columns) for table, rows in report["tables"].items())
         )
-    except (AttributeError, KeyError, TypeError, ValueError):
+    except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
         is_whole = False
     if not is_whole:
         raise ValueError(f"report: {path} is damaged. Remove it to merge the other ranks.")
@@ -93,11 +115,14 @@ def _read(path: Path) -> Row | None:
 
 
 def _finished(tool: str, files: dict[int, Path]) -> list[Tables]:
-    reports = {rank: report for rank, path in files.items() if (report := _read(path))}
-    size = max((report["ranks"] for report in reports.values()), default=0)
-    if missing := sorted({*range(size), *files} - reports.keys()):
+    columns: _Columns = {}
+    reports = {rank: report for rank, path in files.items() if (report := _read(path, columns))}
+    size = max([0, *(report["ranks"] for report in reports.values())])
+    if missing := size + sum(rank >= size for rank in files) - len(reports):
+        ranks = itertools.chain(range(size), files)
+        first = next(rank for rank in ranks if rank not in reports)
         warnings.warn(
-            f"report: {len(missing)} of the ranks, from rank {missing[0]}, wrote no {tool} tables, "
+            f"report: {missing} of the ranks, from rank {first}, wrote no {tool} tables, "
             "and are left out. They are still running, or were killed.",
             stacklevel=4,
         )
