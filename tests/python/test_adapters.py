@@ -3,6 +3,7 @@
 import types
 import weakref
 
+import jax
 import numpy as np
 import pytest
 import torch
@@ -67,6 +68,19 @@ def test_a_wrong_array_is_refused_with_the_reason(extension):
         extension.Host.hold(np.ones((2, 2), np.int64))
     with pytest.raises(TypeError, match="incompatible function arguments"):
         extension.Host.hold("text")
+
+
+def test_a_writable_view_refuses_a_jax_array(extension):
+    with jax.enable_x64(True), pytest.raises(TypeError, match="writable array, got a read-only"):
+        extension.Host.hold(jax.device_put(np.ones((2, 2)), jax.devices("cpu")[0]))
+
+
+@pytest.mark.parametrize(("shape", "strides"), [((1, 9), (77, 1)), ((9, 1), (1, 77))])
+def test_an_axis_of_length_one_may_claim_any_stride(extension, shape, strides):
+    tensor = torch.arange(9.0).double().as_strided(shape, strides)
+    extension.Host.hold(tensor)
+    assert extension.Host.read(shape[0] - 1, shape[1] - 1) == 8
+    assert memoryview(vb.asview(tensor)).f_contiguous
 
 
 def test_overloads_are_chosen_by_element_type(extension):

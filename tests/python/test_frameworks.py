@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import viewbridge as vb
-from project import HAS_CUDA, address, load, needs_cuda
+from project import HAS_CUDA, address, load, needs_cuda, run_python
 
 if HAS_CUDA:
     import cupy as cp
@@ -141,3 +141,18 @@ def test_bfloat16_crosses_between_torch_and_numpy():
         address(tensor),
     )
     assert vb.to_torch(array).tolist() == [1.5, -2]
+
+
+@needs_cuda
+@pytest.mark.parametrize("rank", [0, 1])
+def test_a_ranks_tensors_are_on_its_own_gpu(rank):
+    device = rank % torch.cuda.device_count()
+    output = run_python(f"""
+import ported, viewbridge as vb
+vb.initialize(["--kokkos-device-id={device}"])
+tensors = [view.to_torch() for view in (ported.in_CudaSpace(3), vb.zeros(1, space=vb.CudaSpace))]
+print([tensor.device.index for tensor in tensors], (tensors[0] + tensors[1]).square().sum().item())
+del tensors
+vb.finalize()
+""")
+    assert output == f"{[device, device]} 10.0\n"

@@ -37,3 +37,10 @@ def test_jax_computes_on_the_shared_memory(memory_space):
     array = view.to_jax(copy=memory_space in SYCL[:2])
     del view
     assert (array + 1).tolist() == (ramp((4, 6)) + 1).tolist()
+
+
+def test_a_read_only_view_is_shared():
+    view = vb.zeros(4, "f4")
+    locked = view.to_numpy()
+    locked.flags.writeable = False
+    assert vb.to_jax(locked).unsafe_buffer_pointer() == view.data.ptr

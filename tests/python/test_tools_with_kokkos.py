@@ -208,6 +208,22 @@ vb.finalize()
     assert lines_of(code) == ["[('late', 1000)]", "[1000]"]
 
 
+def test_an_allocation_may_be_heard_before_init():
+    code = """
+import profiled
+recorder = Recorder(); recorder.start()
+with tools.Memory() as memory:
+    early = vb.zeros(10, label="early")
+    vb.initialize()
+    del early
+print([event[0] for event in recorder.events if event[0] == "init" or "early" in event])
+print([row for rows in memory.tables().values() for row in rows if row.get("label") == "early"])
+vb.finalize()
+"""
+    row = {"space": "Host", "label": "early", "allocations": 1, "high_water_bytes": 80}
+    assert lines_of(code) == [str(["allocate_data", "init", "deallocate_data"]), str([row])]
+
+
 @needs_cuda
 @pytest.mark.parametrize(("fences", "is_measured"), [(True, True), (False, False)])
 def test_fences_make_the_timer_measure_the_kernel_and_not_its_launch(fences, is_measured):
