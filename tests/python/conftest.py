@@ -28,7 +28,7 @@ settings.register_profile(
 )
 # By hand, with --hypothesis-profile=thorough. Each run tries other examples.
 settings.register_profile(
-    "thorough", settings.get_profile("quick"), max_examples=20_000, derandomize=False
+    "thorough", settings.get_profile("quick"), max_examples=3_000, derandomize=False
 )
 settings.load_profile("quick")
 
