@@ -16,7 +16,11 @@ endfunction()
 
 add_cpp_test(embedded_test main.cpp export_test.cpp element_test.cpp import_test.cpp
              function_test.cpp out_test.cpp takes_test.cpp tools_test.cpp host_test.cpp
-             routine_test.cpp)
+             routine_test.cpp load_test.cpp)
+if(NOT Kokkos_ENABLE_CUDA AND NOT GROUP STREQUAL "lint")
+  # Kokkos and GoogleTest are most of each file's time.
+  set_target_properties(embedded_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()
 add_test(NAME recording COMMAND sh -c [[rm -f run.h5 && exec "$0" "$@"]] $<TARGET_FILE:embedded_test>
          --gtest_filter=*AreRecorded)
 set_tests_properties(recording PROPERTIES ENVIRONMENT "OMP_PROC_BIND=false;VIEWBRIDGE_RECORD=run.h5")

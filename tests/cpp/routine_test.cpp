@@ -14,7 +14,7 @@
 namespace {
 
 using Values = std::vector<double>;
-using Vector = HostView<double*>;
+using HostVector = HostView<double*>;
 
 vb::Function model(const std::string& lambda) { return function("vb.takes('xp')(" + lambda + ")"); }
 
@@ -80,19 +80,19 @@ TYPED_TEST(Routine, AGuardRestoresTheArgumentsAndFallsBack) {
 }
 
 TEST(Routine, AGuardAllowsTheHostsOwnNaNAndChecksTheResult) {
-  const Vector masked("masked", 2);
+  const HostVector masked("masked", 2);
   masked(0) = std::nan("");
   vb::Guard guard(model("lambda x, result: (x.__iadd__(1), eval(result))[1]"),
-                  [](const Vector& /*x*/, const char* /*result*/) { return -1.0; });
+                  [](const HostVector& /*x*/, const char* /*result*/) { return -1.0; });
   EXPECT_EQ(guard(masked, "2.5"), 2.5);
   for (const char* result : {"np.inf", "'text'", "None"}) EXPECT_EQ(guard(masked, result), -1);
   EXPECT_EQ(masked(1), 1);
 }
 
 TEST(Routine, AShadowNamesFieldsAndLeavesTheHostsStateToTheRoutine) {
-  using Fields = std::map<std::string, Vector>;
+  using Fields = std::map<std::string, HostVector>;
   Kokkos::DualView<double*> dual("dual", 2);
-  const Fields fields{{"heat", Vector("a", 2)}};
+  const Fields fields{{"heat", HostVector("a", 2)}};
   vb::Shadow shadow(
       model("lambda dual, fields: (dual.fill(1), fields['heat'].fill(2), 5)[2]"),
       [](const Kokkos::DefaultExecutionSpace& /*instance*/, auto& both, const Fields& /*all*/) {

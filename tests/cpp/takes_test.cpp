@@ -1,20 +1,11 @@
 // What `takes` does to C++ Views. tests/python/test_reuse.py has what Python can do to the arrays.
-#include <unistd.h>
-
-#include <fstream>
 #include <vector>
 
+#include "memory_in_use.hpp"
 #include "python_code.hpp"
 #include "spaces.hpp"
 
 namespace {
-
-double resident_megabytes() {
-  long size = 0;
-  long resident = 0;
-  std::ifstream("/proc/self/statm") >> size >> resident;
-  return static_cast<double>(resident * sysconf(_SC_PAGESIZE)) / 1e6;
-}
 
 template <class Space>
 class Takes : public testing::Test {
@@ -79,7 +70,7 @@ TYPED_TEST(Takes, UpdatingFromAModelHoldsMemoryFlat) {
   const Kokkos::View<double**, TypeParam> x("x", 64, 256);
   const Kokkos::View<double**, TypeParam> y("y", 64, 256);
   const auto megabytes = [] {
-    return resident_megabytes() +
+    return host_megabytes() +
            function("lambda: torch.cuda.memory_allocated() / 1e6").call<double>();
   };
   for (const std::string grad : {"False", "True"}) {
@@ -101,14 +92,14 @@ TEST(Takes, FreshViewsHoldMemoryFlat) {
     const vb::Function echo = function(std::string("vb.takes('") + framework + "')(echo)");
     double before = 0;
     for (int call = 0; call < calls; ++call) {
-      if (call == 1000) before = resident_megabytes();
+      if (call == 1000) before = host_megabytes();
       const HostView<double*> view(Kokkos::view_alloc("fresh", Kokkos::WithoutInitializing),
                                    10'000 + (call % 3));
       view(0) = call;
       echo(view);
       ASSERT_EQ(view(1), call);
     }
-    EXPECT_LT(resident_megabytes() - before, 10) << framework;
+    EXPECT_LT(host_megabytes() - before, 10) << framework;
   }
 }
 

@@ -4,115 +4,20 @@ Each scenario returns what was read, which should be 1. It runs with events, wit
 other back ends use, and with the ordering taken out, where it has to read something else.
 """
 
-import contextlib
 import types
 
 import pytest
 import torch
 
 import viewbridge as vb
-from project import HAS_CUDA, address, load, needs_cuda
-from viewbridge._core import OrderingMode, set_ordering_mode
+from project import HAS_CUDA, address, needs_cuda
+from scenes import CALLS, SLOW, CuPy, Scene, Torch, ordered_by
+from viewbridge._core import OrderingMode
 
 if HAS_CUDA:
     import cupy as cp
 
 pytestmark = needs_cuda
-
-SLOW = 60_000_000  # cycles, about 30 ms
-SPIN = """
-extern "C" __global__ void spin(long long cycles) {
-  const long long start = clock64();
-  while (clock64() - start < cycles) {}
-}"""
-
-
-class CuPy:
-    name = "cupy"
-
-    def __init__(self):
-        self.kernel = cp.RawKernel(SPIN, "spin")
-        self.side = cp.cuda.Stream(non_blocking=True)
-        self.readers = {"to": vb.to_cupy, "from_dlpack": cp.from_dlpack, "asarray": cp.asarray}
-
-    def on_side_stream(self):
-        return self.side
-
-    def spin(self, cycles):
-        self.kernel((1,), (1,), (cycles,))
-
-    def empty(self):
-        return cp.empty(1)
-
-
-class Torch:
-    name = "torch"
-
-    def __init__(self):
-        self.side = torch.cuda.Stream()
-        self.readers = {
-            "to": vb.to_torch,
-            "from_dlpack": torch.from_dlpack,
-            "asarray": torch.as_tensor,
-        }
-
-    def on_side_stream(self):
-        return torch.cuda.stream(self.side)
-
-    def spin(self, cycles):
-        torch.cuda._sleep(cycles)
-
-    def empty(self):
-        return torch.empty(1, dtype=torch.float64, device="cuda")
-
-
-class Scene:
-    """A simulation and a framework, each on its default stream or on a non-blocking one."""
-
-    def __init__(self, framework, kokkos_stream, python_stream, space="Cuda"):
-        self.framework = framework
-        self.simulation = getattr(load("slow_kernels"), space)(kokkos_stream == "own")
-        self.stream = framework.on_side_stream if python_stream == "own" else contextlib.nullcontext
-        self.takes = vb.takes(framework.name)
-        self.result = framework.empty()
-        self.kokkos_has_own_stream = kokkos_stream == "own"
-        self.python_has_own_stream = python_stream == "own"
-
-    def reset(self):
-        torch.cuda.synchronize()
-        self.result[...] = 0
-        self.simulation.write(0, 0)
-        torch.cuda.synchronize()
-
-    def callee(self, reader, body):
-        """Runs `body` on the scene's stream. With `takes`, that is entered after converting."""
-        convert = (lambda x: x) if reader == "takes" else self.framework.readers[reader]
-
-        def function(x):
-            with self.stream():
-                return body(convert(x))
-
-        return self.takes(function) if reader == "takes" else function
-
-    def copy_to_result(self, x):
-        self.result[...] = x
-
-    def write_slowly(self, x):
-        self.framework.spin(SLOW)
-        x += 1
-
-    def slow_array(self):
-        with self.stream():
-            self.write_slowly(self.result)
-        return self.result
-
-    def python_saw(self):
-        torch.cuda.synchronize()
-        return self.result.item()
-
-    def kokkos_sees(self):
-        self.simulation.read()
-        return self.simulation.seen()
 
 
 @pytest.fixture(scope="module", params=[CuPy, Torch])
@@ -129,30 +34,14 @@ def scene(request, framework):
 def prove(scene, scenario, can_race=True):
     def outcome(mode):
         scene.reset()
-        set_ordering_mode(mode)
-        try:
+        with ordered_by(mode):
             return scenario()
-        finally:
-            set_ordering_mode(OrderingMode.events)
 
     outcome(OrderingMode.events)  # loading a kernel or allocating may itself wait for the GPU
     assert (outcome(OrderingMode.events), outcome(OrderingMode.fences)) == (1, 1)
     # CUDA itself orders the two default streams, so that pair cannot lose a race.
     if can_race and (scene.kokkos_has_own_stream or scene.python_has_own_stream):
         assert outcome(OrderingMode.none) != 1, "this test would pass without any ordering"
-
-
-CALLS = [
-    ("function", "takes"),
-    ("instance", "takes"),
-    ("pybind11", "takes"),
-    ("function", "to"),
-    ("instance", "from_dlpack"),
-    ("pybind11", "to"),
-    ("pybind11", "from_dlpack"),
-    ("pybind11", "asarray"),
-    ("c_api", "to"),
-]
 
 
 @pytest.mark.parametrize(("how", "reader"), CALLS)

@@ -1,0 +1,63 @@
+"""Work in a space that is really full raises MemoryError, and goes on once there is room."""
+
+import pytest
+
+from project import on_gpu, run_python
+
+SCRIPT = """
+import resource, sys, numpy as np, viewbridge as vb
+space = vb.MemorySpace[sys.argv[1]]
+
+def twice_the_identity(*shape):
+    values = np.broadcast_to(2 * np.eye(shape[-1]), shape).copy()
+    return vb.create_mirror(values, space=space, copy=True)
+
+def corner(array):
+    return vb.asview(array)[(0,) * array.ndim]
+
+small, large = twice_the_identity(1_100_000, 3, 3), twice_the_identity(150, 256, 256)
+staged = vb.takes("xp", dtype="float32")(lambda x: float(x[0, 0, 0]))
+
+def in_place():  # they overlap, so the copy needs a buffer
+    vb.deep_copy(large[1:], large[-2::-1])
+    return corner(large)
+
+tasks = [
+    (lambda: corner(vb.zeros(small.shape, space=space)), 0),
+    (lambda: corner(vb.create_mirror(small, space=space, copy=True)), 2),
+    (lambda: corner(vb.linalg.inv(small)), 0.5),
+    (lambda: corner(vb.linalg.inv(large)), 0.5),
+    (lambda: corner(vb.linalg.matmul(large, large)), 4),
+    (lambda: staged(small), 2),
+    (in_place, 2),
+]
+# Libraries that start without memory end the process.
+for matrices in small[:5000], large[:1]:
+    vb.linalg.matmul(vb.linalg.inv(matrices), matrices), staged(matrices)
+
+if space is vb.HostSpace:
+    pages = int(open("/proc/self/statm").read().split()[0])
+    resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + 2**29, -1))
+ballast = []
+for size in 2**30, 2**23:
+    try:
+        while True:
+            ballast.append(vb.empty(size, "u1", space=space))
+    except MemoryError:
+        pass
+ballast.pop()
+
+for index, (task, _) in enumerate(tasks):
+    try:
+        sys.exit(f"task {index} gave {task()} without memory")
+    except MemoryError as error:
+        assert space.name in str(error) and "bytes" in str(error), error
+ballast.clear()
+for task, expected in tasks:
+    assert task() == expected
+"""
+
+
+@pytest.mark.parametrize("space", ["HostSpace", on_gpu("CudaSpace")])
+def test_normal_work_follows_running_out(space):
+    run_python(SCRIPT, space)
