@@ -75,6 +75,7 @@ nanobind_add_module(_core NB_DOMAIN viewbridge NB_SUPPRESS_WARNINGS NOMINSIZE LT
 target_include_directories(_core PRIVATE include src ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 target_compile_definitions(_core PRIVATE VIEWBRIDGE_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE src/python/numpy_api.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 set_property(SOURCE src/python/module.cpp PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 set_property(SOURCE src/python/module.cpp PROPERTY COMPILE_DEFINITIONS
   VIEWBRIDGE_BUILD_TYPE="$<CONFIG>" VIEWBRIDGE_COMPILER="${CMAKE_CXX_COMPILER}"

@@ -11,7 +11,7 @@
 namespace viewbridge::python {
 namespace {
 
-std::string name_of(nb::handle member) { return text_of(nb::getattr(member, "name", member)); }
+std::string member_name(nb::handle member) { return text_of(nb::getattr(member, "name", member)); }
 
 std::string shown(nb::handle value) { return text_of(nb::repr(value)); }
 
@@ -57,7 +57,7 @@ vb_dtype read_dtype(nb::handle dtype) {
 }
 
 std::int32_t read_space(nb::handle space) {
-  const std::string name = name_of(space);
+  const std::string name = member_name(space);
   for (std::size_t code = 0; code < core::spaces.size(); ++code) {
     if (name == core::spaces[code].name) return static_cast<std::int32_t>(code);
   }
@@ -66,7 +66,7 @@ std::int32_t read_space(nb::handle space) {
 }
 
 std::int32_t read_dense_layout(nb::handle layout) {
-  const std::string name = name_of(layout);
+  const std::string name = member_name(layout);
   for (const std::int32_t code : {VB_LAYOUT_RIGHT, VB_LAYOUT_LEFT}) {
     if (name == core::layout_names.at(code)) return code;
   }

@@ -14,7 +14,7 @@ namespace {
 
 /// Part of a set-associative cache, which the GIL guards. A wrapper is stored only from the second
 /// time that its key is seen, so that Views which never repeat pay for no snapshot.
-struct Slot {
+struct CacheSlot {
   std::uint64_t key;
   std::uint64_t first_seen;
   Loan* loan;
@@ -23,7 +23,7 @@ struct Slot {
 };
 
 constexpr int set_bits = 8;
-using Set = std::array<Slot, 4>;
+using Set = std::array<CacheSlot, 4>;
 std::array<Set, std::size_t{1} << set_bits> sets{};
 std::uint64_t use_clock = 0;
 
@@ -71,15 +71,15 @@ void remove_from_cache(Loan& loan) {
   }
 }
 
-Slot* find(std::uint64_t key) {
-  for (Slot& slot : set_of(key)) {
+CacheSlot* find(std::uint64_t key) {
+  for (CacheSlot& slot : set_of(key)) {
     if (slot.key == key) return &slot;
   }
   return nullptr;
 }
 
 /// Gives `slot` to `key` and `loan`, which may be null.
-void replace(Slot& slot, std::uint64_t key, Loan* loan) {
+void replace(CacheSlot& slot, std::uint64_t key, Loan* loan) {
   Loan* evicted = slot.loan;
   if (evicted != nullptr) remove_from_cache(*evicted);
   slot = {key, ++use_clock, loan};
@@ -90,8 +90,8 @@ void replace(Slot& slot, std::uint64_t key, Loan* loan) {
   if (evicted != nullptr && !evicted->is_lent) discard(evicted);
 }
 
-Slot& oldest_in(Set& set) {
-  return *std::min_element(set.begin(), set.end(), [](const Slot& a, const Slot& b) {
+CacheSlot& oldest_in(Set& set) {
+  return *std::min_element(set.begin(), set.end(), [](const CacheSlot& a, const CacheSlot& b) {
     return a.last_use() < b.last_use();
   });
 }
@@ -135,7 +135,7 @@ Loan* make_loan(Framework& framework, const vb_array& array, std::size_t positio
 
 [[gnu::noinline]] Loan* look_up(Framework& framework, const vb_array& array, std::size_t position) {
   const std::uint64_t key = key_of(framework, array, position);
-  Slot* slot = find(key);
+  CacheSlot* slot = find(key);
   if (slot == nullptr) {
     replace(oldest_in(set_of(key)), key, nullptr);
     return make_loan(framework, array, position, false);

@@ -82,24 +82,25 @@ nb::object make_takes(const nb::callable& function, Library library, bool grad,
   return self;
 }
 
-PyMemberDef members[] = {
+PyMemberDef takes_members[] = {
     {"__vectorcalloffset__", T_PYSSIZET, offsetof(Takes, vectorcall), READONLY, nullptr},
     {"__dictoffset__", T_PYSSIZET, offsetof(Takes, attributes), READONLY, nullptr},
     {"__weaklistoffset__", T_PYSSIZET, offsetof(Takes, weak_references), READONLY, nullptr},
     {}};
-PyGetSetDef properties[] = {
+PyGetSetDef takes_properties[] = {
     {"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict, nullptr, nullptr}, {}};
-PyType_Slot slots[] = {{Py_tp_call, reinterpret_cast<void*>(&PyVectorcall_Call)},
-                       {Py_tp_descr_get, reinterpret_cast<void*>(&bind)},
-                       {Py_tp_traverse, reinterpret_cast<void*>(&traverse)},
-                       {Py_tp_dealloc, reinterpret_cast<void*>(&destroy)},
-                       {Py_tp_members, members},
-                       {Py_tp_getset, properties},
-                       {}};
-PyType_Spec specification{"viewbridge._core.Takes", sizeof(Takes), 0,
-                          Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL |
-                              Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_IMMUTABLETYPE,
-                          slots};
+PyType_Slot takes_slots[] = {{Py_tp_call, reinterpret_cast<void*>(&PyVectorcall_Call)},
+                             {Py_tp_descr_get, reinterpret_cast<void*>(&bind)},
+                             {Py_tp_traverse, reinterpret_cast<void*>(&traverse)},
+                             {Py_tp_dealloc, reinterpret_cast<void*>(&destroy)},
+                             {Py_tp_members, takes_members},
+                             {Py_tp_getset, takes_properties},
+                             {}};
+PyType_Spec takes_specification{"viewbridge._core.Takes", sizeof(Takes), 0,
+                                Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC |
+                                    Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_DISALLOW_INSTANTIATION |
+                                    Py_TPFLAGS_IMMUTABLETYPE,
+                                takes_slots};
 
 }  // namespace
 
@@ -108,8 +109,8 @@ const Takes* as_takes(PyObject* object) {
 }
 
 void add_takes(nb::module_& module) {
-  takes_type =
-      reinterpret_cast<PyTypeObject*>(checked(PyType_FromSpec(&specification)).release().ptr());
+  takes_type = reinterpret_cast<PyTypeObject*>(
+      checked(PyType_FromSpec(&takes_specification)).release().ptr());
   module.attr("Takes") = nb::handle(reinterpret_cast<PyObject*>(takes_type));
   nb::enum_<Library>(module, "Library")
       .value("numpy", Library::numpy)

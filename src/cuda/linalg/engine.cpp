@@ -14,7 +14,7 @@
 namespace viewbridge::cuda {
 namespace {
 
-constexpr unsigned block_size = 128;
+constexpr unsigned program_threads = 128;
 
 /// The text of numbers.hpp and of the programs, which the build puts here.
 constexpr const char* programs =
@@ -105,11 +105,12 @@ void GpuEngine::read(void* host, const void* data, std::size_t bytes) {
 void GpuEngine::launch(const char* name, linalg::Type type, const void* program,
                        linalg::Grid grid) {
   constexpr Index most_blocks = 1 << 20;
-  const Index blocks = ((grid.count * grid.rows * grid.columns) + block_size - 1) / block_size;
+  const Index blocks =
+      ((grid.count * grid.rows * grid.columns) + program_threads - 1) / program_threads;
   std::array<void*, 4> parameters{const_cast<void*>(program), &grid.count, &grid.rows,
                                   &grid.columns};
   call(driver().launch, kernel_for(device_, name, type),
-       static_cast<unsigned>(std::min(blocks, most_blocks)), 1U, 1U, block_size, 1U, 1U, 0U,
+       static_cast<unsigned>(std::min(blocks, most_blocks)), 1U, 1U, program_threads, 1U, 1U, 0U,
        stream_, parameters.data(), nullptr);
 }
 

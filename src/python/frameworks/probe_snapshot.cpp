@@ -7,7 +7,7 @@ namespace viewbridge::python {
 namespace {
 
 /// Empty, with an exception set, if the reader fails.
-nb::object ask(nb::handle reader, nb::handle subject) {
+nb::object read_probe(nb::handle reader, nb::handle subject) {
   PyTypeObject* type = Py_TYPE(reader.ptr());
   return nb::steal(type->tp_call != nullptr
                        ? PyObject_CallOneArg(reader.ptr(), subject.ptr())
@@ -40,7 +40,7 @@ ProbeSnapshot::~ProbeSnapshot() {
 
 void ProbeSnapshot::probe(const char* name) {
   nb::object reader = array_.type().attr(name);
-  nb::object answer = checked(ask(reader, array_).release().ptr());
+  nb::object answer = checked(read_probe(reader, array_).release().ptr());
   probes_.push_back({std::move(reader), std::move(answer)});
 }
 
@@ -67,7 +67,7 @@ bool ProbeSnapshot::still_holds() const {
            !has_attributes(watched.object);
   };
   const auto answers_the_same = [this](const Probe& probe) {
-    const nb::object answer = ask(probe.reader, array_);
+    const nb::object answer = read_probe(probe.reader, array_);
     return answer.is_valid() &&
            PyObject_RichCompareBool(answer.ptr(), probe.answer.ptr(), Py_EQ) == 1;
   };

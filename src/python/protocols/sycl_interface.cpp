@@ -12,7 +12,7 @@
 namespace viewbridge::python {
 namespace {
 
-constexpr const char* name = "__sycl_usm_array_interface__";
+constexpr const char* sycl_attribute = "__sycl_usm_array_interface__";
 
 nb::dict write_sycl_interface(const vb_array& array, nb::handle queue) {
   const core::ByteRange range = core::byte_range(array);
@@ -26,7 +26,7 @@ nb::dict write_sycl_interface(const vb_array& array, nb::handle queue) {
 /// dpctl's object for the first byte. It knows the kind of memory, and has a queue for any syclobj.
 nb::object first_byte(const vb_array& array, nb::handle syclobj) {
   const nb::object carrier = nb::module_::import_("types").attr("SimpleNamespace")();
-  carrier.attr(name) =
+  carrier.attr(sycl_attribute) =
       write_sycl_interface(core::as_bytes(array, {static_cast<char*>(array.data), 1}), syclobj);
   return nb::module_::import_("dpctl.memory").attr("as_usm_memory")(carrier);
 }
@@ -42,7 +42,7 @@ std::int32_t space_of(nb::handle memory) {
 nb::object export_sycl_interface(nb::handle view) {
   const vb_array& array = array_of(view);
   if (core::space_info(array.space).vendor != core::Vendor::sycl || array.dtype.kind == VB_BFLOAT) {
-    deny_interface(name, array);
+    deny_interface(sycl_attribute, array);
   }
   const nb::object queue = sycl::queue_of(array);
   core::order_after_queued(core::place_of(array), core::Side::device);
@@ -51,7 +51,7 @@ nb::object export_sycl_interface(nb::handle view) {
 }
 
 Imported import_sycl_interface(nb::handle object, nb::handle interface) {
-  vb_array array = read_interface(name, interface, Unit::elements);
+  vb_array array = read_interface(sycl_attribute, interface, Unit::elements);
   array.space = VB_SYCL_DEVICE_USM_SPACE;
   nb::object queue = interface["syclobj"];
   if (array.data != nullptr) {
