@@ -22,9 +22,9 @@ def takes(
 ) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
     """Hand the decorated function `framework` arrays over the memory of its View arguments.
 
-    Views in lists, tuples and dicts convert too, and all else passes through. "xp" is NumPy for
-    host and pinned memory, and CuPy or dpnp for a GPU's. PyTorch records no gradients during the
-    call, unless `grad` is true.
+    Views in a list or dict from C++ convert too. All else passes through, Python's own containers
+    included. "xp" is NumPy for host and pinned memory, and CuPy or dpnp for a GPU's. PyTorch
+    records no gradients during the call, unless `grad` is true.
 
     Two things copy. With `dtype`, "float32" or "float64", Views of the other precision are
     converted, and the elements that the function changes are written back. "jax" gets a copy of
