@@ -14,7 +14,7 @@ import pytest
 
 from project import BUILD, HAS_CUDA, ROOT, run
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^(?:<!-- (.*?) -->\n)?```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -38,7 +38,7 @@ def test_links_lead_somewhere():
         for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
             text = (page.parent / (target or page.name)).read_text(errors="replace")  # or an image
             titles = re.findall(r"^#+ (.*)", text, re.M)
-            headings = [title.lower().replace(",", "").replace(" ", "-") for title in titles]
+            headings = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
             assert not anchor or anchor in headings, f"{page.name}: {target}#{anchor}"
 
 
