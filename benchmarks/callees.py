@@ -1,6 +1,8 @@
 """The Python side of call_overhead.cpp: each case through viewbridge, and as hand-written glue."""
 
 import importlib.util
+from collections.abc import Callable
+from typing import Any
 
 import torch
 
@@ -10,38 +12,38 @@ if importlib.util.find_spec("cupy"):
     import cupy
 
 
-def empty(a, b, c, d):
+def empty(a: Any, b: Any, c: Any, d: Any) -> None:
     pass
 
 
-def empty_dict(fields):
+def empty_dict(fields: dict[str, Any]) -> None:
     pass
 
 
-def add(a, b, c, d):
+def add(a: Any, b: Any, c: Any, d: Any) -> None:
     a += b
 
 
-def cupy_from_address(array):
+def cupy_from_address(array: Any) -> Any:
     """`array` is a NumPy array that lies about a device pointer."""
     memory = cupy.cuda.UnownedMemory(array.__array_interface__["data"][0], array.nbytes, array)
     pointer = cupy.cuda.MemoryPointer(memory, 0)
     return cupy.ndarray(array.shape, array.dtype, pointer, strides=array.strides)
 
 
-def torch_from_address(array):
+def torch_from_address(array: Any) -> Any:
     return torch.from_dlpack(cupy_from_address(array))
 
 
-def glue_empty(convert):
-    def function(a, b, c, d):
+def glue_empty(convert: Callable[[Any], Any]) -> Callable[..., None]:
+    def function(a: Any, b: Any, c: Any, d: Any) -> None:
         a, b, c, d = convert(a), convert(b), convert(c), convert(d)
 
     return function
 
 
-def glue_add(convert):
-    def function(a, b, c, d):
+def glue_add(convert: Callable[[Any], Any]) -> Callable[..., None]:
+    def function(a: Any, b: Any, c: Any, d: Any) -> None:
         a, b, c, d = convert(a), convert(b), convert(c), convert(d)
         a += b
 

@@ -1,18 +1,28 @@
 """The float32 network that stands in for the host's moist physics."""
 
+from typing import Any
+
 import torch
+from torch import Tensor
 
 import viewbridge as vb
 
 
 class Network:
     @vb.takes("torch")
-    def __init__(self, weights, communicator):
+    def __init__(self, weights: list[Tensor], communicator: Any) -> None:
         self.weights = weights  # the host's Views; a trained model would be loaded here
         self.communicator = communicator
 
     @vb.takes("torch", dtype="float32")
-    def step(self, temperature, vapour, cloud, heating, moistening):
+    def step(
+        self,
+        temperature: Tensor,
+        vapour: Tensor,
+        cloud: Tensor,
+        heating: Tensor,
+        moistening: Tensor,
+    ) -> Any:
         x = torch.cat([(temperature - 250) / 50, vapour * 100, cloud * 1000], dim=1)
         for matrix in self.weights[:-1]:
             x = torch.nn.functional.linear(x, matrix).relu_()
@@ -30,5 +40,12 @@ class Idle(Network):
     """The same call with no work in it, which leaves the time that the bridge takes."""
 
     @vb.takes("torch", dtype="float32")
-    def step(self, temperature, vapour, cloud, heating, moistening):
+    def step(
+        self,
+        temperature: Tensor,
+        vapour: Tensor,
+        cloud: Tensor,
+        heating: Tensor,
+        moistening: Tensor,
+    ) -> Any:
         return heating, moistening
