@@ -85,12 +85,12 @@ def cpp_names_in(header):
         *labels, statement = re.split(r"\b(public|private):", statement)
         if labels and all(is_public[:-1]):
             is_public[-1] = labels[-1] == "public"
-        scope = re.match(r"\s*(namespace|class|struct|enum(?: class)?) (\w+)", statement)
+        scope = re.match(r"\s*(namespace|class|struct|enum(?: class)?) (\w+(?:::\w+)*)", statement)
         declared = scope or re.search(r"()(\w+)\s*(?:[(=]|$)", statement)
         if declared and all(is_public) and declared[1] != "namespace":
             yield declared[2]
         if end == "{":
-            is_public.append(bool(scope) and scope[2] != "detail")
+            is_public.append(bool(scope) and "detail" not in scope[2].split("::"))
         elif end == "}":
             is_public.pop()
 
