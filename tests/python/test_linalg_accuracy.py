@@ -97,9 +97,9 @@ def test_cholesky_and_cho_solve_read_one_triangle(la, dtype, upper):
         factor = la.cholesky(keep(a) + (a - keep(a)) * 7, upper=upper)
         np.testing.assert_array_equal(factor, keep(factor))
         assert_near(adjoint(factor) @ factor if upper else factor @ adjoint(factor), a)
-        for b, order in zip(sides_for(a), "CFFC", strict=True):
+        for b, order, flag in zip(sides_for(a), "CFFC", [bool, int, np.bool_, bool], strict=True):
             dirty = np.asarray(factor + (a - keep(a)), order=order)
-            assert_solves(a, la.cho_solve((dirty, not upper), b), b)
+            assert_solves(a, la.cho_solve((dirty, flag(not upper)), b), b)
 
 
 def test_solve_triangular(la, dtype):

@@ -72,7 +72,8 @@ nb::object cholesky(handle a, Flag upper, Flag overwrite_a, handle out, Flag che
 nb::object cho_solve(handle c_and_lower, handle b, Flag overwrite_b, Flag check_finite, handle out,
                      Flag check) {
   const nb::tuple pair = read_pair("cho_solve", c_and_lower, "(c, lower)");
-  const bool is_lower = static_cast<bool>(nb::bool_(pair[1]));
+  // Given the item itself, nanobind would compare it with True, and not ask for its truth.
+  const bool is_lower = static_cast<bool>(nb::bool_(nb::handle(pair[1].ptr())));
   return perform({"cho_solve", out, check, 1, {}, 1}, {{"c", pair[0]}, {"b", b, overwrite_b}},
                  [&](PythonCaller& call) {
                    linalg::cho_solve(call, call[0], is_lower, call[1], check_finite);
