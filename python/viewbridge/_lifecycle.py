@@ -9,12 +9,18 @@ from collections.abc import Sequence
 
 from viewbridge import _core
 
-# Kokkos ends the process on a bad value for one of these.
+_SWITCH = (r"(?i)(=(true|false|yes|no|1|0))?", "true or false")
+# Kokkos ends the process if anything else follows one of these names.
 _VALUES = {
-    "--kokkos-num-threads": (r"0*[1-9]\d{0,8}", "a positive integer"),
-    "--kokkos-device-id": (r"\d{1,9}", "an integer from 0"),
-    "--kokkos-map-device-id-by": (r"random|mpi_rank", "random or mpi_rank"),
-    "--kokkos-tools-libs": (r".+", "a path"),
+    "--kokkos-num-threads": (r"=0*[1-9]\d{0,8}", "a positive integer"),
+    "--kokkos-device-id": (r"=\d{1,9}", "an integer from 0"),
+    "--kokkos-map-device-id-by": (r"=(random|mpi_rank)", "random or mpi_rank"),
+    "--kokkos-tools-libs": (r"=.+", "a path"),
+    "--kokkos-tools-library": (r"=.+", "a path"),
+    "--kokkos-tools-args": (r"(?s)=.+", "the tool's arguments"),
+    "--kokkos-disable-warnings": _SWITCH,
+    "--kokkos-print-configuration": _SWITCH,
+    "--kokkos-tune-internals": _SWITCH,
 }
 
 
@@ -30,12 +36,13 @@ def initialize(arguments: Sequence[str] | None = None) -> bool:
     options = list(itertools.takewhile(lambda option: option != "--", options))
     device = -1
     for option in options:
-        name, _, value = option.partition("=")
-        pattern, expected = _VALUES.get(name, (r"(?s).*", ""))
-        if not re.fullmatch(pattern, value, re.ASCII):
-            raise ValueError(f"initialize: expected {name}= and {expected}, got {option!r}.")
-        if name == "--kokkos-device-id":
-            device = int(value)
+        for name, (pattern, expected) in _VALUES.items():
+            if option.startswith(name) and not re.fullmatch(pattern, option[len(name) :], re.ASCII):
+                raise ValueError(f"initialize: expected {name}= and {expected}, got {option!r}.")
+        if "\0" in option:
+            raise ValueError(f"initialize: expected no null character, got {option!r}.")
+        if option.startswith("--kokkos-device-id"):
+            device = int(option.partition("=")[2])
     program = sys.argv[0] if sys.argv else "python"
     return _core.initialize([os.fsencode(text) for text in (program, *options)], device)
 

@@ -58,7 +58,15 @@ print([view[1, 1].item() for view in views], [module.is_initialized() for module
 
 
 @pytest.mark.parametrize(
-    "option", ["--kokkos-num-threads=0", "--kokkos-device-id=x", "--kokkos-map-device-id-by"]
+    "option",
+    [
+        "--kokkos-num-threads=0",
+        "--kokkos-num-threads4",
+        "--kokkos-device-id=x",
+        "--kokkos-map-device-id-by",
+        "--kokkos-disable-warnings=on",
+        "--kokkos-tools-args=",
+    ],
 )
 def test_an_option_on_which_kokkos_would_abort_raises(option):
     with pytest.raises(ValueError, match=f"^initialize: expected .*got '{option}'"):
