@@ -19,8 +19,7 @@ class Options:
         return any(fnmatch.fnmatchcase(function, pattern) for pattern in self.functions)
 
 
-def _read(suffix: str, pattern: str, expected: str) -> re.Match[str] | None:
-    name = f"VIEWBRIDGE_RECORD_{suffix}"
+def _read(name: str, pattern: str, expected: str) -> re.Match[str] | None:
     value = os.environ.get(name, "").strip()
     match = re.fullmatch(pattern, value, re.ASCII | re.IGNORECASE)
     if value and not match:
@@ -29,8 +28,12 @@ def _read(suffix: str, pattern: str, expected: str) -> re.Match[str] | None:
 
 
 def read_options() -> Options:
-    every = _read("EVERY", r"[1-9]\d{0,17}", "a positive integer")
-    limit = _read("LIMIT", r"(\d+(?:\.\d+)?) ?([KMGT]?)(?:i?B)?", "a size such as 500M or 2G")
+    every = _read("VIEWBRIDGE_RECORD_EVERY", r"[1-9]\d{0,17}", "a positive integer")
+    limit = _read(
+        "VIEWBRIDGE_RECORD_LIMIT",
+        r"(\d+(?:\.\d+)?) ?([KMGT]?)(?:i?B)?",
+        "a size such as 500M or 2G",
+    )
     functions = os.environ.get("VIEWBRIDGE_RECORD_FUNCTIONS") or "*"
     return Options(
         Path(os.environ["VIEWBRIDGE_RECORD"]).absolute(),
