@@ -35,6 +35,9 @@ inline void initialize_interpreter(const char* executable) {
   config.parse_argv = 0;
   config.install_signal_handlers = 0;
   config.configure_c_stdio = 0;
+#ifdef Py_GIL_DISABLED
+  config.enable_gil = 1;  // as importing viewbridge would, but later and with a warning
+#endif
   PyStatus status = PyStatus_Ok();
   // Python derives its environment from this path.
   if (executable != nullptr) {
