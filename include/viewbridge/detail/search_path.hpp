@@ -45,8 +45,8 @@ inline void run_with_path(const char* code, const std::string& path) {
 inline void add_packages_of(const std::string& environment) {
   run_with_path(
       "import os, site, sys\n"
-      "packages = os.path.realpath(path) + '/lib/python%d.%d/site-packages' % "
-      "sys.version_info[:2]\n"
+      "version = '%d.%d' % sys.version_info[:2] + 't' * ('t' in sys.abiflags)\n"
+      "packages = os.path.realpath(path) + '/lib/python%s/site-packages' % version\n"
       "if packages not in sys.path: site.addsitedir(packages)\n",
       environment);
 }

@@ -87,7 +87,8 @@ def _examine_python() -> Iterator[Finding]:
 def _examine_variables() -> Iterator[Finding]:
     if home := os.environ.get("PYTHONHOME"):
         yield Finding("note", "PYTHONHOME", f"{home} also applies to an embedded Python. Unset it.")
-    version = f"python{sys.version_info.major}.{sys.version_info.minor}"
+    threading = "t" if sysconfig.get_config_var("Py_GIL_DISABLED") else ""
+    version = f"python{sys.version_info.major}.{sys.version_info.minor}{threading}"
     for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep):
         if any(part.startswith("python3.") and part != version for part in Path(folder).parts):
             yield Finding("problem", "PYTHONPATH", f"{folder} is not for {version}. Take it out.")
