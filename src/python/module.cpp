@@ -49,6 +49,17 @@ std::string find_nvidia_library(const char* name) {
   }
 }
 
+/// The GIL guards every cache and table here. A free-threaded Python turns it on to import this
+/// module, unless it was told not to.
+void require_gil() {
+#ifdef Py_GIL_DISABLED
+  if (nb::module_::import_("sys").attr("_is_gil_enabled")().is(Py_True)) return;
+  throw nb::import_error(
+      "import viewbridge: expected the GIL, which guards its state, got PYTHON_GIL=0 or -X gil=0. "
+      "Leave that out, or set it to 1.");
+#endif
+}
+
 void connect_core() {
   core::blocker = &wait_without_gil;
   core::device_blocker = &wait_as_fence;
@@ -78,6 +89,7 @@ void add_test_hooks(nb::module_& module) {
 }  // namespace
 
 NB_MODULE(_core, module) {
+  require_gil();
   // What outlives Kokkos or Python is left unfreed on purpose.
   nb::set_leak_warnings(false);
   connect_core();
