@@ -6,11 +6,17 @@
 #include "python/errors.hpp"
 
 #define NPY_NO_DEPRECATED_API NPY_1_22_API_VERSION
+// The oldest NumPy that can load the module. 1.26 has the C API of 1.25.
+#define NPY_TARGET_VERSION NPY_1_25_API_VERSION
 #define PY_ARRAY_UNIQUE_SYMBOL viewbridge_numpy_api
 #ifndef VIEWBRIDGE_DEFINE_NUMPY_API
 #define NO_IMPORT_ARRAY
 #endif
 #include <numpy/arrayobject.h>
+
+#if NPY_ABI_VERSION < 0x02000000
+#define PyDataType_ELSIZE(descriptor) ((descriptor)->elsize)
+#endif
 
 namespace viewbridge::python {
 
