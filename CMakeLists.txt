@@ -1,11 +1,17 @@
 # Builds the wheel. The tests, examples and benchmarks use the installed one, from dev/.
 cmake_minimum_required(VERSION 3.22)
-if(NOT SKBUILD)
-  message(FATAL_ERROR "Install viewbridge with pip, then use find_package(viewbridge).")
+if(NOT CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+  include(cmake/subdirectory.cmake)
+  return()
+elseif(NOT SKBUILD)
+  message(FATAL_ERROR "Install viewbridge with pip and use find_package(viewbridge), or give this "
+                      "folder to add_subdirectory in your own project.")
 endif()
 project(viewbridge VERSION ${SKBUILD_PROJECT_VERSION} LANGUAGES CXX)
 
-set(CMAKE_CXX_STANDARD 17)
+if(NOT DEFINED CMAKE_CXX_STANDARD)
+  set(CMAKE_CXX_STANDARD 17)
+endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
@@ -87,6 +93,19 @@ target_precompile_headers(_core PRIVATE <nanobind/nanobind.h> <algorithm> <array
 target_link_libraries(_core PRIVATE viewbridge_tools ${CMAKE_DL_LIBS})
 set_property(TARGET _core PROPERTY INSTALL_RPATH "$ORIGIN")
 
+# Unlike GCC, other compilers need a linker plugin for this, which is often not installed.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  include(CheckIPOSupported)
+  check_ipo_supported(RESULT has_link_time_optimization)
+  set_target_properties(_core viewbridge_tools PROPERTIES
+    INTERPROCEDURAL_OPTIMIZATION_RELEASE ${has_link_time_optimization}
+    INTERPROCEDURAL_OPTIMIZATION_MINSIZEREL ${has_link_time_optimization})
+endif()
+
+set(python_version ${Python_VERSION_MAJOR}.${Python_VERSION_MINOR})
+if(SKBUILD_SOABI MATCHES "[0-9]t")
+  string(APPEND python_version t)
+endif()
 include(CMakePackageConfigHelpers)
 configure_file(cmake/viewbridgeConfig.cmake.in viewbridgeConfig.cmake @ONLY)
 write_basic_package_version_file(viewbridgeConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
@@ -95,7 +114,7 @@ install(TARGETS _core viewbridge_tools LIBRARY DESTINATION viewbridge)
 install(FILES python/kokkos.py DESTINATION .)
 install(DIRECTORY include DESTINATION viewbridge)
 install(
-  FILES cmake/viewbridgePython.cmake
+  FILES cmake/viewbridgePython.cmake cmake/viewbridgeTargets.cmake
         ${PROJECT_BINARY_DIR}/viewbridgeConfig.cmake
         ${PROJECT_BINARY_DIR}/viewbridgeConfigVersion.cmake
   DESTINATION viewbridge/cmake)

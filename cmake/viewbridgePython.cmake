@@ -1,66 +1,78 @@
 # Finds the interpreter that a viewbridge package is installed for, with its headers and library.
 # It asks the interpreter itself: FindPython's results belong to the host, which may have its own.
+# A version here is "3.14", or "3.14t" for a free-threaded build, whose ABI is another.
 
+# Sets <prefix>_executable, _version, _package, _includes and _library. What it lacks is false.
+function(_viewbridge_ask_python prefix python)
+  execute_process(
+    COMMAND "${python}" -c [[
+import importlib.util, os, sys, sysconfig
+sys.path = [folder for folder in sys.path if folder]  # the working folder may hold a checkout
+value = sysconfig.get_config_var
+version = "%d.%d" % sys.version_info[:2] + ("t" if value("Py_GIL_DISABLED") else "")
+
+def first(folders, name):
+    return next((f for f in folders if f and os.path.exists(os.path.join(f, name))), "")
+
+spec = importlib.util.find_spec("viewbridge")
+package = first(spec and spec.submodule_search_locations or [], "cmake/viewbridgeConfig.cmake")
+name = "libpython%s.so" % value("LDVERSION")
+folder = first([os.path.join(sys.base_prefix, "lib"), value("LIBDIR"), value("LIBPL")], name)
+answers = [sys.executable, version, package, first([sysconfig.get_path("include")], "Python.h"),
+           folder and os.path.join(folder, name)]
+sys.stdout.buffer.write(os.fsencode("\nviewbridge:" + ";".join(a or "NOTFOUND" for a in answers)))
+]]
+    OUTPUT_VARIABLE output ERROR_QUIET)
+  set(answers "")
+  if(output MATCHES "\nviewbridge:([^\n]*)")  # a site's start-up files may print too
+    set(answers "${CMAKE_MATCH_1}")
+  endif()
+  foreach(field executable version package includes library)
+    list(POP_FRONT answers answer)
+    set(${prefix}_${field} "${answer}" PARENT_SCOPE)
+  endforeach()
+endfunction()
+
+# The interpreter of that version that imports the folder `package`, or an empty string.
 function(_viewbridge_find_interpreter result package version)
   # An environment keeps its packages in <prefix>/lib/python3.x/site-packages.
   get_filename_component(prefix "${package}/../../../.." ABSOLUTE)
-  find_program(on_path "python${version}" NO_CACHE)
-  find_program(default_on_path python3 NO_CACHE)
-  foreach(candidate "${prefix}/bin/python${version}" "${prefix}/bin/python3" "${Python_EXECUTABLE}"
-                    "${Python3_EXECUTABLE}" "${on_path}" "${default_on_path}")
-    if(NOT EXISTS "${candidate}")
-      continue()
-    endif()
-    execute_process(
-      COMMAND "${candidate}" -c [[
-import importlib.util, os, sys
-found = importlib.util.find_spec("viewbridge").submodule_search_locations
-right = "%d.%d" % sys.version_info[:2] == sys.argv[2]
-sys.exit(not (right and any(os.path.samefile(folder, sys.argv[1]) for folder in found)))
-]] "${package}" ${version}
-      RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
-    if(NOT failed)
-      set(${result} "${candidate}" PARENT_SCOPE)
-      return()
+  file(REAL_PATH "${package}" wanted)
+  foreach(candidate "${prefix}/bin/python${version}" "${prefix}/bin/python3" ${Python_EXECUTABLE}
+                    ${Python3_EXECUTABLE} python${version} python3)
+    _viewbridge_ask_python(candidate "${candidate}")
+    if(candidate_package AND candidate_version STREQUAL version)
+      file(REAL_PATH "${candidate_package}" imported)
+      if(imported STREQUAL wanted)
+        # Not the candidate, which may be a script that starts Python, as pyenv's are.
+        set(${result} "${candidate_executable}" PARENT_SCOPE)
+        return()
+      endif()
     endif()
   endforeach()
   set(${result} "" PARENT_SCOPE)
 endfunction()
 
-function(_viewbridge_find_python package version)
-  _viewbridge_find_interpreter(python "${package}" ${version})
-  if(NOT python)
-    set(viewbridge_NOT_FOUND_MESSAGE
-      "No Python ${version} imports ${package}. Name the one that does in Python_EXECUTABLE."
+# Why this build cannot use the interpreter that _viewbridge_ask_python described, or "".
+function(_viewbridge_check_python result prefix)
+  set(python "${${prefix}_executable}")
+  set(version "${${prefix}_version}")
+  set(${result} "" PARENT_SCOPE)
+  if(NOT ${prefix}_includes)
+    set(${result} "${python} has no Python.h. Install its headers (python3-dev on Debian)."
       PARENT_SCOPE)
-    return()
   endif()
-  foreach(host_version "${Python_VERSION}" "${Python3_VERSION}")
-    if(host_version AND NOT "${host_version}." MATCHES "^${version}\\.")
-      string(CONCAT reason "This build found Python ${host_version}, but viewbridge is installed "
-        "for ${version}, and a process holds only one. Set Python_EXECUTABLE to ${python}.")
-      set(viewbridge_NOT_FOUND_MESSAGE "${reason}" PARENT_SCOPE)
-      return()
+  foreach(finder Python Python3)
+    string(REGEX MATCH "^[0-9]+\\.[0-9]+" found "${${finder}_VERSION}")
+    # Without an SOABI, nothing says whether the host's is free-threaded.
+    if(found AND ("${${finder}_SOABI}" MATCHES "[0-9]t" OR
+                  (NOT ${finder}_SOABI AND version MATCHES "t$")))
+      string(APPEND found t)
+    endif()
+    if(found AND NOT found STREQUAL version)
+      string(CONCAT reason "This build found Python ${found}, but viewbridge is installed for "
+        "${version}, and a process holds only one. Set ${finder}_EXECUTABLE to ${python}.")
+      set(${result} "${reason}" PARENT_SCOPE)
     endif()
   endforeach()
-
-  execute_process(
-    COMMAND "${python}" -c [[
-import os, sys, sysconfig
-value = sysconfig.get_config_var
-folders = [os.path.join(sys.base_prefix, "lib"), value("LIBDIR"), value("LIBPL")]
-libraries = [os.path.join(f, "libpython%s.so" % value("LDVERSION")) for f in folders if f]
-library = next(filter(os.path.exists, libraries), "NOTFOUND")
-print(library, sysconfig.get_path("include"), sep=";", end="")
-]]
-    OUTPUT_VARIABLE paths)
-  list(POP_FRONT paths library)
-  if(NOT EXISTS "${paths}/Python.h")
-    set(viewbridge_NOT_FOUND_MESSAGE
-      "${python} has no Python.h. Install its headers (python3-dev on Debian)." PARENT_SCOPE)
-    return()
-  endif()
-  set(viewbridge_PYTHON_EXECUTABLE "${python}" PARENT_SCOPE)
-  set(_viewbridge_python_includes "${paths}" PARENT_SCOPE)
-  set(_viewbridge_python_library "${library}" PARENT_SCOPE)
 endfunction()
