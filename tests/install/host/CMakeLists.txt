@@ -14,8 +14,12 @@ else()
 endif()
 file(WRITE "${PROJECT_BINARY_DIR}/python.txt" "${viewbridge_PYTHON_EXECUTABLE}")
 
-# The headers of an imported target would count as system ones, whose warnings are hidden.
+# The headers of an imported target count as system ones, whose warnings are hidden. Only Python's
+# should be, here.
 set_property(TARGET viewbridge::viewbridge PROPERTY IMPORTED_NO_SYSTEM ON)
+get_target_property(folders viewbridge::viewbridge INTERFACE_INCLUDE_DIRECTORIES)
+list(GET folders 1 python_headers)
+include_directories(SYSTEM "${python_headers}")
 add_compile_options(-Wall -Wextra -Werror)
 
 add_library(job STATIC job.cpp)
