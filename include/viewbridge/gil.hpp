@@ -3,6 +3,8 @@
 #include <Python.h>
 
 #include <stdexcept>
+#include <viewbridge/detail/parking.hpp>
+#include <viewbridge/detail/python_end.hpp>
 #include <viewbridge/detail/without_traps.hpp>
 
 namespace viewbridge {
@@ -19,8 +21,15 @@ inline int open_gil_scopes = 0;
 // The tag keeps the loader from binding to the smaller class of a library with older headers.
 class __attribute__((abi_tag("floats"))) Gil {
  public:
-  Gil() : state_(acquire()) { ++detail::open_gil_scopes; }
+  Gil() : state_(acquire()) {
+    ++detail::open_gil_scopes;
+    detail::PythonEnd::note_gil_taken();
+  }
   ~Gil() {
+    if (detail::python_is_finalizing()) {
+      detail::park_if_ended();
+      return;
+    }
     --detail::open_gil_scopes;
     PyGILState_Release(state_);
   }
@@ -34,7 +43,7 @@ class __attribute__((abi_tag("floats"))) Gil {
           "viewbridge: Python is not running. Create a viewbridge::Session first, and make no "
           "call once the process has begun to exit.");
     }
-    return PyGILState_Ensure();
+    return detail::take_gil();
   }
 
   detail::WithoutTraps without_traps_;

@@ -10,7 +10,17 @@
 #include <utility>
 #include <viewbridge/detail/attach_on_import.hpp>
 #include <viewbridge/detail/bound_argument.hpp>
+#include <viewbridge/detail/exit_request.hpp>
 #include <viewbridge/viewbridge.hpp>
+
+namespace viewbridge::detail {
+
+VIEWBRIDGE_LOCAL inline const bool nanobind_translates = translate_with([] {
+  nanobind::register_exception_translator(
+      [](const std::exception_ptr& error, void* /*payload*/) { translate_exit_request(error); });
+});
+
+}  // namespace viewbridge::detail
 
 namespace NB_NAMESPACE {
 namespace detail {

@@ -3,6 +3,8 @@
 #include <Python.h>
 
 #include <utility>
+#include <viewbridge/detail/parking.hpp>
+#include <viewbridge/detail/python_end.hpp>
 #include <viewbridge/gil.hpp>
 
 namespace viewbridge {
@@ -18,7 +20,7 @@ class Object {
     return *this;
   }
   ~Object() {
-    if (object_ != nullptr && Py_IsInitialized() != 0) drop(object_);
+    if (object_ != nullptr) drop(object_);
   }
 
   /// Takes over the caller's reference.
@@ -31,7 +33,7 @@ class Object {
   /// Adds a reference of its own.
   static Object borrow(PyObject* object) {
     if (object != nullptr && Py_IsInitialized() != 0) {
-      const PyGILState_STATE state = PyGILState_Ensure();
+      const PyGILState_STATE state = detail::take_gil();
       Py_INCREF(object);
       PyGILState_Release(state);
     }
@@ -45,10 +47,11 @@ class Object {
 
  private:
   __attribute__((noinline)) static void drop(PyObject* object) noexcept {
-    const detail::WithoutTraps without_traps;  // a finalizer may compute
-    const PyGILState_STATE state = PyGILState_Ensure();
-    Py_DECREF(object);
-    PyGILState_Release(state);
+    const auto release = [](void* reference) {
+      const detail::WithoutTraps without_traps;  // a finalizer may compute
+      Py_DECREF(static_cast<PyObject*>(reference));
+    };
+    detail::PythonEnd::unless_too_late(release, object);
   }
 
   PyObject* object_ = nullptr;

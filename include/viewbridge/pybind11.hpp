@@ -6,7 +6,17 @@
 #include <type_traits>
 #include <viewbridge/detail/attach_on_import.hpp>
 #include <viewbridge/detail/bound_argument.hpp>
+#include <viewbridge/detail/exit_request.hpp>
 #include <viewbridge/viewbridge.hpp>
+
+namespace viewbridge::detail {
+
+VIEWBRIDGE_LOCAL inline const bool pybind11_translates = translate_with([] {
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11's signature
+  pybind11::register_exception_translator([](std::exception_ptr e) { translate_exit_request(e); });
+});
+
+}  // namespace viewbridge::detail
 
 namespace PYBIND11_NAMESPACE {
 namespace detail {

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include <viewbridge/detail/python_end.hpp>
 
 #include "core/ordering.hpp"
 #include "core/runtimes.hpp"
@@ -50,6 +51,7 @@ nb::list describe_runtimes() {
 }  // namespace
 
 void add_lifecycle(nb::module_& module) {
+  if (!detail::PythonEnd::watch(nullptr)) throw nb::python_error();
   module.def("initialize", &initialize);
   module.def("finalize", &finalize);
   module.def("is_initialized", &core::is_initialized,

@@ -13,6 +13,7 @@
 #include <viewbridge/detail/export_view.hpp>
 #include <viewbridge/detail/forms.hpp>
 #include <viewbridge/detail/new_reference.hpp>
+#include <viewbridge/detail/parking.hpp>
 #include <viewbridge/detail/python_error.hpp>
 #include <viewbridge/intent.hpp>
 #include <viewbridge/named.hpp>
@@ -56,7 +57,9 @@ class Argument {
     }
     if (object_ == nullptr) throw_python_error("viewbridge::Function");
   }
-  ~Argument() { Py_DECREF(object_); }
+  ~Argument() {
+    if (!python_is_finalizing()) Py_DECREF(object_);  // or else this thread has lost the GIL
+  }
   Argument(const Argument&) = delete;
   Argument& operator=(const Argument&) = delete;
 

@@ -15,6 +15,7 @@
 #include <viewbridge/detail/forms.hpp>
 #include <viewbridge/detail/new_reference.hpp>
 #include <viewbridge/detail/owner.hpp>
+#include <viewbridge/detail/parking.hpp>
 #include <viewbridge/detail/result.hpp>
 
 namespace viewbridge::detail {
@@ -36,6 +37,7 @@ template <class Callable>
 auto parameters_of(const Callable&) -> decltype(parameters_of(&Callable::operator()));
 
 VIEWBRIDGE_COLD inline void raise_in_python(const std::exception& error) {
+  if (const auto* request = dynamic_cast<const ExitRequest*>(&error)) return request->raise_again();
   const bool is_refusal = dynamic_cast<const ConversionError*>(&error) != nullptr;
   const Object package = Object::steal(PyImport_ImportModule("viewbridge"));
   const Object type = Object::steal(
@@ -61,9 +63,12 @@ void run_callback(const Action& action) {
   } catch (const std::exception&) {
     failure = std::current_exception();
   } catch (...) {
+    park_if_ended();
     failure = std::make_exception_ptr(std::runtime_error("callback: it threw no std::exception."));
   }
+  ParkIfEnded parking;
   PyEval_RestoreThread(thread);
+  parking.disarm();
   order_around_callback();
   if (failure) std::rethrow_exception(failure);
 }

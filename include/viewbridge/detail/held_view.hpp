@@ -3,6 +3,7 @@
 #include <Python.h>
 
 #include <Kokkos_Core.hpp>
+#include <viewbridge/detail/parking.hpp>
 
 namespace viewbridge::detail {
 
@@ -31,7 +32,7 @@ struct HeldView {
 
   void assign(const View& source) noexcept {
     if (needs_gil()) {
-      const PyGILState_STATE state = PyGILState_Ensure();
+      const PyGILState_STATE state = take_gil();
       view = source;
       PyGILState_Release(state);
     } else {

@@ -11,6 +11,7 @@
 #include <stdexcept>
 #include <string>
 #include <viewbridge/detail/loader.hpp>
+#include <viewbridge/detail/python_end.hpp>
 #include <viewbridge/detail/python_error.hpp>
 
 namespace viewbridge::detail {
@@ -64,12 +65,12 @@ inline void prepare_interpreter() {
 /// The part of finalizing that users can see. Only the thread that started Python can do the rest,
 /// and only while no call is under way.
 inline void run_python_exit_handlers() {
-  if (Py_IsInitialized() == 0) return;
-  const WithoutTraps without_traps;
-  const PyGILState_STATE state = PyGILState_Ensure();
-  PyRun_SimpleString("import atexit; atexit._run_exitfuncs()");
-  flush_python_output();
-  PyGILState_Release(state);
+  const auto run = [](void* /*nothing*/) {
+    const WithoutTraps without_traps;
+    PyRun_SimpleString("import atexit; atexit._run_exitfuncs()");
+    flush_python_output();
+  };
+  PythonEnd::unless_too_late(run, nullptr);
 }
 
 /// Finalizes Python from a `thread_local` of the main thread. `exit` destroys those before any
@@ -118,6 +119,7 @@ inline void start_python(const char* executable) {
   static std::mutex starting;
   const std::lock_guard<std::mutex> lock(starting);
   if (Py_IsInitialized() != 0) return;
+  PythonEnd::refuse_second_start();
 
   // Extension modules look for libpython's symbols globally, and a plugin that was loaded with
   // RTLD_LOCAL hides them.

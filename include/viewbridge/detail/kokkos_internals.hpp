@@ -1,12 +1,16 @@
 // Every use of Kokkos's private interface: reference counts, and a raw copy.
 #pragma once
 
+#include <pthread.h>
+
 #include <Kokkos_Core.hpp>
 #include <cstddef>
+#include <cstdlib>
 #include <mutex>
 #include <string>
 #include <utility>
 #include <viewbridge/detail/attributes.hpp>
+#include <viewbridge/detail/gate.hpp>
 #include <viewbridge/detail/view_traits.hpp>
 #include <viewbridge/object.hpp>
 
@@ -54,9 +58,18 @@ inline Tracker track(Record* record) {
 
 inline void retain_record(void* record) { Record::increment(static_cast<Record*>(record)); }
 
-inline void release_record(void* record) {
-  // Kokkos aborts when memory is freed after finalize. Left unfreed, it stays readable.
-  if (Kokkos::is_initialized()) Record::decrement(static_cast<Record*>(record));
+/// Python's threads go on freeing while the host finalizes Kokkos.
+using KokkosGate = Gate<Record>;
+
+/// Kokkos aborts when memory is freed after finalize. Left unfreed, it stays readable.
+VIEWBRIDGE_LOCAL inline void release_record(void* allocation) {
+  auto* const record = static_cast<Record*>(allocation);
+  if (!Kokkos::is_initialized()) return;
+  if (record->use_count() > 1) {
+    Record::decrement(record);
+  } else if (const KokkosGate gate; gate.admits() && Kokkos::is_initialized()) {
+    Record::decrement(record);
+  }
 }
 
 inline std::string label_of_record(void* record) {
@@ -72,15 +85,35 @@ class VIEWBRIDGE_LOCAL PythonRecord final : public Record {
 
   static bool is_one(const Record& record) { return record.head() == &shared().header; }
 
+  /// As early as possible: a hook that is pushed from another makes Kokkos run that one twice.
+  static void watch_kokkos() {
+    const std::lock_guard<std::mutex> lock(shared().mutex);
+    // Only these versions can start again.
+    if (KOKKOS_VERSION < 30700 && shared().phase == Phase::ended) shared().phase = Phase::unwatched;
+    if (shared().phase != Phase::unwatched) return;
+    shared().phase = Phase::watched;
+    KokkosGate::open();
+    Kokkos::push_finalize_hook(&leak_all);
+    // With no finalize, Kokkos still says that it is initialized when its statics are gone.
+    std::atexit(&KokkosGate::close_to_all);
+  }
+
   std::string get_label() const override { return label_; }
 
  private:
   struct Root final : Record {};
 
+  enum class Phase { unwatched, watched, ended };
+
   struct Shared {
+    Shared() {
+      const auto unlock = [] { shared().mutex.unlock(); };
+      pthread_atfork([] { shared().mutex.lock(); }, unlock, unlock);
+    }
+
     std::mutex mutex;
     PythonRecord* newest = nullptr;
-    bool hooked = false;
+    Phase phase = Phase::unwatched;
     Root root;                                      // Kokkos's debug builds keep a list here
     Kokkos::Impl::SharedAllocationHeader header{};  // never read, but it may not be null
   };
@@ -103,8 +136,9 @@ class VIEWBRIDGE_LOCAL PythonRecord final : public Record {
             ),
         owner_(std::move(owner)),
         label_(std::move(label)) {
+    if (KOKKOS_VERSION < 30700) watch_kokkos();
     const std::lock_guard<std::mutex> lock(shared().mutex);
-    if (!std::exchange(shared().hooked, true)) Kokkos::push_finalize_hook(&leak_all);
+    if (shared().phase == Phase::ended) increment(this);  // made in a later finalize hook
     older_ = std::exchange(shared().newest, this);
     if (older_ != nullptr) older_->newer_ = this;
   }
@@ -121,8 +155,9 @@ class VIEWBRIDGE_LOCAL PythonRecord final : public Record {
 
   /// Kokkos aborts when a count reaches zero after finalize, so make sure that none does.
   static void leak_all() {
+    KokkosGate::close();
     const std::lock_guard<std::mutex> lock(shared().mutex);
-    shared().hooked = false;
+    shared().phase = Phase::ended;
     for (auto* record = shared().newest; record != nullptr; record = record->older_) {
       increment(record);
     }

@@ -6,6 +6,7 @@
 #include <Kokkos_Core.hpp>
 #include <type_traits>
 #include <utility>
+#include <viewbridge/detail/kokkos_internals.hpp>
 #include <viewbridge/detail/python_error.hpp>
 #include <viewbridge/object.hpp>
 
@@ -41,7 +42,10 @@ inline constexpr bool is_container<T, std::void_t<typename T::allocator_type>> =
 template <class Value>
 void destroy_held(PyObject* capsule) {
   // The value may contain Views, which must not be freed after Kokkos::finalize.
-  if (Kokkos::is_initialized()) delete static_cast<Value*>(PyCapsule_GetPointer(capsule, nullptr));
+  const KokkosGate gate;
+  if (gate.admits() && Kokkos::is_initialized()) {
+    delete static_cast<Value*>(PyCapsule_GetPointer(capsule, nullptr));
+  }
 }
 
 /// The caller holds the GIL.

@@ -4,8 +4,11 @@
 #include <viewbridge/abi.h>
 
 #include <string>
+#include <utility>
 #include <viewbridge/detail/attributes.hpp>
+#include <viewbridge/detail/exit_request.hpp>
 #include <viewbridge/detail/launcher.hpp>
+#include <viewbridge/detail/python_end.hpp>
 #include <viewbridge/errors.hpp>
 #include <viewbridge/object.hpp>
 
@@ -13,7 +16,10 @@ namespace viewbridge::detail {
 
 /// `str(object)`, or nothing when `object` is empty or that fails.
 inline std::string text_of(const Object& object) {
-  const Object text = Object::steal(object ? PyObject_Str(object.get()) : nullptr);
+  // PyObject_Str runs signal handlers, so a pending Ctrl-C would be cleared below.
+  const Object text = !object || PyUnicode_CheckExact(object.get())
+                          ? object
+                          : Object::steal(PyObject_Str(object.get()));
   const Object bytes = Object::steal(
       text ? PyUnicode_AsEncodedString(text.get(), "utf-8", "backslashreplace") : nullptr);
   if (!bytes) {
@@ -24,15 +30,15 @@ inline std::string text_of(const Object& object) {
 }
 
 inline void flush_python_output() noexcept {
-  if (Py_IsInitialized() == 0) return;
-  const WithoutTraps without_traps;
-  const PyGILState_STATE state = PyGILState_Ensure();
-  for (const char* name : {"stdout", "stderr"}) {
-    PyObject* stream = PySys_GetObject(name);
-    if (stream != nullptr) Py_XDECREF(PyObject_CallMethod(stream, "flush", nullptr));
-    PyErr_Clear();
-  }
-  PyGILState_Release(state);
+  const auto flush = [](void* /*nothing*/) {
+    const WithoutTraps without_traps;
+    for (const char* name : {"stdout", "stderr"}) {
+      PyObject* stream = PySys_GetObject(name);
+      if (stream != nullptr) Py_XDECREF(PyObject_CallMethod(stream, "flush", nullptr));
+      PyErr_Clear();
+    }
+  };
+  PythonEnd::unless_too_late(flush, nullptr);
 }
 
 VIEWBRIDGE_COLD inline Object take_exception() {
@@ -81,8 +87,10 @@ VIEWBRIDGE_COLD inline std::string with_rank(const std::string& text) {
   }
   // Many hosts abort on an error, which would lose what the model printed before it.
   flush_python_output();
-  throw PythonError(with_rank(context), Py_TYPE(exception.get())->tp_name, message,
+  PythonError error(with_rank(context), Py_TYPE(exception.get())->tp_name, message,
                     traceback_of(exception));
+  throw_if_exit_request(error, exception);
+  throw std::move(error);
 }
 
 /// Owns the result of a C API function that returns a new reference.

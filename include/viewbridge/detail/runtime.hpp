@@ -28,7 +28,10 @@ struct VIEWBRIDGE_LOCAL Runtime {
   }
 
   static const char* initialize(int32_t argc, char** argv) {
-    return error_text_of([&] { Kokkos::initialize(argc, argv); });
+    return error_text_of([&] {
+      Kokkos::initialize(argc, argv);
+      PythonRecord::watch_kokkos();
+    });
   }
 
   static const char* finalize() {

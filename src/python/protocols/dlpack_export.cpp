@@ -6,6 +6,7 @@
 #include <new>
 #include <optional>
 #include <utility>
+#include <viewbridge/detail/python_end.hpp>
 
 #include "core/array.hpp"
 #include "core/errors.hpp"
@@ -19,11 +20,11 @@ namespace {
 /// A consumer may call this on any thread, and after Python has finalized.
 template <class Managed>
 void release(Managed* managed) {
-  if (Py_IsInitialized() == 0) return;
-  const PyGILState_STATE state = PyGILState_Ensure();
-  Py_DECREF(static_cast<PyObject*>(managed->context));
-  PyMem_Free(managed);
-  PyGILState_Release(state);
+  const auto free = [](void* tensor) {
+    Py_DECREF(static_cast<PyObject*>(static_cast<Managed*>(tensor)->context));
+    PyMem_Free(tensor);
+  };
+  detail::PythonEnd::unless_too_late(free, managed);
 }
 
 template <class Managed>
