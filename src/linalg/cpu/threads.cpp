@@ -101,14 +101,12 @@ class Pool {
   cpu_set_t allowed_{};
 };
 
-Pool& pool() {
-  // Never destroyed. The child of a fork has none of the threads, and starts afresh.
-  static Pool* current = [] {
-    pthread_atfork(nullptr, nullptr, [] { current = new Pool; });
-    return new Pool;
-  }();
-  return *current;
-}
+// Never destroyed. The child of a fork has none of the threads, and starts afresh. It is made at
+// once, since a fork during another thread's first use would leave a local static locked.
+Pool* pool = [] {
+  pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
+  return new Pool;
+}();
 
 }  // namespace
 
@@ -121,7 +119,7 @@ Crew::Crew(long long wanted) {
 }
 
 void Crew::run(const std::function<void()>& work) const {
-  size_ > 1 ? pool().run(size_ - 1, allowed_, work) : work();
+  size_ > 1 ? pool->run(size_ - 1, allowed_, work) : work();
 }
 
 }  // namespace viewbridge::linalg::cpu
