@@ -34,6 +34,11 @@ class Writer:
         self._path = self._options.path if rank is None else path_of_rank(self._options.path, rank)
         self._ranks = (0, 1) if rank is None else (rank, ranks)
         self._store: Store | None = None
+        # A child has to close its copy of the file, so no fork may find it half open.
+        self._opening = opening = threading.RLock()
+        os.register_at_fork(
+            before=opening.acquire, after_in_parent=opening.release, after_in_child=opening.release
+        )
         self._process = os.getpid()
         self._takes_turns = False  # whether the thread works only while a caller waits for it
         self._next_turn = 0.0
@@ -74,6 +79,8 @@ class Writer:
             self._parameters[name] = parameters_of(function)
         facts = (number, unnamed, named, result, error, seconds, nbytes + 64)
         with self._changed:
+            if self._is_closing:  # or a busy daemon thread would keep the process from ending
+                return
             if self._thread.ident is None:
                 self._takes_turns = _may_share_hdf5()
                 self._thread.start()
@@ -133,7 +140,8 @@ class Writer:
         signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
         reason = ""
         try:
-            self._store = store = Store(self._path, self._options.limit, *self._ranks)
+            with self._opening:
+                self._store = store = Store(self._path, self._options.limit, *self._ranks)
             while self._write_batch(store):
                 pass
         except FileExistsError:
@@ -152,9 +160,10 @@ class Writer:
                     self._changed.notify_all()
 
     def _close_store(self) -> None:
-        if self._store is not None:
-            self._store.close()
-            self._store = None
+        with self._opening:
+            if self._store is not None:
+                self._store.close()
+                self._store = None
 
     def _close(self) -> None:
         if os.getpid() != self._process:

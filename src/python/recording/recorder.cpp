@@ -62,7 +62,7 @@ void or_stop(const Action& action) {
     action();
   } catch (const std::exception& error) {
     const auto* raised = dynamic_cast<const nb::python_error*>(&error);
-    if (raised != nullptr && raised->matches(PyExc_KeyboardInterrupt)) throw;
+    if (raised != nullptr && !raised->matches(PyExc_Exception)) throw;  // Ctrl-C or sys.exit
     stop(describe_error(error));
   }
 }
@@ -201,7 +201,8 @@ class PendingCall {
       const Imported imported = import_to_copy(object);
       return make_view(imported.array, Role::lent);
     }));
-    if (!view) PyErr_Clear();
+    if (!view && PyErr_ExceptionMatches(PyExc_Exception) == 0) throw nb::python_error();
+    PyErr_Clear();
     return view;
   }
 
@@ -234,11 +235,22 @@ class PendingCall {
   Clock::time_point start_;
 };
 
+/// No new exit handler would run any more, and HDF5 crashes at exit without h5py's.
+void refuse_start_during_exit() {
+  const nb::module_ threading = nb::module_::import_("threading");
+  if (!nb::bool_(nb::getattr(threading, "_SHUTTING_DOWN", nb::none()))) return;
+  const nb::object current = threading.attr("current_thread")();
+  if (current.is(threading.attr("main_thread")()) || nb::bool_(current.attr("daemon"))) {
+    throw core::Refusal("the first call came while Python was exiting. Make one earlier.");
+  }
+}
+
 Recorder::Function& function_named(const char* name) {
   Recorder& state = recorder();
   const auto known = state.functions.find(name);
   if (known != state.functions.end()) return known->second;
   if (!state.writer) {
+    refuse_start_during_exit();
     const nb::object rank = detail::launcher_rank() != nullptr && tools::mpi_size() != 1
                                 ? nb::object(nb::int_(tools::mpi_rank()))
                                 : nb::none();
@@ -305,6 +317,8 @@ void add_recorder(nb::module_& module) {
       .def_ro("before", &Captured::before)
       .def_ro("after", &Captured::after);
   module.def("stop_recording", [](nb::handle reason) { stop(text_of(reason)); });
+  // It notes the start of Python's exit only if it is loaded by then.
+  if (is_recording()) nb::module_::import_("threading");
 }
 
 }  // namespace viewbridge::python
