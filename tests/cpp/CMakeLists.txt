@@ -25,13 +25,18 @@ add_cpp_test(process_test process_test.cpp)
 # A program that knows nothing of Python loads a plugin that starts it.
 add_library(plugin MODULE plugin.cpp)
 target_link_libraries(plugin PRIVATE viewbridge::embed)
+target_compile_options(plugin PRIVATE $<$<NOT:$<BOOL:${Kokkos_ENABLE_CUDA}>>:-O0>)
+warn_about_viewbridge(plugin)
 add_executable(plugin_loader plugin_loader.cpp)
 target_link_libraries(plugin_loader PRIVATE ${CMAKE_DL_LIBS})
 add_dependencies(cpp_tests plugin plugin_loader)
 # Under a second name, it is a second library with a Session of its own.
 add_custom_command(TARGET plugin POST_BUILD
                    COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:plugin> second_plugin.so)
-add_test(NAME plugins_share_python COMMAND plugin_loader $<TARGET_FILE:plugin> ./second_plugin.so)
+add_test(NAME plugins_share_python COMMAND plugin_loader $<TARGET_FILE:plugin> kokkos session sum
+         ./second_plugin.so kokkos session sum end_session
+         $<TARGET_FILE:plugin> sum end_session end_kokkos)
+set_tests_properties(plugins_share_python PROPERTIES FAIL_REGULAR_EXPRESSION "error: ")
 
 function(add_compile_error_test name message)
   add_library(unsupported_${name} OBJECT EXCLUDE_FROM_ALL unsupported.cpp)

@@ -1,17 +1,21 @@
+// Each argument is a library to load, or a step for the latest one to run.
 #include <dlfcn.h>
 
 #include <cstdio>
+#include <string_view>
+#include <vector>
 
-int main(int /*argc*/, char** argv) {
-  void* first = dlopen(argv[1], RTLD_NOW | RTLD_LOCAL);
-  void* second = dlopen(argv[2], RTLD_NOW | RTLD_LOCAL);
-  if (first == nullptr || second == nullptr) {
-    std::puts(dlerror());
-    return 1;
+int main(int argc, char** argv) {
+  std::vector<void*> libraries;
+  for (int index = 1; index < argc; ++index) {
+    const std::string_view argument = argv[index];
+    if (argument.size() > 3 && argument.substr(argument.size() - 3) == ".so") {
+      libraries.push_back(dlopen(argv[index], RTLD_NOW | RTLD_LOCAL));
+      if (libraries.back() != nullptr) continue;
+      std::fprintf(stderr, "error: %s\n", dlerror());
+      return 1;
+    }
+    reinterpret_cast<void (*)(const char*)>(dlsym(libraries.back(), "run_step"))(argv[index]);
   }
-  using Run = int (*)(void*);
-  const int status = reinterpret_cast<Run>(dlsym(first, "run_plugin"))(dlsym(second, "run_plugin"));
-  dlclose(first);
-  dlclose(second);
-  return status;
+  for (void* library : libraries) dlclose(library);
 }

@@ -1,11 +1,10 @@
 """initialize and finalize, each time in a new process."""
 
-import shutil
-
 import pytest
 
 import viewbridge as vb
-from project import MODULES, needs_cuda, on_gpu, run_python
+from own_kokkos import copy_with_own_kokkos
+from project import needs_cuda, on_gpu, run_python
 
 
 def test_without_any_kokkos_they_only_keep_track():
@@ -39,10 +38,8 @@ print(ported.is_initialized())
 
 @pytest.mark.parametrize("order", ["first, second", "second, first"])
 def test_two_extensions_each_run_and_finalize_once(order, tmp_path):
-    # A copy is a library of its own, which has its own Kokkos where that is static.
     for package in ("first", "second"):
-        (tmp_path / package).mkdir()
-        shutil.copy(next(MODULES.glob("ported.*.so")), tmp_path / package)
+        copy_with_own_kokkos("ported", tmp_path / package)
     output = run_python(f"""
 import importlib, sys, viewbridge as vb
 sys.path.append({str(tmp_path)!r})

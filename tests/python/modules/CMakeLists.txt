@@ -1,6 +1,6 @@
 add_custom_target(python_tests)
 add_dependencies(python_tests lorenz96 life_cycle column_physics molecular_dynamics
-                 molecular_dynamics_library tool_programs)
+                 molecular_dynamics_library tool_programs plugin plugin_loader)
 
 pybind11_add_module(with_pybind11 NO_EXTRAS with_pybind11.cpp)
 nanobind_add_module(with_nanobind NOMINSIZE NB_SUPPRESS_WARNINGS with_nanobind.cpp)  # nvcc has no -Os
