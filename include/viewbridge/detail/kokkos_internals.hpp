@@ -67,9 +67,10 @@ VIEWBRIDGE_LOCAL inline void release_record(void* allocation) {
   if (!Kokkos::is_initialized()) return;
   if (record->use_count() > 1) {
     Record::decrement(record);
-  } else if (const KokkosGate gate; gate.admits() && Kokkos::is_initialized()) {
-    Record::decrement(record);
+    return;
   }
+  const KokkosGate gate;
+  if (gate.admits() && Kokkos::is_initialized()) Record::decrement(record);
 }
 
 inline std::string label_of_record(void* record) {
