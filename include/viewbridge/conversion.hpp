@@ -1,7 +1,6 @@
 // Views to Python objects and back, without a copy.
 #pragma once
 
-#include <type_traits>
 #include <utility>
 #include <viewbridge/detail/api.hpp>
 #include <viewbridge/detail/export_view.hpp>

@@ -1,4 +1,4 @@
-// Everything but the MPI, pybind11, nanobind and pykokkos adapters.
+// Everything but Recorded, Shadow, Guard, and the MPI, pybind11, nanobind and pykokkos adapters.
 #pragma once
 
 #include <viewbridge/any_view.hpp>

@@ -3,7 +3,6 @@
 
 #include <viewbridge/abi.h>
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>

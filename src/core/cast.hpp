@@ -3,8 +3,6 @@
 
 #include <viewbridge/abi.h>
 
-#include <cstdint>
-
 #include "core/copy_plan.hpp"
 
 namespace viewbridge::core {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/blocking.hpp"
+#include "linalg/cpu/lapack_users.hpp"
 #include "linalg/engine.hpp"
 #include "linalg/programs.hpp"
 
@@ -14,7 +15,7 @@ void run_on_host(Index operations, const Work& work) {
   if (operations < worth_unlocking) {
     work();
   } else {
-    core::run_unlocked(work);
+    core::run_unlocked([&] { cpu::run_as_lapack_user(work); });
   }
 }
 

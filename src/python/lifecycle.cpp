@@ -3,12 +3,11 @@
 #include <nanobind/stl/vector.h>
 
 #include <string>
-#include <utility>
 #include <vector>
 #include <viewbridge/detail/python_end.hpp>
 
-#include "core/ordering.hpp"
 #include "core/runtimes.hpp"
+#include "core/space.hpp"
 #include "python/tools/instrumentation.hpp"
 #include "tools/attached.hpp"
 #include "tools/standalone.hpp"

@@ -7,12 +7,12 @@
 #include <string>
 
 #include "core/array.hpp"
-#include "core/copy.hpp"
 #include "core/dtype.hpp"
 #include "core/errors.hpp"
 #include "python/arguments.hpp"
 #include "python/import_array.hpp"
 #include "python/new_view.hpp"
+#include "python/tools/instrumentation.hpp"
 #include "python/view.hpp"
 
 namespace viewbridge::python {

@@ -13,6 +13,7 @@
 #include "core/overlap.hpp"
 #include "python/frameworks/jax.hpp"
 #include "python/new_view.hpp"
+#include "python/tools/instrumentation.hpp"
 #include "python/values.hpp"
 #include "python/view.hpp"
 

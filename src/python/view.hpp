@@ -10,7 +10,7 @@
 #include "core/backend.hpp"
 #include "core/ordering.hpp"
 #include "python/errors.hpp"
-#include "python/tools/instrumentation.hpp"
+#include "python/tools/allocation_event.hpp"
 
 namespace viewbridge::python {
 

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "tools/fork_safe_mutex.hpp"
 #include "tools/source.hpp"
 
 namespace viewbridge::tools {
@@ -45,7 +46,7 @@ class Attached final : public Source {
 
 std::array<Attached*, most_copies> copies{};
 std::atomic<std::size_t> copy_count = 0;
-std::mutex changing;
+ForkSafeMutex& changing = *new ForkSafeMutex;  // never destroyed, since tools stop during exit
 
 /// A callback has no argument that says which Kokkos calls, so each gets functions of its own.
 template <std::size_t Copy, Slot S, class Function = typename SlotType<S>::Function>

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <utility>
 
+#include "tools/fork_safe_mutex.hpp"
 #include "tools/hub.hpp"
 #include "tools/signatures.hpp"
 
@@ -89,7 +90,7 @@ class Backlog final : public Listener {
 
   std::function<bool()> is_ready_;
   std::function<Listeners()> start_;
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::deque<Record> records_;
   std::uint64_t last_key_ = 0;
   bool has_overflowed_ = false;

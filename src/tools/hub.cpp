@@ -9,6 +9,8 @@
 #include <string_view>
 #include <utility>
 
+#include "tools/fork_safe_mutex.hpp"
+
 namespace viewbridge::tools::hub {
 namespace {
 
@@ -24,7 +26,7 @@ struct Section {
 };
 
 struct State {
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   std::shared_ptr<const Listeners> listeners = std::make_shared<Listeners>();
   std::map<std::pair<const void*, std::uint32_t>, Section> sections;
   std::uint32_t last_section = 0;

@@ -4,6 +4,8 @@
 
 #include <mutex>
 
+#include "tools/fork_safe_mutex.hpp"
+
 namespace viewbridge::tools {
 namespace {
 
@@ -11,7 +13,7 @@ namespace {
 thread_local ThreadState* current = nullptr;
 
 struct Pool {
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   std::vector<std::uint32_t> free_numbers;
   std::uint32_t next_number = 0;
   pthread_key_t key{};

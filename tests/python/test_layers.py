@@ -87,7 +87,12 @@ def test_the_rows_form_no_cycle():
 
 
 def test_the_files_form_no_cycle(uses):
-    assert cycle_in(uses) == []
+    """A source file counts as one with its header."""
+    units = {}
+    for file, others in uses.items():
+        unit = file.replace(".cpp", ".hpp")
+        units.setdefault(unit, set()).update(others - {unit})
+    assert cycle_in(units) == []
 
 
 def test_each_module_that_cpp_calls_back_is_listed():

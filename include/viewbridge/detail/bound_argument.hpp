@@ -4,7 +4,6 @@
 #include <viewbridge/abi.h>
 
 #include <type_traits>
-#include <utility>
 #include <viewbridge/detail/api.hpp>
 #include <viewbridge/detail/import_view.hpp>
 #include <viewbridge/intent.hpp>

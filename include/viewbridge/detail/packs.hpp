@@ -7,7 +7,6 @@
 #include <string>
 #include <type_traits>
 #include <utility>
-#include <viewbridge/detail/attributes.hpp>
 #include <viewbridge/detail/view_traits.hpp>
 #include <viewbridge/errors.hpp>
 #include <viewbridge/pack_traits.hpp>

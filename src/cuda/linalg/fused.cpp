@@ -3,7 +3,6 @@
 #include <climits>
 #include <map>
 #include <tuple>
-#include <utility>
 
 #include "core/errors.hpp"
 #include "cuda/linalg/engine.hpp"

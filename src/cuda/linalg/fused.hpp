@@ -1,9 +1,6 @@
 // The fused kernels for small matrices: how each is compiled, and launched.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "cuda/nvrtc.hpp"
 #include "linalg/fused/job.hpp"
 #include "linalg/matrices.hpp"

@@ -1,6 +1,5 @@
 #include "cuda/linalg/station.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "cuda/linalg/libraries.hpp"

@@ -1,11 +1,11 @@
 // Calls a LAPACK that someone else has loaded. Its integers have 32 bits.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <tuple>
 #include <type_traits>
 
+#include "linalg/cpu/lapack_users.hpp"
 #include "linalg/matrices.hpp"
 
 namespace viewbridge::linalg::cpu {
@@ -65,6 +65,7 @@ class Routines {
     if (addresses_[index] == nullptr) {
       addresses_[index] =
           find_routine("sdcz"[index] + std::string(is_complex(type) ? complex_name_ : name_));
+      wait_for_lapack_users_at_fork_and_exit();
     }
     return Routine(addresses_[index]);
   }

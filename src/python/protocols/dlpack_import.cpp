@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <string>
-#include <utility>
 
 #include "core/array.hpp"
 #include "core/cuda_driver.hpp"

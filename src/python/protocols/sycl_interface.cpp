@@ -3,7 +3,6 @@
 #include <string>
 
 #include "core/array.hpp"
-#include "core/errors.hpp"
 #include "core/space.hpp"
 #include "python/protocols/interface_dict.hpp"
 #include "python/sycl_queues.hpp"

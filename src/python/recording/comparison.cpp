@@ -14,6 +14,7 @@
 #include "python/recording/call_arrays.hpp"
 #include "python/recording/recorder.hpp"
 #include "python/recording/snapshots.hpp"
+#include "python/tools/instrumentation.hpp"
 #include "python/view.hpp"
 
 namespace viewbridge::python {

@@ -11,6 +11,7 @@
 #include "core/array.hpp"
 #include "core/copy.hpp"
 #include "python/new_view.hpp"
+#include "python/tools/instrumentation.hpp"
 #include "python/view.hpp"
 
 namespace viewbridge::python {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "python/tools/callback_arguments.hpp"
+#include "python/tools/callback_values.hpp"
 #include "python/tools/instrumentation.hpp"
 #include "python/tools/python_listener.hpp"
 #include "tools/collectors/collector.hpp"

@@ -1,9 +1,11 @@
 #include "python/tools/callback_arguments.hpp"
 
 #include <array>
+#include <string_view>
 
 #include "core/errors.hpp"
 #include "python/arguments.hpp"
+#include "python/tools/callback_values.hpp"
 #include "python/tools/tuning_callbacks.hpp"
 #include "tools/name_hash.hpp"
 #include "tools/signatures.hpp"
@@ -72,11 +74,6 @@ std::uint64_t read_index(nb::handle result) {
 }
 
 }  // namespace
-
-nb::object label_text(std::string_view label) {
-  return checked(PyUnicode_DecodeUTF8(label.data(), static_cast<Py_ssize_t>(label.size()),
-                                      "backslashreplace"));
-}
 
 void call_with_event(nb::handle function, const tools::Event& event, tools::Token& token) {
   const tools::Slot slot = event.slot();

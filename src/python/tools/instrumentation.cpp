@@ -38,15 +38,6 @@ CopyEvent::~CopyEvent() {
   if (is_open_) tools::end_copy();
 }
 
-AllocationEvent::AllocationEvent(const vb_array& array, std::string label)
-    : label_(std::move(label)),
-      block_{array.space, label_.c_str(), array.data},
-      bytes_(core::bytes_in(array)) {
-  tools::note_allocation(block_, bytes_);
-}
-
-AllocationEvent::~AllocationEvent() { tools::note_release(block_, bytes_); }
-
 void copy_with_event(const vb_array& destination, const vb_array& source) {
   const CopyEvent event(destination, source);
   core::copy(destination, source);

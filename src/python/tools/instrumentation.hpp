@@ -3,8 +3,6 @@
 
 #include <viewbridge/abi.h>
 
-#include <string>
-
 #include "tools/own_events.hpp"
 
 namespace viewbridge::python {
@@ -36,20 +34,6 @@ class CopyEvent {
 
  private:
   bool is_open_;
-};
-
-/// From an allocation to its release.
-class AllocationEvent {
- public:
-  AllocationEvent(const vb_array& array, std::string label);
-  ~AllocationEvent();
-  AllocationEvent(const AllocationEvent&) = delete;
-  AllocationEvent& operator=(const AllocationEvent&) = delete;
-
- private:
-  std::string label_;
-  tools::Block block_;
-  std::size_t bytes_;
 };
 
 /// `core::copy`, as an event.

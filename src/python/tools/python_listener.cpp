@@ -7,6 +7,7 @@
 #include <viewbridge/detail/without_traps.hpp>
 
 #include "python/tools/callback_arguments.hpp"
+#include "python/tools/callback_values.hpp"
 #include "tools/signatures.hpp"
 
 namespace viewbridge::python {

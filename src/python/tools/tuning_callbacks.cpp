@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/errors.hpp"
-#include "python/tools/callback_arguments.hpp"
+#include "python/tools/callback_values.hpp"
 
 namespace viewbridge::python {
 namespace {

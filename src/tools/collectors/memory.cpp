@@ -5,6 +5,7 @@
 #include "tools/collectors/collector.hpp"
 #include "tools/collectors/json.hpp"
 #include "tools/collectors/ledger.hpp"
+#include "tools/fork_safe_mutex.hpp"
 
 namespace viewbridge::tools {
 namespace {
@@ -86,7 +87,7 @@ class Memory final : public Collector {
     return json::list(rows);
   }
 
-  mutable std::mutex mutex_;
+  mutable ForkSafeMutex mutex_;
   Ledger ledger_;
   std::map<std::pair<std::string, std::string>, Traffic> copies_;
 };

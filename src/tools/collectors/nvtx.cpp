@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "tools/collectors/collector.hpp"
+#include "tools/fork_safe_mutex.hpp"
 
 namespace viewbridge::tools {
 namespace {
@@ -82,7 +83,7 @@ class Nvtx final : public Collector {
   std::uint64_t (*start_)(const char*) = nullptr;
   void (*end_)(std::uint64_t) = nullptr;
   void (*mark_)(const char*) = nullptr;
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::map<std::uint64_t, Section> sections_;
   std::uint64_t last_section_ = 0;
 };

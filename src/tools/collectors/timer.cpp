@@ -11,6 +11,7 @@
 
 #include "tools/collectors/collector.hpp"
 #include "tools/collectors/json.hpp"
+#include "tools/fork_safe_mutex.hpp"
 #include "tools/name_hash.hpp"
 #include "tools/thread_state.hpp"
 
@@ -215,7 +216,7 @@ class Timer final : public Collector {
 
   std::uint64_t serial_ = ++last_serial;
   std::atomic<std::int64_t> finished_at_ = not_open;
-  mutable std::recursive_mutex mutex_;
+  mutable ForkSafeMutex mutex_;
   std::map<std::uint32_t, Tree> trees_;
   Tree sections_;
   std::map<std::uint64_t, std::pair<Node*, std::int64_t>> open_sections_;

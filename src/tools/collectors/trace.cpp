@@ -8,6 +8,7 @@
 #include "tools/collectors/json.hpp"
 #include "tools/collectors/ledger.hpp"
 #include "tools/environment.hpp"
+#include "tools/fork_safe_mutex.hpp"
 #include "tools/thread_state.hpp"
 
 namespace viewbridge::tools {
@@ -135,7 +136,7 @@ class Trace final : public Collector {
     buffer_.append(members).append("}");
   }
 
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::unique_ptr<OutputFile> file_;
   std::string buffer_;
   std::string process_ = std::to_string(mpi_rank() + 1);  // Perfetto keeps 0 for the idle task
