@@ -10,7 +10,7 @@ build := build/$(kokkos)$(SANITIZE:%=-%)
 venv := $(if $(SANITIZE),$(build)/venv,.venv)
 wheel := $(if $(SANITIZE),$(build),build)/wheel
 venv_python := $(venv)/bin/python
-pytest := VIEWBRIDGE_TEST_BUILD=$(build) $(venv_python) -m pytest
+pytest := VIEWBRIDGE_TEST_BUILD=$(build) $(pytest_variables) $(venv_python) -m pytest $(pytest_options)
 cpp_files = $(shell git ls-files -co --exclude-standard '*.cpp' '*.hpp' '*.c' '*.h')
 
 # $(call prepare,GROUP): the environment with that group's packages, the wheel, and a build folder.
@@ -24,7 +24,7 @@ define prepare
 endef
 
 .NOTPARALLEL:
-.PHONY: demo test test-cpp test-run bench lint format clean
+.PHONY: demo test test-cpp test-install bench lint format clean
 
 demo:
 	$(call prepare,demo)
@@ -37,13 +37,13 @@ test-cpp:
 	@cmake --build $(build) -j $(JOBS) --target cpp_tests
 	ctest --test-dir $(build) -j $(JOBS) --output-on-failure --no-tests=error
 
-test-run: test-cpp
-	@cmake --build $(build) -j $(JOBS) --target tool_programs
-	$(pytest) tests/python/test_run.py -k 'not Tpetra'
-
 test: test-cpp
 	@cmake --build $(build) -j $(JOBS) --target python_tests
 	$(pytest) $(ARGS)
+
+test-install:
+	$(call prepare,test)
+	$(pytest) tests/install $(ARGS)
 
 bench:
 	$(call prepare,bench)

@@ -57,3 +57,10 @@ enable_testing()
 add_subdirectory(${root}/tests/cpp tests/cpp)
 add_subdirectory(${root}/tests/programs tests/programs)
 add_subdirectory(${root}/tests/python/modules tests/python)
+
+if(GROUP STREQUAL "lint")  # files of other projects, for their compile commands
+  file(GLOB host_sources ${root}/tests/install/host/*.cpp)
+  add_library(outside_sources OBJECT EXCLUDE_FROM_ALL ${host_sources} interpreter/main.cpp)
+  target_link_libraries(outside_sources PRIVATE viewbridge::embed)
+  warn_about_viewbridge(outside_sources)
+endif()

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-FOLDERS = [ROOT / name for name in ("src", "tests", "examples", "benchmarks")]
+FOLDERS = [ROOT / name for name in ("src", "tests", "examples", "benchmarks", "dev")]
 # The steps for each function. The default is five times as many, and CI has no time for them.
 ANALYZER_BUDGET = "-Xclang -analyzer-config -Xclang max-nodes=45000"
 

@@ -36,7 +36,8 @@ print(*user, *site.getsitepackages(), sep="\n")' >"$packages/base.pth"
     fail "$base has no pip. On Debian: apt-get install python3-venv"
 fi
 
-pip=(.venv/bin/python -m pip install --quiet --disable-pip-version-check)
+# Few of these packages' modules are ever imported, and compiling them all takes a minute.
+pip=(.venv/bin/python -m pip install --quiet --disable-pip-version-check --no-compile)
 if ! "${pip[@]}" --no-index --requirement "$requirements" 2>/dev/null; then
   echo "Installing $requirements into .venv"
   "${pip[@]}" --requirement "$requirements" ||

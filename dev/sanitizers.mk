@@ -7,3 +7,9 @@ export ASAN_OPTIONS := detect_leaks=0:allocator_may_return_null=1:malloc_context
 export UBSAN_OPTIONS := print_stacktrace=1:$(UBSAN_OPTIONS)
 # It cannot see the atomics of Python, BLAS and the frameworks, which are built without it.
 export TSAN_OPTIONS := halt_on_error=1:ignore_noninstrumented_modules=1:die_after_fork=0:$(TSAN_OPTIONS)
+
+# A sanitizer's dlopen forgets its caller's run path, by which Intel's SYCL finds its own libraries.
+pytest_variables := LD_LIBRARY_PATH=$(CURDIR)/.venv/lib$(LD_LIBRARY_PATH:%=:%) \
+  OCL_ICD_FILENAMES=$${OCL_ICD_FILENAMES:-$(CURDIR)/.venv/lib/libintelocl.so}
+# A report would be lost with the captured output of the process that it ends.
+pytest_options := --sanitized --capture=sys $(if $(filter thread,$(SANITIZE)),-k thread)

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, configuration, settings
 import viewbridge as vb
 from project import BUILD, EXPECTED_SKIPS, load, on_gpu
 from spaces import SPACES
+from unsanitized import is_left_out
 from viewbridge._core import set_extension_view_class
 
 # JAX would otherwise take most of a GPU's memory, and OpenMP builds of Kokkos would warn.
@@ -35,6 +36,13 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--update-docs", action="store_true", help="rewrite generated tables")
+    parser.addoption("--sanitized", action="store_true", help="leave out those in unsanitized.py")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--sanitized"):
+        config.hook.pytest_deselected(items=list(filter(is_left_out, items)))
+        items[:] = [item for item in items if not is_left_out(item)]
 
 
 @pytest.fixture(scope="session", autouse=True)

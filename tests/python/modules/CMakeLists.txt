@@ -1,11 +1,15 @@
 add_custom_target(python_tests)
-add_dependencies(python_tests lorenz96 life_cycle column_physics molecular_dynamics
-                 molecular_dynamics_library tool_programs plugin plugin_loader)
+add_dependencies(python_tests tool_programs plugin plugin_loader)
+if(NOT CMAKE_BUILD_TYPE STREQUAL "Sanitized")
+  add_dependencies(python_tests lorenz96 life_cycle column_physics molecular_dynamics
+                   molecular_dynamics_library)
+endif()
 
 pybind11_add_module(with_pybind11 NO_EXTRAS with_pybind11.cpp)
 nanobind_add_module(with_nanobind NOMINSIZE NB_SUPPRESS_WARNINGS with_nanobind.cpp)  # nvcc has no -Os
 pybind11_add_module(ported NO_EXTRAS ported.cpp)
 pybind11_add_module(profiled NO_EXTRAS profiled.cpp)
+set_target_properties(nanobind-static PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 set(modules with_pybind11 with_nanobind ported profiled)
 if(Kokkos_ENABLE_CUDA)
   pybind11_add_module(slow_kernels NO_EXTRAS slow_kernels.cpp)

@@ -1,0 +1,34 @@
+"""The tests that `make test SANITIZE=...` leaves out, as patterns of their ids, by reason."""
+
+import fnmatch
+
+LEFT_OUT = {
+    "they measure or limit memory, which a sanitizer reserves and holds back": [
+        "test_allocation.py::test_half_a_million_*",
+        "test_out_of_memory.py::*",
+        "test_run.py::test_memory_stays_bounded_*",
+    ],
+    "NVRTC's output varies with a sanitizer's allocator": [
+        "test_kernel_cache.py::test_ranks_that_start_at_once_*",
+    ],
+    "they build a project, or run an example, which is not built here": [
+        "test_clean_install.py::*",
+        "test_docs.py::test_project*",
+        "test_example.py::*",
+        "test_hosts.py::*",
+        "test_life_cycle.py::*",
+        "test_run.py::*Tpetra*",
+    ],
+    "they take tens of seconds there, on code that shorter tests reach": [
+        "test_doctor.py::test_it_tries_*",
+        "test_kernel_cache.py::test_each_kernel_compiles_*",
+        "test_linalg_behaviour.py::test_qr_of_more_rows_*",
+        "test_linalg_numpy_suite.py::*",
+        "test_linalg_small_batches.py::*-bytes*",
+    ],
+}
+
+
+def is_left_out(item):
+    name = item.nodeid.removeprefix("tests/python/")
+    return any(fnmatch.fnmatch(name, pattern) for group in LEFT_OUT.values() for pattern in group)
