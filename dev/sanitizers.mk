@@ -5,8 +5,8 @@ export PYTHONMALLOC := malloc
 # Python never frees everything. Recording where each block came from doubles the time of an import.
 export ASAN_OPTIONS := detect_leaks=0:allocator_may_return_null=1:malloc_context_size=0:$(ASAN_OPTIONS)
 export UBSAN_OPTIONS := print_stacktrace=1:$(UBSAN_OPTIONS)
-# It cannot see the atomics of Python, BLAS and the frameworks, which are built without it.
-export TSAN_OPTIONS := halt_on_error=1:ignore_noninstrumented_modules=1:die_after_fork=0:$(TSAN_OPTIONS)
+# Not ignore_noninstrumented_modules, with which it misses races on the heap in our own code.
+export TSAN_OPTIONS := halt_on_error=1:die_after_fork=0:suppressions=$(CURDIR)/dev/tsan.supp:$(TSAN_OPTIONS)
 
 # A sanitizer's dlopen forgets its caller's run path, by which Intel's SYCL finds its own libraries.
 pytest_variables := LD_LIBRARY_PATH=$(CURDIR)/.venv/lib$(LD_LIBRARY_PATH:%=:%) \

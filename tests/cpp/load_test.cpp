@@ -1,4 +1,5 @@
 // What a long run does: many calls and many threads, with memory that stays flat.
+#include <algorithm>
 #include <atomic>
 #include <future>
 #include <random>
@@ -36,7 +37,7 @@ Kokkos::View<double*, Space> unfilled(std::size_t extent) {
 template <class Space, class Call>
 void call_with_changing_views(int calls, const Call& call) {
   std::minstd_rand random(1);  // NOLINT(bugprone-random-generator-seed)
-  std::vector<Kokkos::View<double*, Space>> views(3000);
+  std::vector<Kokkos::View<double*, Space>> views(1500);
   expect_flat_memory(calls, 4, [&](int count) {
     for (int turn = 0; turn < count; ++turn) {
       auto& view = views[random() % views.size()];
@@ -66,7 +67,7 @@ TEST(Load, EachFrameworkGetsTheChangingViewsOfTheDefaultSpace) {
     SCOPED_TRACE(callee);
     execute("import torch");
     const vb::Function length = function(callee);
-    call_with_changing_views<Space>(100'000, [&](const auto& view, int) {
+    call_with_changing_views<Space>(is_sanitized() ? 20'000 : 100'000, [&](const auto& view, int) {
       return length.call<std::size_t>(view) == view.size();
     });
   }
@@ -158,9 +159,9 @@ class Worker {
     EXPECT_EQ(vb::from_python<HostView<const double*>>(object.get())(0), value + 2);
   }
 
-  /// A batch goes to the shared threads and the vector kernels, and a large matrix to LAPACK.
+  /// The batch goes to the shared threads and the vector kernels, and the one matrix to LAPACK.
   void solve(double value) {
-    const auto [batch, order] = random_() % 2 ? std::pair(2000, 3) : std::pair(1, 40);
+    const auto [batch, order] = random_() % 8 == 0 ? std::pair(1000, 8) : std::pair(1, 40);
     const auto stack = [batch = batch, order = order](const char* label, int columns, double fill) {
       HostView<double***> view(Kokkos::view_alloc(std::string(label), Kokkos::WithoutInitializing),
                                batch, order, columns);

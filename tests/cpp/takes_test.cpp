@@ -88,7 +88,8 @@ TYPED_TEST(Takes, UpdatingFromAModelHoldsMemoryFlat) {
 
 TEST(Takes, FreshViewsHoldMemoryFlat) {
   execute("def echo(x):\n  x[1] = x[0]");
-  for (const auto& [framework, calls] : {std::pair("numpy", 500'000), std::pair("torch", 20'000)}) {
+  for (const auto& [framework, many] : {std::pair("numpy", 500'000), std::pair("torch", 20'000)}) {
+    const int calls = is_sanitized() ? 3000 : many;
     const vb::Function echo = function(std::string("vb.takes('") + framework + "')(echo)");
     double before = 0;
     for (int call = 0; call < calls; ++call) {

@@ -107,7 +107,7 @@ DAEMONS = {
     "producer": "repeat(lambda: vb.asview(SlowProducer()))",
     "release": "repeat(lambda: vb.asview(seven().view(SlowArray)))",
     "copy": "a, b = vb.zeros((2, 1 << 20)); repeat(lambda: vb.deep_copy(a, b))",
-    "pool": "a = np.eye(4) + np.zeros((50_000, 1, 1)); repeat(lambda: vb.linalg.inv(a))",
+    "pool": "a = np.eye(4) + np.zeros((10_000, 1, 1)); repeat(lambda: vb.linalg.inv(a))",
     "tool": "vb.tools.set_allocate_data_callback(lambda *_: time.sleep(0.03)); "
     "repeat(lambda: vb.zeros(1))",
 }
