@@ -1,12 +1,17 @@
-"""Runs clang-tidy on the project's own files in the given build folders."""
+"""Runs clang-tidy on the project's own files in the given build folders.
+
+Most of a file's time goes to its headers, so files that are compiled alike are joined. Their text
+is pasted and not included, because several checks look at the main file alone.
+"""
 
 import argparse
-import functools
 import json
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -16,31 +21,54 @@ FOLDERS = [ROOT / name for name in ("src", "tests", "examples", "benchmarks", "d
 ANALYZER_BUDGET = "-Xclang -analyzer-config -Xclang max-nodes=45000"
 
 
-def commands_in(builds: list[Path]) -> dict[Path, dict[str, str]]:
+def commands_in(builds: list[Path]) -> dict[Path, str]:
     """One for each file, even if it is compiled in several ways."""
-    entries = [
-        entry
+    commands = {
+        Path(entry["file"]).resolve(): entry["command"]
         for build in builds
         for entry in json.loads((build / "compile_commands.json").read_text())
-    ]
-    for entry in entries:  # Clang cannot read GCC's precompiled header
-        entry["command"] = re.sub(r"-include \S+cmake_pch\.hxx", "", entry["command"])
-    by_file = {Path(entry["file"]).resolve(): entry for entry in entries}
-    return {
-        file: entry for file, entry in by_file.items() if any(map(file.is_relative_to, FOLDERS))
     }
+    return {file: text for file, text in commands.items() if any(map(file.is_relative_to, FOLDERS))}
 
 
-def is_clean(build: Path, source: Path) -> bool:
-    # The commands are GCC's, and may hold optimization flags that Clang lacks.
-    options = ["--quiet", "--extra-arg=-Wno-ignored-optimization-argument", f"-p={build}"]
-    options += [f"--extra-arg={word}" for word in ANALYZER_BUDGET.split()]
-    if not source.is_relative_to(ROOT / "src"):
+def groups_of(commands: dict[Path, str]) -> list[tuple[str, list[Path]]]:
+    """The flags and the files, for each folder of each target. The longest come first."""
+    groups = defaultdict(list)
+    for file, command in sorted(commands.items()):
+        flags, output = command.split(maxsplit=1)[1].rsplit(" -o ", 1)
+        flags = re.sub(r"-include \S+cmake_pch\.hxx", "", flags)  # Clang cannot read GCC's
+        target = output.partition(".dir/")[0]
+        configures_its_headers = file.read_text().startswith("#define")
+        groups[flags, target, file if configures_its_headers else file.parent].append(file)
+    found = [(flags, files) for (flags, *_), files in groups.items()]
+    return sorted(found, key=lambda group: -sum(file.stat().st_size for file in group[1]))
+
+
+def is_clean(flags: str, files: list[Path]) -> bool:
+    options = ["--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
+    if not files[0].is_relative_to(ROOT / "src"):
         options.append("--checks=-clang-analyzer-*")  # it would spend its time inside Kokkos
-    tool = Path(sys.executable).with_name("clang-tidy")
-    result = subprocess.run([tool, *options, source], capture_output=True, text=True)
+    # The flags are GCC's, and may hold optimizations that Clang lacks.
+    compiler = shlex.split(f"{flags} {ANALYZER_BUDGET} -Wno-ignored-optimization-argument")
+    lines = {
+        f"{file}:{number}": line
+        for file in files
+        for number, line in enumerate(file.read_text().splitlines(), 1)
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        joined = Path(folder, f"joined{files[0].suffix}")
+        joined.write_text("\n".join([*lines.values(), ""]))
+        tool = Path(sys.executable).with_name("clang-tidy")
+        result = subprocess.run(
+            [tool, *options, joined, "--", *compiler, f"-iquote{files[0].parent}"],
+            capture_output=True,
+            text=True,
+        )
     if result.returncode != 0:
-        print(result.stdout, result.stderr, sep="", flush=True)
+        places = list(lines)
+        pattern = re.escape(str(joined)) + r":(\d+)"
+        report = re.sub(pattern, lambda at: places[int(at[1]) - 1], result.stdout + result.stderr)
+        print(report, flush=True)
     return result.returncode == 0
 
 
@@ -49,12 +77,11 @@ def main() -> int:
     parser.add_argument("--jobs", type=int)
     parser.add_argument("builds", type=Path, nargs="+")
     arguments = parser.parse_args()
-    jobs = commands_in(arguments.builds)
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(arguments.jobs) as pool:
-        Path(folder, "compile_commands.json").write_text(json.dumps(list(jobs.values())))
-        clean = sum(pool.map(functools.partial(is_clean, Path(folder)), sorted(jobs, reverse=True)))
-    print(f"clang-tidy: {clean} of {len(jobs)} files are clean")
-    return 0 if clean == len(jobs) else 1
+    commands = commands_in(arguments.builds)
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        are_clean = all(list(pool.map(lambda group: is_clean(*group), groups_of(commands))))
+    print(f"clang-tidy: {len(commands)} files,", "all clean" if are_clean else "with faults")
+    return 0 if are_clean else 1
 
 
 if __name__ == "__main__":

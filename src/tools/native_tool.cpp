@@ -4,8 +4,6 @@
 
 #include <cstdio>
 
-extern "C" void kokkosp_finalize_library();
-
 namespace viewbridge::tools {
 
 bool is_ours(Callback finalize) { return finalize == &kokkosp_finalize_library; }

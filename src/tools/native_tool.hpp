@@ -8,6 +8,8 @@
 
 #include "tools/slots.hpp"
 
+extern "C" void kokkosp_finalize_library();  // ours
+
 namespace viewbridge::tools {
 
 /// Its callbacks may change while other threads call them.

@@ -20,4 +20,5 @@ PyModuleDef definition = {
 
 }  // namespace
 
+// NOLINTNEXTLINE(readability-identifier-naming)
 PyMODINIT_FUNC PyInit_host() { return PyModule_Create(&definition); }
