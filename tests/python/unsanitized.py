@@ -11,20 +11,22 @@ LEFT_OUT = {
     "NVRTC's output varies with a sanitizer's allocator": [
         "test_kernel_cache.py::test_ranks_that_start_at_once_*",
     ],
-    "they build a project, or run an example, which is not built here": [
+    "they build or run a whole example, on code that other tests reach": [
         "test_clean_install.py::*",
-        "test_docs.py::test_project*",
+        "test_docs.py::*",
         "test_example.py::*",
         "test_hosts.py::*",
         "test_life_cycle.py::*",
         "test_run.py::*Tpetra*",
     ],
-    "they take tens of seconds there, on code that shorter tests reach": [
+    "they take long there, on code that shorter tests reach": [
         "test_doctor.py::test_it_tries_*",
         "test_kernel_cache.py::test_each_kernel_compiles_*",
         "test_linalg_behaviour.py::test_qr_of_more_rows_*",
         "test_linalg_numpy_suite.py::*",
         "test_linalg_small_batches.py::*-bytes*",
+        "test_recording_failures.py::test_a_full_disk_*",
+        "test_recording_failures.py::test_a_kill_*",
     ],
 }
 
