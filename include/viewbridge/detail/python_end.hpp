@@ -48,11 +48,11 @@ class VIEWBRIDGE_LOCAL PythonEnd {
     if (is_kept) PyCapsule_SetDestructor(witness, &note_end);
     Py_XDECREF(witness);
 
-    PyObject* const module = is_kept ? PyImport_ImportModule("atexit") : nullptr;
-    if (module == nullptr) return false;
+    PyObject* const handlers = is_kept ? PyImport_ImportModule("atexit") : nullptr;
+    if (handlers == nullptr) return false;
     PyObject* const registered =
-        PyObject_CallMethod(module, "register", "N", PyCFunction_New(&handler, nullptr));
-    Py_DECREF(module);
+        PyObject_CallMethod(handlers, "register", "N", PyCFunction_New(&handler, nullptr));
+    Py_DECREF(handlers);
     Py_XDECREF(registered);
     return registered != nullptr;
   }
