@@ -17,7 +17,9 @@ endfunction()
 add_cpp_test(embedded_test main.cpp export_test.cpp element_test.cpp import_test.cpp
              function_test.cpp out_test.cpp takes_test.cpp tools_test.cpp host_test.cpp
              routine_test.cpp load_test.cpp)
-if(NOT Kokkos_ENABLE_CUDA AND NOT GROUP STREQUAL "lint")
+if(Kokkos_ENABLE_CUDA)
+  set_property(TEST embedded_test PROPERTY RUN_SERIAL ON)  # it measures all of the GPU's memory
+elseif(NOT GROUP STREQUAL "lint")
   # Kokkos and GoogleTest are most of each file's time.
   set_target_properties(embedded_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()
