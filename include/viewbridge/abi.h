@@ -111,6 +111,10 @@ struct vb_runtime {
    * fastest. With `only_changes`, an element that would convert to its source is left as it is. */
   const char* (*queue_cast)(const struct vb_array* destination, const struct vb_array* source,
                             int32_t only_changes);
+  /* Where `size` reaches it: `count` such casts at once, of which none writes what another uses. */
+  const char* (*queue_casts)(const struct vb_array* const* destinations,
+                             const struct vb_array* const* sources, const int32_t* only_changes,
+                             size_t count);
 };
 
 /* An execution space instance, valid during one call. */

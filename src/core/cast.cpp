@@ -1,6 +1,7 @@
 #include "core/cast.hpp"
 
 #include <cstddef>
+#include <utility>
 
 #include "core/allocation.hpp"
 #include "core/array.hpp"
@@ -58,25 +59,11 @@ void cast_on_host(const CopyPlan& plan, Written written) {
 }
 
 /// The host's own kernel needs no other library, and serves every back end.
-bool try_cast_with_kokkos(const Place& place, const CopyPlan& plan, bool widens, Written written) {
+bool kokkos_can_cast(const Place& place, const CopyPlan& plan) {
   const vb_runtime* kokkos = place.runtime;
-  const bool has_kernel = has_gpu_space(kokkos, place.space) && is_live(kokkos) &&
-                          kokkos->size > offsetof(vb_runtime, queue_cast);
-  if (!has_kernel || kokkos->device() != place.device || plan.depth == VB_MAX_RANK) return false;
-  vb_array to{};
-  vb_array from{};
-  to.dtype = {VB_FLOAT, widens ? std::uint16_t{8} : std::uint16_t{4}};
-  to.data = plan.to;
-  from.data = const_cast<char*>(plan.from);
-  const auto add_axis = [&](const Loop& loop) {
-    to.extents[to.rank] = from.extents[from.rank] = loop.count;
-    to.strides[to.rank++] = loop.to_step;
-    from.strides[from.rank++] = loop.from_step;
-  };
-  for (int index = plan.depth - 1; index >= 0; --index) add_axis(plan.loops[index]);
-  if (plan.run > 1) add_axis({plan.run, 1, 1});
-  check_kokkos(kokkos->queue_cast(&to, &from, written == Written::changes ? 1 : 0));
-  return true;
+  return has_gpu_space(kokkos, place.space) && is_live(kokkos) &&
+         kokkos->size > offsetof(vb_runtime, queue_cast) && kokkos->device() == place.device &&
+         plan.depth < VB_MAX_RANK;
 }
 
 void cast_through_host(const vb_array& destination, const vb_array& source, Written written) {
@@ -91,6 +78,12 @@ void cast_through_host(const vb_array& destination, const vb_array& source, Writ
 }  // namespace
 
 void cast(const vb_array& destination, const vb_array& source, Written written) {
+  CastBatch batch;
+  batch.add(destination, source, written);
+  batch.flush();
+}
+
+void CastBatch::add(const vb_array& destination, const vb_array& source, Written written) {
   if (element_count(destination) == 0) return;
   require_natural_alignment(destination);
   require_natural_alignment(source);
@@ -109,13 +102,57 @@ void cast(const vb_array& destination, const vb_array& source, Written written) 
     return;
   }
   const Place place = place_of(belongs_to_device(destination.space) ? destination : source);
+  if (kokkos_can_cast(place, plan)) {
+    hold_back(place, plan, widens, written);
+    return;
+  }
   order_after_queued(place, Side::device);
-  if (try_cast_with_kokkos(place, plan, widens, written) ||
-      backend_for(place).try_cast(place, plan, widens, written)) {
+  if (backend_for(place).try_cast(place, plan, widens, written)) {
     order_after_queued(place, Side::device);
   } else {
     cast_through_host(destination, source, written);
   }
+}
+
+void CastBatch::hold_back(const Place& place, const CopyPlan& plan, bool widens, Written written) {
+  if (place.runtime != place_.runtime) flush();
+  place_ = place;
+  vb_array to{};
+  vb_array from{};
+  to.dtype = {VB_FLOAT, widens ? std::uint16_t{8} : std::uint16_t{4}};
+  to.data = plan.to;
+  from.data = const_cast<char*>(plan.from);
+  const auto add_axis = [&](const Loop& loop) {
+    to.extents[to.rank] = from.extents[from.rank] = loop.count;
+    to.strides[to.rank++] = loop.to_step;
+    from.strides[from.rank++] = loop.from_step;
+  };
+  for (int index = plan.depth - 1; index >= 0; --index) add_axis(plan.loops[index]);
+  if (plan.run > 1) add_axis({plan.run, 1, 1});
+  waiting_.push_back({to, from, written == Written::changes ? 1 : 0});
+}
+
+void CastBatch::launch() {
+  const std::vector<Waiting> casts = std::exchange(waiting_, {});
+  const vb_runtime& kokkos = *place_.runtime;
+  order_after_queued(place_, Side::device);
+  if (kokkos.size > offsetof(vb_runtime, queue_casts)) {
+    std::vector<const vb_array*> destinations;
+    std::vector<const vb_array*> sources;
+    std::vector<std::int32_t> only_changes;
+    for (const Waiting& each : casts) {
+      destinations.push_back(&each.destination);
+      sources.push_back(&each.source);
+      only_changes.push_back(each.only_changes);
+    }
+    check_kokkos(
+        kokkos.queue_casts(destinations.data(), sources.data(), only_changes.data(), casts.size()));
+  } else {
+    for (const Waiting& each : casts) {
+      check_kokkos(kokkos.queue_cast(&each.destination, &each.source, each.only_changes));
+    }
+  }
+  order_after_queued(place_, Side::device);
 }
 
 }  // namespace viewbridge::core

@@ -98,8 +98,10 @@ void Invocation::note_entry(PyObject* container, PyObject* entry) {
   records_->arrays.push_back({&array, array, array, position, is_out,
                               array.readonly == 0 && !is_immutable, make_view(array, Role::lent)});
   if (convention_ != nullptr && convention_->buffers != nullptr) {
-    stage_last(records_->arrays, *convention_);
+    stage_last(records_->arrays, *convention_, records_->casts);
   }
+  // JAX and the checks read an array as soon as they have it.
+  if (is_immutable || records_->check != nullptr) records_->casts.flush();
   if (records_->check != nullptr) records_->check->watch_last();
   return records_->arrays.back().seen;
 }
@@ -150,6 +152,7 @@ PyObject* Invocation::call_in_grad_mode(PyObject* function, PyObject* keywords) 
 }
 
 nb::object Invocation::call(PyObject* function, PyObject* keywords) {
+  if (records_ != nullptr) records_->casts.flush();
   order_.before_call();
   const Library library = convention_ != nullptr ? convention_->library : Library::xp;
   nb::object result = nb::steal(library == Library::torch ? call_in_grad_mode(function, keywords)

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "core/cast.hpp"
 #include "core/ordering.hpp"
 #include "core/small_vector.hpp"
 #include "python/call_check.hpp"
@@ -68,6 +69,7 @@ class Invocation {
   struct Records {
     std::vector<PassedArray> arrays;
     std::unique_ptr<CallCheck> check;
+    core::CastBatch casts;
   };
 
   void start_records();

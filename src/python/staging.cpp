@@ -7,7 +7,6 @@
 
 #include "core/array.hpp"
 #include "core/assignment.hpp"
-#include "core/cast.hpp"
 #include "core/dtype.hpp"
 #include "core/errors.hpp"
 #include "core/overlap.hpp"
@@ -52,8 +51,15 @@ nb::object buffer_for(nb::handle buffers, std::size_t position, const core::Plac
   return buffer;
 }
 
+void add_cast(core::CastBatch& casts, const vb_array& destination, const vb_array& source,
+              core::Written written) {
+  const CopyEvent event(destination, source);
+  casts.add(destination, source, written);
+  if (event.is_heard()) casts.flush();  // a tool times each copy by itself
+}
+
 void copy_in(PassedArray& argument, const Convention& convention, vb_dtype dtype,
-             std::size_t position) {
+             std::size_t position, core::CastBatch& casts) {
   const vb_array& original = argument.original;
   if (argument.is_writable) require_assignable(original);
   vb_array& seen = argument.seen;
@@ -65,13 +71,18 @@ void copy_in(PassedArray& argument, const Convention& convention, vb_dtype dtype
   seen.data = array_of(argument.buffer).data;
   seen.allocation = nullptr;
   seen.owner = argument.buffer.ptr();
-  const CopyEvent event(seen, original);
-  core::assign({seen, original});
+  if (core::same_dtype(dtype, original.dtype)) {
+    const CopyEvent event(seen, original);
+    core::assign({seen, original});
+  } else {
+    add_cast(casts, seen, original, core::Written::all);
+  }
 }
 
 }  // namespace
 
-void stage_last(std::vector<PassedArray>& arguments, const Convention& convention) {
+void stage_last(std::vector<PassedArray>& arguments, const Convention& convention,
+                core::CastBatch& casts) {
   PassedArray& argument = arguments.back();
   const vb_dtype dtype = dtype_for(convention, argument.original.dtype);
   const bool needs_copy = !core::same_dtype(dtype, argument.original.dtype) ||
@@ -87,17 +98,18 @@ void stage_last(std::vector<PassedArray>& arguments, const Convention& conventio
                         ", and both are writable, so they cannot be copied. Pass one with "
                         "viewbridge::in, or leave dtype= out.");
   }
-  copy_in(argument, convention, dtype, arguments.size() - 1);
+  copy_in(argument, convention, dtype, arguments.size() - 1, casts);
 }
 
 void write_back(const std::vector<PassedArray>& arguments) {
+  core::CastBatch casts;
   for (const PassedArray& argument : arguments) {
     if (!argument.buffer || !argument.is_writable || argument.is_returned) continue;
-    const CopyEvent event(argument.original, argument.seen);
     // An output must not depend on what it held before.
-    core::cast(argument.original, argument.seen,
-               argument.is_out ? core::Written::all : core::Written::changes);
+    add_cast(casts, argument.original, argument.seen,
+             argument.is_out ? core::Written::all : core::Written::changes);
   }
+  casts.flush();
 }
 
 }  // namespace viewbridge::python

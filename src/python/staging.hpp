@@ -3,13 +3,16 @@
 
 #include <vector>
 
+#include "core/cast.hpp"
 #include "python/convention.hpp"
 #include "python/passed_array.hpp"
 
 namespace viewbridge::python {
 
-/// Points the last argument at a copy, if `convention` needs one.
-void stage_last(std::vector<PassedArray>& arguments, const Convention& convention);
+/// Points the last argument at a copy, if `convention` needs one. It may have its elements only
+/// once `casts` is flushed.
+void stage_last(std::vector<PassedArray>& arguments, const Convention& convention,
+                core::CastBatch& casts);
 
 /// Gives the host the elements that the function changed in those copies. The others keep their
 /// full precision.

@@ -339,6 +339,27 @@ TYPED_TEST(Staging, OnlyWhatTheModelChangedLosesPrecision) {
   }
 }
 
+TYPED_TEST(Staging, ManyArgumentsOfEachKindGoInOneCall) {
+  using Field = Kokkos::View<double*, TypeParam>;
+  std::vector<Field> read;
+  std::vector<Field> changed;
+  std::vector<Field> filled;
+  for (int size = 1; size <= 7; ++size) {
+    read.push_back(numbered(Field("read", size + 1)));
+    changed.emplace_back("changed", 2);
+    Kokkos::deep_copy(changed.back(), 0.1);
+    filled.emplace_back("filled", size);
+  }
+  model("'xp', dtype='float32'",
+        "(read, changed, filled):\n"
+        "  for a, b, c in zip(read, changed, filled): b[0] = c[:] = a[-1]")(vb::in(read), changed,
+                                                                            vb::out(filled));
+  for (int size = 1; size <= 7; ++size) {
+    EXPECT_EQ(read_memory(changed[size - 1]), (Values{1.0 * size, 0.1}));
+    EXPECT_EQ(read_memory(filled[size - 1]), Values(size, size));
+  }
+}
+
 TEST(Callback, MayResizeAViewThatIsStaged) {
   Vector x("x", 1000);
   const auto replace = [&] { x = Vector("new", 2000); };

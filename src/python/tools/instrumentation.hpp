@@ -32,6 +32,8 @@ class CopyEvent {
   CopyEvent(const CopyEvent&) = delete;
   CopyEvent& operator=(const CopyEvent&) = delete;
 
+  bool is_heard() const { return is_open_; }
+
  private:
   bool is_open_;
 };
