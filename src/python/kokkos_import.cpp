@@ -65,7 +65,8 @@ vb_array import_for_c(nb::handle object, vb_requirement requirement) {
 vb_array import_for_kokkos(nb::handle object, const vb_requirement& requirement) {
   if (requirement.runtime->is_initialized() == 0) {
     throw core::Refusal(
-        "Kokkos is not initialized. Convert between Kokkos::initialize and Kokkos::finalize.");
+        "Kokkos is not initialized. Convert between Kokkos::initialize and Kokkos::finalize, "
+        "and with a GPU not in the child of a fork.");
   }
   Imported imported = import_to_keep(object);
   vb_array& array = imported.array;

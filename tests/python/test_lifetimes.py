@@ -15,11 +15,13 @@ import pytest
 
 import viewbridge as vb
 from own_kokkos import copy_with_own_kokkos
-from project import BUILD, MODULES, run, run_python
+from project import BUILD, HAS_CUDA, MODULES, needs_cuda, run, run_python
 from recorded_runs import run_script
 
 PLUGIN = BUILD / "tests" / "cpp" / "libplugin.so"
 SCENES = "from lifetime_scenes import *"
+# What a Kokkos with CUDA says to any process that exits without finalizing it.
+UNFINALIZED = "Kokkos::Cuda ERROR: Failed to call Kokkos::Cuda::finalize()\n"
 SCRIPT = f"""{SCENES}
 for text in sys.argv[1:]:
     step(text) if text.isidentifier() else exec(text)
@@ -29,7 +31,7 @@ for text in sys.argv[1:]:
 def run_steps(*command, **variables):
     variables |= {"PLUGIN": str(PLUGIN), "PYTHONPATH": str(Path(__file__).parent)}
     result = run(*command, env=os.environ | variables)
-    assert result.stderr == ""
+    assert result.stderr.replace(UNFINALIZED, "") == ""
     return result.stdout
 
 
@@ -196,7 +198,32 @@ def test_a_child_that_python_knows_nothing_of_exits(session):
 def test_a_child_of_python_goes_on_whatever_other_threads_were_doing(host):
     steps = ["hold", "give", DAEMONS["pool"], "repeat(lambda: step('convert'))"]
     child = "lambda: (step('drop'), step('convert'), drop(), vb.linalg.inv(a))"
-    assert_only_late_calls_failed(host(*steps, f"fork({child}, 5)"))
+    output = host(*steps, f"fork({child}, 5)")
+    output, refusals = re.subn(r".*not in the child of a fork\.\n", "", output)
+    assert refusals == 5 * HAS_CUDA
+    assert_only_late_calls_failed(output)
+
+
+@needs_cuda
+def test_a_child_loses_the_gpu_and_keeps_its_host_arrays():
+    script = f"""
+sys.path.append({str(MODULES)!r})
+import with_pybind11 as module
+views = [module.Host.generate(1, 2), module.Cuda.generate(1, 2), vb.zeros(2, space=vb.CudaSpace)]
+
+def child():
+    print(views[0].to_numpy().tolist())
+    try:
+        views[1].to_numpy(copy=True)
+    except (RuntimeError, vb.ConversionError):
+        print("no GPU")
+    views.clear()
+    vb.finalize()
+
+fork(child)
+print(views[1].to_numpy(copy=True).tolist())
+"""
+    assert extension(script, start=[]) == "[[0.0, 1.0]]\nno GPU\n[[0.0, 1.0]]\n"
 
 
 @in_each_host

@@ -5,12 +5,11 @@
 
 #include <Kokkos_Core.hpp>
 #include <cstddef>
-#include <cstdlib>
 #include <mutex>
 #include <string>
 #include <utility>
 #include <viewbridge/detail/attributes.hpp>
-#include <viewbridge/detail/gate.hpp>
+#include <viewbridge/detail/kokkos_end.hpp>
 #include <viewbridge/detail/view_traits.hpp>
 #include <viewbridge/object.hpp>
 
@@ -58,9 +57,6 @@ inline Tracker track(Record* record) {
 
 inline void retain_record(void* record) { Record::increment(static_cast<Record*>(record)); }
 
-/// Python's threads go on freeing while the host finalizes Kokkos.
-using KokkosGate = Gate<Record>;
-
 /// Kokkos aborts when memory is freed after finalize. Left unfreed, it stays readable.
 VIEWBRIDGE_LOCAL inline void release_record(void* allocation) {
   auto* const record = static_cast<Record*>(allocation);
@@ -93,10 +89,8 @@ class VIEWBRIDGE_LOCAL PythonRecord final : public Record {
     if (KOKKOS_VERSION < 30700 && shared().phase == Phase::ended) shared().phase = Phase::unwatched;
     if (shared().phase != Phase::unwatched) return;
     shared().phase = Phase::watched;
-    KokkosGate::open();
+    KokkosEnd::watch();
     Kokkos::push_finalize_hook(&leak_all);
-    // With no finalize, Kokkos still says that it is initialized when its statics are gone.
-    std::atexit(&KokkosGate::close_to_all);
   }
 
   std::string get_label() const override { return label_; }

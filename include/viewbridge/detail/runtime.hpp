@@ -10,6 +10,7 @@
 #include <viewbridge/detail/device_memory.hpp>
 #include <viewbridge/detail/error_text.hpp>
 #include <viewbridge/detail/instance.hpp>
+#include <viewbridge/detail/kokkos_end.hpp>
 #include <viewbridge/detail/kokkos_internals.hpp>
 #include <viewbridge/detail/tool_table.hpp>
 
@@ -17,9 +18,12 @@ namespace viewbridge::detail {
 
 template <class ExecutionSpace>
 struct VIEWBRIDGE_LOCAL Runtime {
-  static int32_t is_initialized() { return Kokkos::is_initialized() ? 1 : 0; }
+  static int32_t is_initialized() {
+    return Kokkos::is_initialized() && !KokkosEnd::is_lost() ? 1 : 0;
+  }
 
   static int32_t is_finalized() {
+    if (KokkosEnd::is_lost()) return 1;
 #if KOKKOS_VERSION >= 30700
     return Kokkos::is_finalized() ? 1 : 0;
 #else
