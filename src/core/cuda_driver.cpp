@@ -11,6 +11,7 @@
 #include <string>
 
 #include "core/cuda_library.hpp"
+#include "core/errors.hpp"
 
 namespace viewbridge::core::cuda {
 namespace {
@@ -77,12 +78,29 @@ struct Device {
   Handle event = nullptr;  // one is enough, since a wait takes the event's state at that moment
 };
 
+[[noreturn]] void refuse_device(std::int32_t ordinal) {
+  int count = 0;
+  call(driver().device_count, &count);
+  throw Refusal("expected a CUDA device below " + std::to_string(count) + ", got " +
+                std::to_string(ordinal) + ". Check the array's source, and CUDA_VISIBLE_DEVICES.");
+}
+
 Device& device_at(std::int32_t ordinal) {
   static auto& devices = *new std::array<Device, 64>;  // never destroyed: arrays may die at exit
   if (ordinal < 0 || ordinal >= static_cast<std::int32_t>(devices.size())) {
-    throw std::runtime_error("There is no CUDA device " + std::to_string(ordinal) + ".");
+    refuse_device(ordinal);
   }
   return devices[ordinal];
+}
+
+/// The caller holds the device's mutex.
+Handle retained_context(Device& device, std::int32_t ordinal) {
+  constexpr int invalid_device = 101;
+  if (device.context != nullptr) return device.context;
+  const int status = driver().retain_context.function(&device.context, ordinal);
+  if (status == invalid_device) refuse_device(ordinal);
+  check("cuDevicePrimaryCtxRetain", status);
+  return device.context;
 }
 
 }  // namespace
@@ -98,8 +116,7 @@ void check(const char* function, int status) {
 Handle context_of(std::int32_t ordinal) {
   Device& device = device_at(ordinal);
   const std::lock_guard lock(device.mutex);
-  if (device.context == nullptr) call(driver().retain_context, &device.context, ordinal);
-  return device.context;
+  return retained_context(device, ordinal);
 }
 
 InContext::InContext(Handle context) {
@@ -149,8 +166,7 @@ void order(std::int32_t device, void* later, void* earlier) {
   const Driver& cuda = driver();
   Device& state = device_at(device);
   const std::lock_guard lock(state.mutex);
-  if (state.context == nullptr) call(cuda.retain_context, &state.context, device);
-  const InContext scope(state.context);
+  const InContext scope(retained_context(state, device));
   constexpr unsigned without_timing = 2;
   if (state.event == nullptr) call(cuda.create_event, &state.event, without_timing);
   if (earlier == every_stream) {

@@ -1,5 +1,6 @@
 """A tool that keeps every event."""
 
+import gc
 import itertools
 
 from viewbridge import _core, tools
@@ -12,6 +13,14 @@ class Recorder(tools.Tool):
         for name in _core.callback_positions:
             if leave_out not in name and not hasattr(self, name):
                 setattr(self, name, self._callback(name))
+
+    def __enter__(self):
+        gc.disable()  # or it might hear the garbage of other tests being freed
+        return super().__enter__()
+
+    def __exit__(self, *error):
+        gc.enable()
+        return super().__exit__(*error)
 
     def _callback(self, name):
         gives_index = name.startswith(("begin_parallel", "begin_fence", "create"))

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import viewbridge as vb
 from c_structs import DELETER, Legacy, Versioned, capsule_of, tensor_of, with_table
 from claims import JUNK, MIDDLE, STEPS, check_reading, claim_of, claims, mostly, view_or_none
+from project import needs_cuda
 
 KINDS = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
 READ_ONLY, COPIED = 1, 2
@@ -73,7 +74,8 @@ def test_any_version_device_and_type_is_understood_or_refused(version, flags, de
         return
     assert (version[0], lanes, view.readonly) == (1, 1, bool(flags & READ_ONLY))
     assert (KINDS.get(view.dtype.kind, 4), 8 * view.dtype.itemsize) == (kind, bits)
-    assert view.data.device_id == -1 if device[0] == 1 else view.data.device_id >= 0
+    assert view.__dlpack_device__()[1] >= 0
+    assert (view.space == vb.HostSpace) == (device[0] == 1)
     del view
 
 
@@ -105,6 +107,15 @@ def test_a_fault_in_a_tensor_is_named(tensor, message):
     managed = Legacy(tensor)
     with pytest.raises(vb.ConversionError, match=f"^from_dlpack: .*{message}"):
         vb.from_dlpack(capsule_of(managed))
+
+
+@needs_cuda
+@pytest.mark.parametrize("device", [63, 2**31 - 1])
+def test_a_gpu_that_is_not_there_is_named_at_the_first_use(device):
+    vb.zeros(1, space=vb.CudaSpace)  # starts the driver
+    managed = Legacy(tensor_of(MIDDLE, [2], device=(2, device)))
+    with pytest.raises(vb.ConversionError, match=rf"CUDA device below \d+, got {device}"):
+        _ = vb.from_dlpack(capsule_of(managed)).data
 
 
 def used_capsule():

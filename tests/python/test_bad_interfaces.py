@@ -1,6 +1,7 @@
 """The three array interfaces and the buffer protocol, from producers that get them wrong."""
 
 import ctypes
+import re
 import struct
 import types
 import weakref
@@ -8,7 +9,7 @@ import weakref
 import ml_dtypes
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import as_strided
 
@@ -179,6 +180,7 @@ FORMATS = st.tuples(st.sampled_from(["", *"@=<>!"]), st.sampled_from(CODES)) | s
 
 
 @given(FORMATS.map("".join), st.sampled_from([8, 4, 2, 1, 16, 3, 0]))
+@example("Z?", 1)  # NumPy ignores that Z
 def test_a_buffer_has_the_values_that_struct_unpacks_or_is_refused(code, itemsize):
     buffer = buffer_of(code.encode("latin-1"), itemsize)
     view = view_or_none(memoryview_of(buffer))
@@ -188,7 +190,7 @@ def test_a_buffer_has_the_values_that_struct_unpacks_or_is_refused(code, itemsiz
     assert (view.nbytes, len(view)) == (2 * itemsize, 2)
     assert view.size == 0 or view.data.ptr == MIDDLE
     try:
-        expected = struct.unpack_from(code.replace("Z", "2"), MEMORY, len(MEMORY) // 2)
+        expected = struct.unpack_from(re.sub("Z(?=[fd])", "2", code), MEMORY, len(MEMORY) // 2)
     except (struct.error, UnicodeError):
         return  # the protocol has more formats than that module
     first = view.to_numpy()[:1].ravel()

@@ -44,8 +44,9 @@ void* allocate_on_stream(std::int32_t device, std::size_t bytes, Handle stream) 
       bytes > total ? out_of_memory
                     : driver().allocate_from_pool.function(&data, bytes, pool_of(device), stream);
   if (status == out_of_memory) {
-    throw core::OutOfMemory("out of memory: " + std::to_string(bytes) +
-                            " bytes do not fit on the GPU. Free other arrays, or split the batch.");
+    throw core::OutOfMemory(
+        "out of memory: " + std::to_string(bytes) +
+        " bytes do not fit in CudaSpace. Free other arrays, or split the batch.");
   }
   core::cuda::check("Allocating", status);
   return data;
