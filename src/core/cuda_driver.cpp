@@ -18,6 +18,7 @@ namespace {
 
 struct Driver {
   void* library;
+  Entry<unsigned> initialize{library, "cuInit"};
   Entry<int, const char**> error_name{library, "cuGetErrorName"};
   Entry<unsigned, const int*, void* const*, const void*> pointer_attributes{
       library, "cuPointerGetAttributes"};
@@ -97,6 +98,7 @@ Device& device_at(std::int32_t ordinal) {
 Handle retained_context(Device& device, std::int32_t ordinal) {
   constexpr int invalid_device = 101;
   if (device.context != nullptr) return device.context;
+  call(driver().initialize, 0U);  // a library may have loaded the driver, and not yet used it
   const int status = driver().retain_context.function(&device.context, ordinal);
   if (status == invalid_device) refuse_device(ordinal);
   check("cuDevicePrimaryCtxRetain", status);

@@ -60,7 +60,7 @@ void require_layout(std::int32_t layout, const vb_array& array) {
   if (layout == VB_LAYOUT_STRIDE || is_dense(array, layout)) return;
   refuse(layout_names.at(layout), strides(),
          array.layout == VB_LAYOUT_STRIDE || array.layout == layout
-             ? "Use LayoutStride"
+             ? "Use LayoutStride, or pass an array without gaps"
              : std::string("Use ") + layout_names.at(array.layout) + " or LayoutStride");
 }
 

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import viewbridge as vb
-from project import MODULES
+from project import MODULES, on_gpu
 
 
 @pytest.fixture
@@ -32,6 +32,14 @@ def test_a_call_takes_lists_and_names_and_fills_its_out_arguments(host, dtype):
     host.first_row(None)[:] = [1, 2]
     host.step(vb.takes("torch", dtype=dtype)(lambda xs, *, y: y.zero_() + 3 * xs[0]))
     assert host.read()[4:] == [3, 0, 6, 0]
+
+
+@pytest.mark.parametrize("dtype", [None, "float32"])
+@pytest.mark.parametrize(("device", "space"), [("cpu", vb.HostSpace), on_gpu("cuda", vb.CudaSpace)])
+def test_a_model_updates_memory_where_it_is(host, device, space, dtype):
+    memory = torch.arange(4, dtype=torch.float64, device=device)
+    host.update(memory[1::2], space.value, vb.takes("torch", dtype=dtype)(lambda x: 10 * x))
+    assert memory.tolist() == [0, 10, 2, 30]
 
 
 def test_any_array_is_read_and_released(host):

@@ -13,6 +13,7 @@
 #include <viewbridge/detail/api.hpp>
 #include <viewbridge/detail/export_view.hpp>
 #include <viewbridge/detail/forms.hpp>
+#include <viewbridge/detail/kokkos_end.hpp>
 #include <viewbridge/detail/new_reference.hpp>
 #include <viewbridge/detail/owner.hpp>
 #include <viewbridge/detail/parking.hpp>
@@ -47,7 +48,7 @@ VIEWBRIDGE_COLD inline void raise_in_python(const std::exception& error) {
 
 /// A callback may launch kernels on any array of the call, whether or not it was given that one.
 VIEWBRIDGE_LOCAL inline void order_around_callback() {
-  if (runtime()->asynchronous != 0) {
+  if (runtime()->asynchronous != 0 && !KokkosEnd::is_lost()) {
     check(api().publish(runtime(), runtime()->default_space), "callback");
   }
 }

@@ -52,3 +52,13 @@ def set_last(source, double value):
     vb_from_python(&array, source, real, VB_HOST_SPACE, VB_ANY, 1, True)
     (<double*>array.data)[(array.extents[0] - 1) * array.strides[0]] = value
     Py_DECREF(<object>array.owner)
+
+
+def update(source, int space, function):
+    """Takes the address of `source`, and passes that memory as its own, to be filled."""
+    cdef vb_array given, own
+    vb_from_python(&given, source, real, space, VB_ANY, 1, True)
+    Py_DECREF(<object>given.owner)
+    vb_describe(&own, given.data, real, space, 1, given.extents, given.strides)
+    cdef vb_argument argument = vb_argument(VB_OUT_ARGUMENT, &own)
+    vb_invoke("update", function, &argument, 1, NULL)
