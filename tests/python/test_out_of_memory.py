@@ -5,7 +5,7 @@ import pytest
 from project import on_gpu, run_python
 
 SCRIPT = """
-import resource, sys, numpy as np, viewbridge as vb
+import os, resource, sys, numpy as np, viewbridge as vb
 space = vb.MemorySpace[sys.argv[1]]
 
 def twice_the_identity(*shape):
@@ -37,7 +37,8 @@ for matrices in small[:5000], large[:1]:
 
 if space is vb.HostSpace:
     pages = int(open("/proc/self/statm").read().split()[0])
-    resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + 2**29, -1))
+    room = 2**29 + len(os.sched_getaffinity(0)) * 2**27  # each thread reserves a stack and a heap
+    resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + room, -1))
 ballast = []
 for size in 2**30, 2**23:
     try:
