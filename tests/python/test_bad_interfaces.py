@@ -190,7 +190,9 @@ def test_a_buffer_has_the_values_that_struct_unpacks_or_is_refused(code, itemsiz
     assert (view.nbytes, len(view)) == (2 * itemsize, 2)
     assert view.size == 0 or view.data.ptr == MIDDLE
     try:
-        expected = struct.unpack_from(re.sub("Z(?=[fd])", "2", code), MEMORY, len(MEMORY) // 2)
+        expected = struct.unpack_from(
+            re.sub(r"(?<!\d)Z(?=[fd])", "2", code), MEMORY, len(MEMORY) // 2
+        )
     except (struct.error, UnicodeError):
         return  # the protocol has more formats than that module
     first = view.to_numpy()[:1].ravel()
