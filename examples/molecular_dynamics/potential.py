@@ -57,5 +57,5 @@ class Idle(LennardJones):
     @vb.takes("torch", grad=True)
     def compute(self, positions: Tensor, pairs: Tensor, forces: Tensor) -> Tensor | float:
         self.fill_ghosts(torch.empty_like(forces))
-        self.fold_ghosts(torch.empty_like(forces))
+        self.fold_ghosts(forces.zero_())
         return 0.0

@@ -15,7 +15,7 @@
 extern "C" {
 #endif
 
-#define VB_ABI_VERSION 3
+#define VB_ABI_VERSION 4
 #define VB_API_CAPSULE "viewbridge._core._C_API"
 #define VB_MAX_RANK 8
 #define VB_ANY (-1)
@@ -76,6 +76,15 @@ struct vb_array {
   int64_t strides[VB_MAX_RANK]; /* in elements */
 };
 
+/* A copy between float and double, with the last axis fastest. */
+struct vb_cast {
+  struct vb_array destination;
+  struct vb_array source;
+  int32_t only_changes;  /* leaves an element as it is if it would convert to its source */
+  const void* reference; /* null, or laid out as `destination`: skips the values that it holds */
+  int32_t* overflow;     /* null, or pinned memory that a finite value turned infinite sets to 1 */
+};
+
 /* One copy of Kokkos. Functions that return `const char*` give null, or the text of an error. */
 struct vb_runtime {
   uint32_t size;
@@ -107,14 +116,9 @@ struct vb_runtime {
   void (*get_callbacks)(void (**slots)(void), size_t count);
   void (*set_callbacks)(void (*const* slots)(void), size_t count);
 
-  /* Since version 2, and null without `gpu_spaces`. Between float and double, with the last axis
-   * fastest. With `only_changes`, an element that would convert to its source is left as it is. */
-  const char* (*queue_cast)(const struct vb_array* destination, const struct vb_array* source,
-                            int32_t only_changes);
-  /* Where `size` reaches it: `count` such casts at once, of which none writes what another uses. */
-  const char* (*queue_casts)(const struct vb_array* const* destinations,
-                             const struct vb_array* const* sources, const int32_t* only_changes,
-                             size_t count);
+  void (*unused[2])(void);
+  /* Since version 4, and null without `gpu_spaces`. No cast writes what another uses. */
+  const char* (*queue_casts)(const struct vb_cast* casts, size_t count);
 };
 
 /* An execution space instance, valid during one call. */
@@ -168,6 +172,7 @@ struct vb_call {
   PyObject* callable;
   const struct vb_runtime* runtime;   /* null from C */
   const struct vb_instance* instance; /* null: every instance */
+  int32_t keeps_result;               /* since version 4: whether it stays a Python object */
 };
 
 /* How far one field is from its reference. */
@@ -224,6 +229,11 @@ struct vb_api {
    * call `failed`, and otherwise refuses any NaN or infinity that it gave. */
   int32_t (*guard_before)(const struct vb_call* call, PyObject** pending);
   int32_t (*guard_after)(PyObject* pending, PyObject* result, int32_t failed);
+
+  /* Since version 4. These go around a callback, which may use the arrays of the calls under way.
+   * `pending` is a new reference, or null if there is nothing to do afterwards. */
+  int32_t (*callback_before)(PyObject** pending);
+  int32_t (*callback_after)(PyObject* pending);
 };
 
 #ifdef __cplusplus

@@ -48,7 +48,7 @@ class Function {
     name_ = detail::name_of(callable);
   }
 
-  /// Returned arrays fill the `out` arguments, in order. With no `out`, the result is dropped.
+  /// Returned arrays fill the `out` arguments, in order. Any other result is dropped.
   template <class... Arguments>
   void operator()(const Arguments&... arguments) const {
     call<void>(arguments...);
@@ -92,8 +92,9 @@ class Function {
   template <class Result, class... Erased>
   Result invoke(const vb_instance* instance, Erased... erased) const {
     const vb_argument arguments[] = {erased..., vb_argument{}};  // an array cannot be empty
-    const vb_call call{sizeof(vb_call), sizeof...(erased), arguments, name_.c_str(),
-                       callable_.get(), detail::runtime(), instance};
+    const vb_call call{
+        sizeof(vb_call), sizeof...(erased), arguments, name_.c_str(),
+        callable_.get(), detail::runtime(), instance,  std::is_same_v<Result, Object> ? 1 : 0};
     if constexpr (std::is_void_v<Result>) {
       detail::check(detail::api().call(&call, nullptr), call.name);
     } else {

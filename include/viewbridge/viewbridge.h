@@ -99,7 +99,8 @@ static inline int vb_invoke(const char* name, PyObject* callable,
                                name != NULL ? name : "vb_invoke",
                                callable,
                                NULL,
-                               NULL};
+                               NULL,
+                               result != NULL};
   struct vb_detail_float_state host;
   vb_detail_enter(&host);
   const int32_t status = api->call(&call, result);

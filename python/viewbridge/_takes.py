@@ -1,17 +1,21 @@
 """The decorator that turns Views into a framework's arrays."""
 
 import copyreg
+import dataclasses
 import functools
+import inspect
 import operator
 import types
-from collections.abc import Callable
-from typing import Any, Literal, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 
 from viewbridge import _core
 
 Result = TypeVar("Result")
+# The bytes of a real number, 0 to leave types as they are, or such values by argument or entry.
+Precision: TypeAlias = "int | dict[int | str, Precision]"
 
 
 def takes(
@@ -24,11 +28,13 @@ def takes(
 
     Views in a list or dict from C++ convert too. All else passes through, Python's own containers
     included. "xp" is NumPy for host and pinned memory, and CuPy or dpnp for a GPU's. PyTorch
-    records no gradients during the call, unless `grad` is true.
+    records no gradients during the call, unless `grad` is true. A call from Python that has no
+    View reaches the function untouched.
 
-    Two things copy. With `dtype`, "float32" or "float64", Views of the other precision are
-    converted, and the elements that the function changes are written back. "jax" gets a copy of
-    each View that is padded, strided or misaligned.
+    With `dtype`, "float32" or "float64", Views of the other precision are converted, and the
+    elements that the function changes are written back. A dict gives the type by parameter, as in
+    {"t": "float64", "q": "float32"}. "jax" gets a copy of each View that is padded, strided or
+    misaligned.
     """
     libraries = _core.Library.__members__
     if not isinstance(framework, str) or framework not in libraries:
@@ -38,7 +44,7 @@ def takes(
         )
     if grad and framework != "torch":
         raise ValueError(f"takes: grad=True needs 'torch', got {framework!r}. Leave it out.")
-    precision = 0 if dtype is None else _precision_of(dtype)
+    precision = _precision_of(dtype)
 
     def decorate(function: Callable[..., Result]) -> Callable[..., Result]:
         if not callable(function):
@@ -46,13 +52,43 @@ def takes(
                 f"takes: expected a callable, got {type(function).__name__}. "
                 "Put @takes directly above the def."
             )
-        wrapper: Callable[..., Result] = _wrap(function, framework, bool(grad), precision)
-        return wrapper
+        by_argument = _with_positions(precision, function)
+        wrapper: Callable[..., Result] = _wrap(function, framework, bool(grad), by_argument)
+        return _as_function(wrapper) if isinstance(function, types.FunctionType) else wrapper
 
     return decorate
 
 
-def _precision_of(dtype: Any) -> int:
+@dataclasses.dataclass(frozen=True)
+class Options:
+    """What `takes` was told. The function of a bound method is bound too."""
+
+    function: Callable[..., Any]
+    framework: str
+    grad: bool
+    precision: Precision
+    shift: int = 0
+
+    def precision_for(self, position: int, keyword: str | None, keys: Iterable[Any] = ()) -> int:
+        found = self.precision
+        for key in (keyword or position + self.shift, *keys):
+            found = found.get(key, 0) if isinstance(found, dict) else found
+        return 0 if isinstance(found, dict) else found
+
+
+def options_of(function: object) -> Options | None:
+    options: Options | None = getattr(_core.takes_behind(function), "_options", None)
+    if options is None or not inspect.ismethod(function):
+        return options
+    bound = types.MethodType(options.function, function.__self__)
+    return dataclasses.replace(options, function=bound, shift=1)
+
+
+def _precision_of(dtype: Any) -> Precision:
+    if dtype is None:
+        return 0
+    if isinstance(dtype, Mapping):
+        return {key: _precision_of(value) for key, value in dtype.items()}
     try:
         name = np.dtype(dtype).name
     except TypeError:
@@ -65,14 +101,62 @@ def _precision_of(dtype: Any) -> int:
     return 4 if name == "float32" else 8
 
 
-def _wrap(function: Callable[..., Any], framework: str, grad: bool, precision: int = 0) -> Any:
-    wrapper: Any = _core.make_takes(function, _core.Library[framework], grad, precision)
-    is_function = isinstance(function, types.FunctionType)
-    functools.update_wrapper(wrapper, function, updated=["__dict__"] if is_function else [])
-    # For pickle and copy: a function goes by its name, and any other callable by its value.
-    by_value = (_wrap, (function, framework, grad, precision))
-    wrapper._reduced = wrapper.__qualname__ if is_function else by_value
+def _with_positions(precision: Precision, function: Callable[..., Any]) -> Precision:
+    """A host may pass a parameter by its name or by its position."""
+    if not isinstance(precision, dict):
+        return precision
+    parameters = inspect.signature(getattr(function, "forward", function)).parameters.values()
+    named = [one for one in parameters if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
+    names = [one.name for one in named]
+    takes_any_name = any(one.kind == one.VAR_KEYWORD for one in parameters)
+    for key in precision:
+        if key not in names and not (takes_any_name and isinstance(key, str)):
+            raise ValueError(
+                f"takes: expected dtype to name parameters among {names}, got {key!r}. For an "
+                'entry of a dict, write dtype={"fields": {"t": "float64"}}.'
+            )
+    return precision | {
+        position: precision[one.name]
+        for position, one in enumerate(named)
+        if one.name in precision and one.kind != one.KEYWORD_ONLY
+    }
+
+
+def _wrap(
+    function: Callable[..., Any], framework: str, grad: bool, precision: Precision = 0
+) -> Any:
+    """Stored pickles name this function."""
+    wrapper: Any = _core.make_takes(function, _core.Library[framework], grad, precision or None)
+    functools.update_wrapper(wrapper, function, updated=[])
+    wrapper._options = Options(function, framework, grad, precision)
+    wrapper._reduced = (_wrap, (function, framework, grad, precision))
     return wrapper
+
+
+def _as_function(_takes_views: Any) -> Any:
+    """PyTorch's compilers and exporters can trace a function, but not the core's callable.
+
+    A host calls past it: the core finds `_takes_views` in the first cell.
+    """
+    function = _takes_views.__wrapped__
+    is_instance, view, containers, hosts = (
+        isinstance,
+        _core.View,
+        (list, dict),
+        _core.hosts_containers,
+    )
+
+    def takes_function(*args: Any, **kwargs: Any) -> Any:
+        for value in (*args, *kwargs.values()):
+            if is_instance(value, view) or (is_instance(value, containers) and hosts):
+                return _takes_views(*args, **kwargs)
+        return function(*args, **kwargs)
+
+    # Those tools keep their results by code object, and look names up in a function's globals.
+    code = takes_function.__code__.replace(co_name=function.__name__)
+    wrapper = types.FunctionType(code, function.__globals__, closure=takes_function.__closure__)
+    _core.set_takes_code(_takes_views, code)
+    return functools.update_wrapper(wrapper, function)
 
 
 copyreg.pickle(_core.Takes, operator.attrgetter("_reduced"))

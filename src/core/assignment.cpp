@@ -29,11 +29,11 @@ Place device_of(const Assignment& assignment) {
 }  // namespace
 
 void assign(const Assignment& assignment) {
-  const auto& [destination, source] = assignment;
+  const auto& [destination, source, options] = assignment;
   if (element_count(destination) == 0) return;
   const Place place = device_of(assignment);
   if (!same_dtype(destination.dtype, source.dtype)) {
-    cast(destination, source, Written::all);
+    cast(destination, source, options);
   } else if (is_on_host(assignment)) {
     order_after_queued(place_of(source), Side::host);
     order_after_queued(place_of(destination), Side::host);

@@ -5,11 +5,14 @@
 
 #include <vector>
 
+#include "core/copy_plan.hpp"
+
 namespace viewbridge::core {
 
 struct Assignment {
   vb_array destination;
   vb_array source;
+  CastOptions cast{};  // if the two differ in precision
 };
 
 /// In order with the work queued before and after. But for a difference that `can_cast` allows, it

@@ -40,7 +40,7 @@ class Backend {
   virtual bool try_fill(const vb_array& /*destination*/, const void* /*element*/) { return false; }
   /// From float to double or back, if it has a kernel for that. The plan counts real numbers.
   virtual bool try_cast(const Place& /*place*/, const CopyPlan& /*plan*/, bool /*widens*/,
-                        Written /*written*/) {
+                        const CastOptions& /*options*/) {
     return false;
   }
 };

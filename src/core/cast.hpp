@@ -4,6 +4,7 @@
 #include <viewbridge/abi.h>
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "core/copy_plan.hpp"
@@ -23,29 +24,25 @@ constexpr bool can_cast(vb_dtype a, vb_dtype b) {
 }
 
 /// The arrays have equal extents, pass `can_cast`, do not overlap, and are on one side of the bus.
-void cast(const vb_array& destination, const vb_array& source, Written written);
+void cast(const vb_array& destination, const vb_array& source, const CastOptions& options = {});
+
+std::string overflow_text(const char* when = "");
 
 /// Such casts, of which none writes what another uses. Those that a host's Kokkos does on its GPU
 /// wait for `flush`, so that they share a launch and its ordering.
 class CastBatch {
  public:
-  void add(const vb_array& destination, const vb_array& source, Written written);
+  void add(const vb_array& destination, const vb_array& source, CastOptions options);
   void flush() {
     if (!waiting_.empty()) launch();
   }
 
  private:
-  struct Waiting {
-    vb_array destination;
-    vb_array source;
-    std::int32_t only_changes;
-  };
-
-  void hold_back(const Place& place, const CopyPlan& plan, bool widens, Written written);
+  void hold_back(const Place& place, const CopyPlan& plan, bool widens, const CastOptions& options);
   void launch();
 
   Place place_{};
-  std::vector<Waiting> waiting_;
+  std::vector<vb_cast> waiting_;
 };
 
 }  // namespace viewbridge::core

@@ -8,8 +8,17 @@
 
 namespace viewbridge::core {
 
-/// The elements that a cast writes: all, or those that would not convert to their source.
-enum class Written : std::uint8_t { all, changes };
+/// The elements that a cast writes: all, those that would not convert to their source, or those
+/// whose new value differs from that in a reference.
+enum class Written : std::uint8_t { all, changes, news };
+
+struct CastOptions {
+  Written written = Written::all;
+  /// Whether a finite number must stay finite. The host refuses at once, and a GPU sets `*alarm`.
+  bool checks_range = false;
+  std::int32_t* alarm = nullptr;    // in pinned memory
+  const void* reference = nullptr;  // for `news`, laid out as the destination
+};
 
 /// Steps count bytes.
 struct Loop {

@@ -23,6 +23,12 @@ class SmallVector {
     ++size_;
   }
 
+  T pop_back() {
+    const T last = end()[-1];
+    if (--size_ >= Capacity) spilled_.pop_back();
+    return last;
+  }
+
   void clear() { size_ = 0; }
 
   std::size_t size() const { return size_; }

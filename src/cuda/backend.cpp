@@ -112,10 +112,10 @@ class Cuda final : public core::NativeBackend {
   }
 
   bool try_cast(const core::Place& place, const core::CopyPlan& plan, bool widens,
-                core::Written written) override {
+                const core::CastOptions& options) override {
     if (!has_compiler()) return false;
     const InContext scope(context_of(place.device));
-    launch_cast(place.device, plan, widens, written);
+    launch_cast(place.device, plan, widens, options);
     return true;
   }
 };

@@ -23,6 +23,8 @@ struct Job {
   alignas(widest_word) std::array<char, widest_word> element;
   void* to;
   const void* from;  // null for a fill
+  const void* compared;
+  std::int32_t* overflow;
   std::int64_t total;
   std::int64_t depth;
   std::array<core::Loop, VB_MAX_RANK + 1> loops;
@@ -35,6 +37,8 @@ struct Job {
   alignas(16) Word element[16 / sizeof(Word)];
   Word* to;
   const Word* from;
+  const Word* compared;
+  int* overflow;
   Index total, depth;
   Loop loops[MAX_DEPTH];
 };
@@ -63,19 +67,22 @@ extern "C" __global__ void viewbridge_copy(const Job job) {
 }
 
 #ifdef Other
+template <class Real>
+__device__ bool is_same(Real a, Real b) { return a == b || (a != a && b != b); }
+
 // Steps count numbers on both sides, and the source holds the other floating-point type.
-template <bool OnlyChanges>
-__device__ void cast(const Job& job) {
+extern "C" __global__ void viewbridge_cast(const Job job) {
   const Index threads = Index(gridDim.x) * BLOCK;
   for (Index i = Index(blockIdx.x) * BLOCK + threadIdx.x; i < job.total; i += threads) {
     Index to = 0, from = 0;
     locate<0>(job, i, to, from);
     const Other value = reinterpret_cast<const Other*>(job.from)[from];
-    if (!OnlyChanges || Other(job.to[to]) != value) job.to[to] = Word(value);
+    if (job.compared == job.to ? is_same(Other(job.to[to]), value)
+        : job.compared != nullptr && is_same(job.compared[to], Word(value))) continue;
+    job.to[to] = Word(value);
+    if (isinf(Word(value)) && !isinf(value) && job.overflow != nullptr) *job.overflow = 1;
   }
 }
-extern "C" __global__ void viewbridge_cast(const Job job) { cast<false>(job); }
-extern "C" __global__ void viewbridge_cast_changes(const Job job) { cast<true>(job); }
 #endif
 
 // A block reads a tile along the source's fast axis, and writes it along the destination's.
@@ -120,15 +127,14 @@ Handle compile_with(std::int32_t device, std::vector<std::string> options) {
   return compile(device, {source, std::move(options)});
 }
 
-Handle cast_kernel_for(std::int32_t device, bool widens, core::Written written) {
+Handle cast_kernel_for(std::int32_t device, bool widens) {
   static auto& compiled = *new std::map<std::pair<std::int32_t, bool>, Handle>;
   Handle& module = compiled[{device, widens}];
   if (module == nullptr) {
     module = compile_with(device, {widens ? "-DWord=double" : "-DWord=float",
                                    widens ? "-DOther=float" : "-DOther=double"});
   }
-  return function_in(module,
-                     written == core::Written::all ? "viewbridge_cast" : "viewbridge_cast_changes");
+  return function_in(module, "viewbridge_cast");
 }
 
 Kernels kernels_for(std::int32_t device, int word) {
@@ -154,7 +160,7 @@ int word_for(const core::CopyPlan& plan) {
 }
 
 Job job_for(const core::CopyPlan& plan, int word) {
-  Job job{{}, plan.to, plan.from, plan.run / word, 0, {}};
+  Job job{{}, plan.to, plan.from, nullptr, nullptr, plan.run / word, 0, {}};
   if (plan.run > word) job.loops[job.depth++] = {plan.run / word, 1, 1};
   for (int index = 0; index < plan.depth; ++index) {
     const core::Loop& loop = plan.loops[index];
@@ -190,10 +196,11 @@ void launch_copy(std::int32_t device, core::CopyPlan plan, Handle stream) {
 }
 
 void launch_cast(std::int32_t device, const core::CopyPlan& plan, bool widens,
-                 core::Written written) {
+                 const core::CastOptions& options) {
   Job job = job_for(plan, 1);
-  launch(cast_kernel_for(device, widens, written), parts_of(job.total, block_size), job,
-         work_stream);
+  job.compared = options.written == core::Written::changes ? plan.to : options.reference;
+  job.overflow = options.alarm;
+  launch(cast_kernel_for(device, widens), parts_of(job.total, block_size), job, work_stream);
 }
 
 void launch_fill(std::int32_t device, const core::CopyPlan& plan) {

@@ -15,6 +15,6 @@ void launch_fill(std::int32_t device, const core::CopyPlan& plan);
 
 /// From float to double or back. The plan counts real numbers.
 void launch_cast(std::int32_t device, const core::CopyPlan& plan, bool widens,
-                 core::Written written);
+                 const core::CastOptions& options);
 
 }  // namespace viewbridge::cuda

@@ -9,6 +9,7 @@
 #include "core/ordering.hpp"
 #include "core/runtimes.hpp"
 #include "core/space.hpp"
+#include "python/callbacks.hpp"
 #include "python/function_call.hpp"
 #include "python/import_array.hpp"
 #include "python/kokkos_import.hpp"
@@ -124,10 +125,18 @@ std::int32_t end_guard(PyObject* pending, PyObject* result, std::int32_t failed)
   return status_of([&] { guard_after(pending, result, failed != 0); });
 }
 
-vb_api table{sizeof(vb_api),     VB_ABI_VERSION, &attach,     &to_python,    &from_python,
-             &is_array_object,   &call,          &wait,       &publish,      &describe,
-             &takes_host_arrays, &begin_record,  &end_record, &begin_shadow, &end_shadow,
-             &begin_guard,       &end_guard};
+std::int32_t begin_callback(PyObject** pending) {
+  return status_in("callback", [&] { *pending = callback_before().release().ptr(); });
+}
+
+std::int32_t end_callback(PyObject* pending) {
+  return status_in("callback", [&] { callback_after(pending); });
+}
+
+vb_api table{sizeof(vb_api),     VB_ABI_VERSION, &attach,         &to_python,    &from_python,
+             &is_array_object,   &call,          &wait,           &publish,      &describe,
+             &takes_host_arrays, &begin_record,  &end_record,     &begin_shadow, &end_shadow,
+             &begin_guard,       &end_guard,     &begin_callback, &end_callback};
 
 }  // namespace
 

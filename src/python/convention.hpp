@@ -2,8 +2,6 @@
 
 #include <Python.h>
 
-#include <cstdint>
-
 #include "python/frameworks/framework.hpp"
 
 namespace viewbridge::python {
@@ -12,8 +10,11 @@ namespace viewbridge::python {
 struct Convention {
   Library library;
   bool grad;
-  std::uint8_t precision;  // the bytes of a real number, or 0 to leave types as they are
-  PyObject* buffers;       // a list of Views to stage in, or null if nothing is ever staged
+  /// Null, the bytes of a real number, or a dict of such values by position, keyword or key.
+  PyObject* precision;
+  PyObject* buffers;  // a list of Views to stage in
+
+  bool stages_by_type() const { return precision != nullptr || library == Library::jax; }
 };
 
 }  // namespace viewbridge::python

@@ -7,6 +7,7 @@
 #include "core/array.hpp"
 #include "core/device_scope.hpp"
 #include "core/errors.hpp"
+#include "python/checks/dropped_result.hpp"
 #include "python/invocation.hpp"
 #include "python/outputs.hpp"
 #include "python/takes.hpp"
@@ -95,6 +96,7 @@ class ArgumentReader {
 
   PyObject* convert_group(const vb_group& group, bool is_dict) {
     PyObject* container = invocation_.new_container(is_dict);
+    invocation_.position.enter();
     for (std::size_t index = 0; index < group.count; ++index) {
       const vb_named* named = is_dict ? &require_named(group.items[index]) : nullptr;
       const vb_argument& item = is_dict ? named->value : group.items[index];
@@ -104,13 +106,11 @@ class ArgumentReader {
       if ((is_dict ? PyDict_SetItem(container, key.ptr(), entry)
                    : PyList_Append(container, entry)) != 0)
         throw nb::python_error();
-      if (item.kind == VB_OUT_ARGUMENT && invocation_.keeps_records())
-        invocation_.note_entry(container, entry);
     }
     if (is_dict && PyDict_GET_SIZE(container) != group.count) {
       throw core::Refusal("expected distinct keys, got one twice.");
     }
-    invocation_.position.entry.reset();
+    invocation_.position.leave();
     return container;
   }
 
@@ -128,9 +128,28 @@ class ArgumentReader {
   vb_array* array_ = nullptr;  // the one that is being converted
 };
 
+class Host final : public Caller {
+ public:
+  explicit Host(const vb_call& call) : call_(call) {
+    runtime = call.runtime;
+    instance = call.instance;
+    keeps_result = call.size > offsetof(vb_call, keeps_result) && call.keeps_result != 0;
+  }
+
+  nb::object pass_arguments(Invocation& invocation) const override {
+    return ArgumentReader(invocation).read(call_);
+  }
+  std::string function_name() const override { return call_.name; }
+
+ private:
+  const vb_call& call_;
+};
+
 /// Seeing through `takes` lets Views go straight to the framework, and orders the call once.
-const Takes* takes_behind(PyObject* callable) {
-  return as_takes(PyMethod_Check(callable) ? PyMethod_GET_FUNCTION(callable) : callable);
+Callee callee_of(PyObject* callable) {
+  const Takes* takes = takes_behind(callable);
+  if (takes == nullptr) return {callable, nullptr, &history_of(callable), nullptr};
+  return takes->callee(PyMethod_Check(callable) ? PyMethod_GET_SELF(callable) : nullptr);
 }
 
 [[noreturn, gnu::noinline]] void refuse_unallocated(const vb_array& array) {
@@ -154,28 +173,20 @@ bool needs_host_arrays(PyObject* callable) {
   return takes != nullptr && takes->convention.library == Library::numpy;
 }
 
-nb::object call_function(const vb_call& call, bool wants_result) {
+nb::object call_function(const vb_call& call, ResultUse use) {
   const RegionEvent region(call.name);
   const core::DeviceScope device(call);
-  const Takes* takes = takes_behind(call.callable);
-  const Convention* convention = takes != nullptr ? &takes->convention : nullptr;
-  PyObject* function = takes != nullptr ? takes->function : call.callable;
-
-  Invocation invocation(convention, call.runtime, call.instance);
-  const bool has_self = takes != nullptr && PyMethod_Check(call.callable);
-  if (has_self) invocation.push(invocation.convert(PyMethod_GET_SELF(call.callable)));
-  const nb::object keywords = ArgumentReader(invocation).read(call);
-  nb::object result = invocation.call(function, keywords.ptr());
-  if (!wants_result) {
+  const Host host(call);
+  const Callee callee = callee_of(call.callable);
+  Invocation invocation(host, callee);
+  return invocation.run([&](nb::object& result) {
     if (!result.is_none()) {
-      fill_outputs(call, invocation, result, convention != nullptr && convention->precision != 0);
+      const bool is_for_later = host.keeps_result && !invocation.may_cast_results();
+      if (!is_for_later) core::in_operation(call.name, [&] { require_body_ran(result); });
+      if (use != ResultUse::returned) fill_outputs(call, invocation, result);
     }
-    result.reset();  // before `invocation`, so that a returned argument does not count as kept
-  }
-  if (invocation.keeps_records()) {
-    invocation.finish(call.name, function, has_self ? 1 : 0, result);
-  }
-  return result;
+    if (use == ResultUse::dropped) result.reset();  // or a returned argument would count as kept
+  });
 }
 
 }  // namespace viewbridge::python

@@ -4,49 +4,43 @@
 #include <utility>
 
 #include "core/array.hpp"
+#include "core/errors.hpp"
 #include "core/space.hpp"
 #include "python/frameworks/jax.hpp"
 #include "python/frameworks/torch.hpp"
 #include "python/staging.hpp"
-#include "python/view.hpp"
 
 namespace viewbridge::python {
 namespace {
 
-/// The lists and dicts of Views that hosts have passed to the calls now running. A `takes` further
-/// in, such as that of `__init__` or `forward`, converts these and leaves Python's own alone.
-std::vector<PyObject*>& hosts_containers() {
-  static auto& containers = *new std::vector<PyObject*>;
-  return containers;
+/// -1 if it is not there. Two of them may well be equal.
+Py_ssize_t place_among_hosts(PyObject* container) {
+  Py_ssize_t place = PyList_GET_SIZE(hosts_containers()) - 1;
+  while (place >= 0 && PyList_GET_ITEM(hosts_containers(), place) != container) --place;
+  return place;
 }
 
 }  // namespace
 
-Invocation::Invocation(const Convention* convention, const vb_runtime* runtime,
-                       const vb_instance* instance)
-    : convention_(convention), order_(runtime, instance) {
-  stack_.push_back(nullptr);  // room for a bound method to put `self`
-  if (checks_calls || (convention != nullptr && convention->buffers != nullptr)) start_records();
+PyObject* hosts_containers() {
+  static PyObject* const containers = PyList_New(0);
+  return containers;
 }
 
-[[gnu::noinline]] void Invocation::start_records() {
-  records_ = std::make_unique<Records>();
-  if (checks_calls) records_->check = std::make_unique<CallCheck>(records_->arrays);
-}
+bool is_hosts_container(PyObject* object) { return place_among_hosts(object) >= 0; }
 
 void Invocation::drop_held() {
-  for (PyObject* container : containers_) {
-    hosts_containers().erase(
-        std::find(hosts_containers().begin(), hosts_containers().end(), container));
+  while (containers_.size() != 0) {
+    PySequence_DelItem(hosts_containers(), place_among_hosts(containers_.pop_back()));
   }
-  containers_.clear();
   for (PyObject* object : held_) Py_DECREF(object);
   held_.clear();
 }
 
 void Invocation::release() {
   drop_held();  // first, or an array in a list would count as kept
-  for (Loan* loan : loans_) take_back(loan);
+  // A tensor that was not reviewed may have been written.
+  for (Loan* loan : loans_) take_back(loan, !takes(Library::torch) && can_lend_again(*loan));
   loans_.clear();
 }
 
@@ -55,17 +49,68 @@ PyObject* Invocation::hold(nb::object object) {
   return object.release().ptr();
 }
 
+nb::object Invocation::pass_arguments() {
+  if (callee_.self != nullptr) push(convert(callee_.self));
+  return caller_.pass_arguments(*this);
+}
+
+void Invocation::draw(Sketch& sketch) const {
+  Invocation rehearsal(caller_, callee_, &sketch);
+  const nb::object keywords = rehearsal.pass_arguments();
+  PyObject* const* first_named = rehearsal.stack_.end() - (keywords ? nb::len(keywords) : 0);
+  for (PyObject* const* one = rehearsal.stack_.begin() + 1; one != rehearsal.stack_.end(); ++one) {
+    if (one < first_named) {
+      sketch.unnamed.append(nb::handle(*one));
+    } else {
+      sketch.named[keywords[one - first_named]] = nb::handle(*one);
+    }
+  }
+}
+
+[[gnu::noinline]] void Invocation::survey() {
+  History& history = *callee_.history;
+  is_audited_ = true;
+  is_first_ = history.is_first_call();
+  Sketch sketch;
+  draw(sketch);
+  const auto has_intent = [](const Sketch::Array& one) {
+    return one.is_out || one.array.readonly != 0;
+  };
+  const bool may_copy =
+      convention_ != nullptr && (convention_->stages_by_type() || takes(Library::torch));
+  if (!may_copy && !checks_every_call &&
+      std::none_of(sketch.arrays.begin(), sketch.arrays.end(), has_intent)) {
+    return;  // whatever it does to these arrays is its right
+  }
+  std::vector<Usage> usages = sketch.survey(callee_.function, takes(Library::jax));
+  history.needs_copies = false;
+  for (std::size_t number = 0; number < usages.size(); ++number) {
+    Usage& usage = usages[number];
+    usage.outlived = history.usage_of(number, usage.is_out).outlived;
+    const bool feeds_graph = usage.feeds_kept || usage.feeds_result || usage.outlived;
+    history.needs_copies |=
+        takes(Library::torch) && (usage.resizes || (convention_->grad && feeds_graph));
+  }
+  history.usages = std::move(usages);
+  start_records();
+}
+
+[[gnu::noinline]] void Invocation::start_records() {
+  records_ = std::make_shared<CallRecords>(convention_, *callee_.history, is_audited_, is_first_);
+}
+
 PyObject* Invocation::convert(PyObject* object) {
   if (convention_ == nullptr) return object;
   if (is_view(object)) return convert(array_of(object), false);
-  const std::vector<PyObject*>& known = hosts_containers();
-  return std::count(known.begin(), known.end(), object) != 0 ? convert_entries(object) : object;
+  return is_hosts_container(object) ? convert_entries(object) : object;
 }
 
 PyObject* Invocation::new_container(bool is_dict) {
   PyObject* container = hold(checked(is_dict ? PyDict_New() : PyList_New(0)));
-  if (convention_ == nullptr) {
-    hosts_containers().push_back(container);
+  if (sketch_ != nullptr) {
+    sketch_->containers.append(nb::handle(container));
+  } else if (convention_ == nullptr) {
+    if (PyList_Append(hosts_containers(), container) != 0) throw nb::python_error();
     containers_.push_back(container);
   }
   return container;
@@ -77,33 +122,46 @@ PyObject* Invocation::new_container(bool is_dict) {
   // One copy keeps the Views alive, since a conversion lets other threads run.
   const nb::handle given = hold(container.attr("copy")());
   const nb::handle converted = hold(given.attr("copy")());
+  if (sketch_ != nullptr) sketch_->containers.append(converted);
   const nb::object entries = PyDict_CheckExact(given.ptr())
                                  ? given.attr("items")()
                                  : nb::handle(reinterpret_cast<PyObject*>(&PyEnum_Type))(given);
+  position.enter();
   for (const nb::handle entry : entries) {
     const nb::object key = position.entry = entry[0];
     converted[key] = nb::handle(convert(nb::object(entry[1]).ptr()));
   }
-  position.entry.reset();
+  position.leave();
   return converted.ptr();
 }
 
-void Invocation::note_entry(PyObject* container, PyObject* entry) {
-  if (records_->check != nullptr && records_->arrays.back().is_writable)
-    records_->check->watch_entry(container, entry);
-}
-
-[[gnu::noinline]] const vb_array& Invocation::record(const vb_array& array, bool is_out) {
-  const bool is_immutable = convention_ != nullptr && convention_->library == Library::jax;
-  records_->arrays.push_back({&array, array, array, position, is_out,
-                              array.readonly == 0 && !is_immutable, make_view(array, Role::lent)});
-  if (convention_ != nullptr && convention_->buffers != nullptr) {
-    stage_last(records_->arrays, *convention_, records_->casts);
+[[gnu::noinline]] PyObject* Invocation::convert_with_care(const vb_array& given, bool is_out) {
+  if (sketch_ != nullptr) return hold(sketch_->add(given, position, is_out));
+  const vb_array* array = &given;
+  if (!is_plain_) {
+    const Usage usage = callee_.history->usage_of(array_count_, is_out);
+    const bool is_immutable = takes(Library::jax);
+    bool needs_copy = false;
+    vb_dtype dtype = given.dtype;
+    if (convention_ != nullptr) {
+      needs_copy = needs_own_copy(*convention_, usage, given, caller_.keeps_result) ||
+                   (is_immutable && !jax_can_share(given));
+      dtype = staged_dtype(*convention_, position, callee_.self != nullptr ? 1 : 0, dtype);
+    }
+    if (needs_copy && records_ == nullptr) start_records();
+    if (records_ != nullptr) {
+      const bool is_writable = given.readonly == 0 && !is_immutable;
+      PassedArray argument{&given,   array_count_, given,       given,
+                           position, usage,        is_writable, make_view(given, Role::lent)};
+      array = &records_->add(std::move(argument), dtype, needs_copy).seen;
+    }
   }
-  // JAX and the checks read an array as soon as they have it.
-  if (is_immutable || records_->check != nullptr) records_->casts.flush();
-  if (records_->check != nullptr) records_->check->watch_last();
-  return records_->arrays.back().seen;
+  if (is_borrowed(*array) && core::element_count(*array) != 0) {
+    Token& token = tokens_.emplace_back(Token{array_count_, *array, nb::list()});
+    token.array.owner = token.owner.ptr();
+    array = &token.array;
+  }
+  return wrap(*array, &given, is_out);
 }
 
 [[gnu::noinline]] PyObject* Invocation::wrap_as_view(const vb_array& array) {
@@ -112,29 +170,30 @@ void Invocation::note_entry(PyObject* container, PyObject* entry) {
   return hold(make_view(array, Role::shared));
 }
 
-PyObject* Invocation::call_as_is(PyObject* function, PyObject* keywords) {
+PyObject* Invocation::call_as_is(PyObject* keywords) {
   const std::size_t named = keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0;
-  return PyObject_Vectorcall(function, stack_.begin() + 1,
+  const UnderWay under_way(records_);
+  return PyObject_Vectorcall(callee_.function, stack_.begin() + 1,
                              (stack_.size() - 1 - named) | PY_VECTORCALL_ARGUMENTS_OFFSET,
                              keywords);
 }
 
-PyObject* Invocation::call_in_grad_mode(PyObject* function, PyObject* keywords) {
+PyObject* Invocation::call_in_grad_mode(PyObject* keywords) {
   const bool previous = exchange_grad_mode(convention_->grad);
-  nb::object result = nb::steal(call_as_is(function, keywords));
+  nb::object result = nb::steal(call_as_is(keywords));
   const nb::error_scope pending;
   exchange_grad_mode(previous);
   return result.release().ptr();
 }
 
 /// JAX computes after a call returns, on threads of its own that no event covers.
-[[gnu::noinline]] PyObject* Invocation::call_jax(PyObject* function, PyObject* keywords) {
-  if (loans_.size() == 0) return call_as_is(function, keywords);
+[[gnu::noinline]] PyObject* Invocation::call_jax(PyObject* keywords) {
+  if (loans_.size() == 0) return call_as_is(keywords);
   const auto on_gpu = [](const Loan* loan) { return loan->side == core::Side::device; };
   Loan* const* leader = std::find_if(loans_.begin(), loans_.end(), on_gpu);
   const nb::object scope =
       leader != loans_.end() ? enter_jax_device((*leader)->wrapper) : nb::object();
-  nb::object result = nb::steal(call_as_is(function, keywords));
+  nb::object result = nb::steal(call_as_is(keywords));
 
   const nb::error_scope pending;
   if (scope) scope.attr("__exit__")(nb::none(), nb::none(), nb::none());
@@ -151,16 +210,22 @@ PyObject* Invocation::call_in_grad_mode(PyObject* function, PyObject* keywords) 
   return result.release().ptr();
 }
 
-nb::object Invocation::call(PyObject* function, PyObject* keywords) {
-  if (records_ != nullptr) records_->casts.flush();
+nb::object Invocation::call() {
+  if (callee_.history->audits_next_call()) survey();
+  if (records_ == nullptr && convention_ != nullptr && convention_->stages_by_type()) {
+    start_records();
+  }
+  is_plain_ = records_ == nullptr && !callee_.history->needs_copies;
+  const nb::object names = pass_arguments();
+  PyObject* const keywords = names.ptr();
+  if (records_ != nullptr) records_->begin();
   order_.before_call();
-  const Library library = convention_ != nullptr ? convention_->library : Library::xp;
-  nb::object result = nb::steal(library == Library::torch ? call_in_grad_mode(function, keywords)
-                                : library == Library::jax ? call_jax(function, keywords)
-                                                          : call_as_is(function, keywords));
+  nb::object result = nb::steal(takes(Library::torch) ? call_in_grad_mode(keywords)
+                                : takes(Library::jax) ? call_jax(keywords)
+                                                      : call_as_is(keywords));
   const auto conclude = [this] {
     order_.after_call();
-    if (records_ != nullptr && records_->check != nullptr) records_->check->compare();
+    if (records_ != nullptr) records_->end();
   };
   if (!result.is_valid()) {
     nb::python_error error;
@@ -171,24 +236,22 @@ nb::object Invocation::call(PyObject* function, PyObject* keywords) {
   return result;
 }
 
-bool Invocation::note_returned(const vb_array* out, const vb_array& returned) {
-  for (PassedArray& argument : records_->arrays) {
-    if (argument.identity != out) continue;
-    const bool is_itself = core::same_elements(argument.seen, returned);
-    argument.is_returned = !is_itself;
-    argument.has_result = true;
-    return is_itself;
+std::optional<core::CastOptions> Invocation::note_returned(const vb_array* out,
+                                                           const vb_array& returned) {
+  if (takes(Library::torch)) returned_.push_back(out);
+  PassedArray* const argument = records_ != nullptr ? records_->find(out) : nullptr;
+  if (argument == nullptr) return core::CastOptions{};
+  argument->has_result = true;
+  if (core::same_elements(argument->seen, returned)) return std::nullopt;
+  if (argument->is_narrowed() && argument->usage.feeds_result) {
+    throw core::Refusal(mistakes::loses_digits);
   }
-  return false;
-}
-
-void Invocation::finish(const std::string& name, PyObject* function, std::size_t shift,
-                        nb::handle result) {
-  write_back(records_->arrays);
-  order_.after_call();
-  if (records_->check == nullptr) return;
-  release();
-  records_->check->report(name, function, shift, result);
+  argument->is_returned = true;
+  const bool narrows = returned.dtype.itemsize > out->dtype.itemsize;
+  if (narrows) argument->alarm = callee_.history->alarms.for_array(*out, argument->number);
+  // Elements that only passed through the function keep their digits.
+  return core::CastOptions{argument->usage.reads ? core::Written::changes : core::Written::all,
+                           true, argument->alarm};
 }
 
 }  // namespace viewbridge::python

@@ -26,6 +26,7 @@ constexpr int set_bits = 8;
 using Set = std::array<CacheSlot, 4>;
 std::array<Set, std::size_t{1} << set_bits> sets{};
 std::uint64_t use_clock = 0;
+Loan* newest_loan = nullptr;
 
 /// The stored loan that each argument position had last. It is tried before any key is computed.
 Loan*& latest_at(std::size_t position) {
@@ -152,15 +153,36 @@ Loan* make_loan(Framework& framework, const vb_array& array, std::size_t positio
 
 }  // namespace
 
+Loan::Loan() : older(std::exchange(newest_loan, this)) {
+  if (older != nullptr) older->newer = this;
+}
+
+Loan::~Loan() {
+  if (older != nullptr) older->newer = newer;
+  (newer != nullptr ? newer->older : newest_loan) = older;
+}
+
 Loan* lend(Framework& framework, const vb_array& array, std::size_t position) {
   Loan* latest = latest_at(position);
   return renew(latest, framework, array) ? latest : look_up(framework, array, position);
 }
 
-void take_back(Loan* loan) {
-  View& view = view_of(loan->view);
-  if (loan->home != nullptr && Py_REFCNT(&view.base) == loan->view_references &&
-      view.weak_references == nullptr && !view.is_exported && loan->snapshot->still_holds()) {
+bool can_lend_again(const Loan& loan) {
+  const View& view = view_of(loan.view);
+  return loan.home != nullptr && Py_REFCNT(loan.view.ptr()) == loan.view_references &&
+         view.weak_references == nullptr && !view.is_exported && loan.snapshot->still_holds();
+}
+
+bool is_on_loan(const void* address) {
+  for (const Loan* loan = newest_loan; loan != nullptr; loan = loan->older) {
+    if (loan->is_lent && array_of(loan->view).data == address) return true;
+  }
+  return false;
+}
+
+void take_back(Loan* loan, bool stores) {
+  if (stores) {
+    View& view = view_of(loan->view);
     drop_memory(view);
     loan->is_lent = false;
     if (loan->home != nullptr) return;  // both steps can run Python, which may have evicted it

@@ -9,7 +9,7 @@
 #include "cuda/nvrtc.hpp"
 #include "python/allocators.hpp"
 #include "python/c_api.hpp"
-#include "python/call_check.hpp"
+#include "python/checks/history.hpp"
 #include "python/conversions.hpp"
 #include "python/errors.hpp"
 #include "python/lifecycle.hpp"
@@ -105,7 +105,7 @@ NB_MODULE(_core, module) {
   add_pickling(module);
   add_lifecycle(module);
   add_takes(module);
-  add_call_check(module);
+  add_checks(module);
   add_recorder(module);
   add_replay(module);
   add_tools(module);

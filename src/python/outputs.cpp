@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,7 +13,9 @@
 #include "core/errors.hpp"
 #include "core/requirement.hpp"
 #include "python/arguments.hpp"
+#include "python/checks/dropped_result.hpp"
 #include "python/import_array.hpp"
+#include "python/new_view.hpp"
 #include "python/tools/instrumentation.hpp"
 
 namespace viewbridge::python {
@@ -46,8 +49,7 @@ bool is_sequence(nb::handle object) {
 /// Pairs results with arguments: a sequence in order, and a dict by name.
 class Matching {
  public:
-  Matching(const vb_call& call, Invocation& invocation, bool casts)
-      : call_(call), invocation_(invocation), casts_(casts) {}
+  Matching(const vb_call& call, Invocation& invocation) : call_(call), invocation_(invocation) {}
 
   void match(const vb_group& group, nb::handle result, const Position* parent) {
     std::vector<std::size_t> outputs;
@@ -58,10 +60,10 @@ class Matching {
     const auto descend = [&](std::size_t index, nb::handle value) {
       const vb_named* named = name_in(group.items[index]);
       const nb::object name = named != nullptr ? name_of(*named) : nb::object();
-      match(group.items[index], value,
-            parent != nullptr
-                ? Position{parent->index, parent->keyword, name ? name : nb::int_(index)}
-                : Position{index, name, {}});
+      Position position = parent != nullptr ? *parent : Position{index, name, {}, {}};
+      position.enter();
+      if (parent != nullptr) position.entry = name ? name : nb::int_(index);
+      match(group.items[index], value, position);
     };
     // The result for a single list or dict needs no tuple around it.
     if (parent == nullptr && outputs.size() == 1 && group_in(group.items[outputs[0]]) != nullptr &&
@@ -85,7 +87,7 @@ class Matching {
 
   void assign() {
     // The copies are made together, and each event has to end before the next begins.
-    for (const auto& [destination, source] : assignments_) {
+    for (const auto& [destination, source, cast] : assignments_) {
       if (!core::same_elements(destination, source)) const CopyEvent event(destination, source);
     }
     core::assign_all(std::move(assignments_));
@@ -133,26 +135,49 @@ class Matching {
     vb_array& source = sources_.emplace_back(import_array(value)).array;
     if (source.runtime == nullptr && source.space != VB_HOST_SPACE) source.runtime = call_.runtime;
     vb_array expected = destination;
-    if (casts_ && core::can_cast(expected.dtype, source.dtype)) {
+    if (invocation_.may_cast_results() && core::can_cast(expected.dtype, source.dtype)) {
       expected.dtype = source.dtype;
       core::require_natural_alignment(source);
     }
     core::require_copyable(expected, source);
-    if (invocation_.keeps_records() && invocation_.note_returned(&destination, source)) return;
-    assignments_.push_back({destination, source});
+    const std::optional<core::CastOptions> cast = invocation_.note_returned(&destination, source);
+    if (!cast) return;
+    if (source.dtype.itemsize > destination.dtype.itemsize && cast->alarm == nullptr) {
+      // An overflow has to show before any argument is written.
+      const nb::object narrowed =
+          new_view(copy_pattern(destination), core::place_of(destination),
+                   nb::str("viewbridge::staging"), core::Contents::undefined);
+      core::cast(array_of(narrowed), source, {core::Written::all, true});
+      assignments_.push_back({destination, sources_.emplace_back(import_array(narrowed)).array});
+      return;
+    }
+    assignments_.push_back({destination, source, *cast});
   }
 
   const vb_call& call_;
   Invocation& invocation_;
-  bool casts_;
   std::vector<Imported> sources_;
   std::vector<core::Assignment> assignments_;
 };
 
 }  // namespace
 
-void fill_outputs(const vb_call& call, Invocation& invocation, nb::handle result, bool casts) {
-  Matching matching(call, invocation, casts);
+void fill_outputs(const vb_call& call, Invocation& invocation, nb::handle result) {
+  if (std::none_of(call.arguments, call.arguments + call.argument_count, has_output)) {
+    if (!invocation.suspects_jax()) return;
+    const auto is_writable_scalar = [](const vb_argument& argument) {
+      const vb_argument value = without_name(argument);
+      const auto* array = static_cast<const vb_array*>(value.value);
+      return value.kind == VB_ARRAY_ARGUMENT && array->rank == 0 && array->readonly == 0;
+    };
+    core::in_operation(call.name, [&] {
+      require_no_jax_arrays(
+          result,
+          std::any_of(call.arguments, call.arguments + call.argument_count, is_writable_scalar));
+    });
+    return;
+  }
+  Matching matching(call, invocation);
   matching.match(vb_group{sizeof(vb_group), call.argument_count, call.arguments}, result, nullptr);
   matching.assign();
 }

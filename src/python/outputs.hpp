@@ -8,7 +8,8 @@
 
 namespace viewbridge::python {
 
-/// Checks every returned array before it writes any. With `casts`, the precision may differ.
-void fill_outputs(const vb_call& call, Invocation& invocation, nb::handle result, bool casts);
+/// Checks every returned array before it writes any. Refuses JAX's arrays if there is no
+/// such argument.
+void fill_outputs(const vb_call& call, Invocation& invocation, nb::handle result);
 
 }  // namespace viewbridge::python

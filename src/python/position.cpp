@@ -9,10 +9,14 @@
 namespace viewbridge::python {
 
 std::string name_argument(const Position& position, const vb_array* array) {
+  return name_argument(position, array != nullptr ? text_of(label_of(*array)) : "");
+}
+
+std::string name_argument(const Position& position, const std::string& label) {
   std::string name = "argument ";
   name += position.keyword ? text_of(position.keyword) : std::to_string(position.index + 1);
+  for (const nb::object& key : position.outer) name += '[' + text_of(nb::repr(key)) + ']';
   if (position.entry) name += '[' + text_of(nb::repr(position.entry)) + ']';
-  const std::string label = array != nullptr ? text_of(label_of(*array)) : "";
   return label.empty() ? name : name + " (\"" + label + "\")";
 }
 

@@ -2,12 +2,15 @@
 
 #include <structmember.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 
+#include "core/array.hpp"
 #include "core/errors.hpp"
-#include "python/invocation.hpp"
+#include "python/checks/dropped_result.hpp"
+#include "python/exported_views.hpp"
 
 namespace viewbridge::python {
 namespace {
@@ -21,27 +24,59 @@ std::string qualified_name(PyObject* self) {
   return name.is_none() ? class_name(takes_of(self).function) : text_of(name);
 }
 
-PyObject* call(PyObject* self, PyObject* const* arguments, std::size_t positional,
-               PyObject* keywords) {
-  return result_of([&] {
-    const std::size_t unnamed = PyVectorcall_NARGS(positional);
-    const std::size_t count = unnamed + (keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0);
-    Invocation invocation(&takes_of(self).convention, nullptr, nullptr);
+class PythonCaller final : public Caller {
+ public:
+  PythonCaller(PyObject* self, PyObject* const* arguments, std::size_t unnamed, PyObject* keywords)
+      : self_(self),
+        arguments_(arguments),
+        unnamed_(unnamed),
+        count_(unnamed + (keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0)),
+        keywords_(keywords) {}
+
+  bool has_views() const {
+    return std::any_of(arguments_, arguments_ + count_, [](PyObject* argument) {
+      return is_view(argument) || is_hosts_container(argument);
+    });
+  }
+
+  nb::object pass_arguments(Invocation& invocation) const override {
     Position& position = invocation.position;
-    const auto name = [&] { return qualified_name(self) + ", " + name_argument(position); };
+    const auto name = [&] { return function_name() + ", " + name_argument(position); };
     core::in_operation(name, [&] {
-      for (; position.index < count; ++position.index) {
-        if (position.index >= unnamed) {
-          position.keyword = nb::borrow(PyTuple_GET_ITEM(keywords, position.index - unnamed));
+      for (; position.index < count_; ++position.index) {
+        if (position.index >= unnamed_) {
+          position.keyword = nb::borrow(PyTuple_GET_ITEM(keywords_, position.index - unnamed_));
         }
-        invocation.push(invocation.convert(arguments[position.index]));
+        invocation.push(invocation.convert(arguments_[position.index]));
       }
     });
-    nb::object result = invocation.call(takes_of(self).function, keywords);
-    if (invocation.keeps_records()) {
-      invocation.finish(qualified_name(self), takes_of(self).function, 0, result);
-    }
-    return result;
+    return nb::borrow(keywords_);
+  }
+
+  std::string function_name() const override { return qualified_name(self_); }
+
+ private:
+  PyObject* self_;
+  PyObject* const* arguments_;
+  std::size_t unnamed_;
+  std::size_t count_;
+  PyObject* keywords_;
+};
+
+PyObject* call(PyObject* self, PyObject* const* arguments, std::size_t positional,
+               PyObject* keywords) {
+  const PythonCaller caller(self, arguments, PyVectorcall_NARGS(positional), keywords);
+  const Callee callee = takes_of(self).callee(nullptr);
+  if (!caller.has_views()) {
+    return PyObject_Vectorcall(callee.function, arguments, positional, keywords);
+  }
+  return result_of([&] {
+    Invocation invocation(caller, callee);
+    return invocation.run([&](nb::handle result) {
+      // What it wrote later would stay in the copies.
+      if (!invocation.may_cast_results()) return;
+      core::in_operation([&] { return caller.function_name(); }, [&] { require_body_ran(result); });
+    });
   });
 }
 
@@ -64,22 +99,32 @@ void destroy(PyObject* self) {
   PyObject_ClearWeakRefs(self);
   Py_XDECREF(takes_of(self).function);
   Py_XDECREF(takes_of(self).attributes);
+  Py_XDECREF(takes_of(self).code);
+  Py_XDECREF(takes_of(self).convention.precision);
   Py_XDECREF(takes_of(self).convention.buffers);
+  delete takes_of(self).history;
   PyObject_GC_Del(self);
   Py_DECREF(takes_type);
 }
 
 nb::object make_takes(const nb::callable& function, Library library, bool grad,
-                      std::uint8_t precision) {
+                      nb::handle precision) {
   nb::object self = checked(PyType_GenericAlloc(takes_type, 0));
   Takes& takes = takes_of(self.ptr());
   takes.vectorcall = &call;
   takes.function = function.inc_ref().ptr();
-  takes.convention = {library, grad, precision, nullptr};
-  if (precision != 0 || library == Library::jax) {
-    takes.convention.buffers = nb::list().release().ptr();
-  }
+  takes.convention = {library, grad, precision.is_none() ? nullptr : precision.inc_ref().ptr(),
+                      nb::list().release().ptr()};
+  takes.history = new History;
   return self;
+}
+
+/// A library's address of some memory, which may be that of a View.
+bool is_shared_with_view(std::uintptr_t address) {
+  const std::int64_t one = 1;
+  vb_array byte = core::describe_shape({VB_UINT, 1}, 1, &one);
+  byte.data = reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+  return is_on_loan(byte.data) || find_exported(byte) != nullptr;
 }
 
 PyMemberDef takes_members[] = {
@@ -104,8 +149,15 @@ PyType_Spec takes_specification{"viewbridge._core.Takes", sizeof(Takes), 0,
 
 }  // namespace
 
-const Takes* as_takes(PyObject* object) {
-  return Py_IS_TYPE(object, takes_type) ? &takes_of(object) : nullptr;
+const Takes* takes_behind(PyObject* callable) {
+  if (PyMethod_Check(callable)) callable = PyMethod_GET_FUNCTION(callable);
+  if (Py_IS_TYPE(callable, takes_type)) return &takes_of(callable);
+  PyObject* const cells = PyFunction_Check(callable) ? PyFunction_GET_CLOSURE(callable) : nullptr;
+  if (cells == nullptr || PyTuple_GET_SIZE(cells) == 0) return nullptr;
+  PyObject* const first = PyCell_GET(PyTuple_GET_ITEM(cells, 0));
+  const bool is_front = first != nullptr && Py_IS_TYPE(first, takes_type) &&
+                        takes_of(first).code == PyFunction_GET_CODE(callable);
+  return is_front ? &takes_of(first) : nullptr;
 }
 
 void add_takes(nb::module_& module) {
@@ -119,7 +171,20 @@ void add_takes(nb::module_& module) {
       .value("jax", Library::jax)
       .value("dpnp", Library::dpnp)
       .value("xp", Library::xp);
-  module.def("make_takes", &make_takes);
+  module.def("make_takes", &make_takes, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("set_takes_code", [](nb::handle self, nb::handle code) {
+    if (!Py_IS_TYPE(self.ptr(), takes_type)) throw nb::type_error("expected a Takes");
+    Py_XSETREF(takes_of(self.ptr()).code, code.inc_ref().ptr());
+  });
+  module.def(
+      "takes_behind",
+      [](nb::handle callable) -> nb::object {
+        const Takes* takes = takes_behind(callable.ptr());
+        return takes != nullptr ? nb::borrow(const_cast<PyObject*>(&takes->base)) : nb::none();
+      },
+      nb::arg().none());
+  module.def("is_shared_with_view", &is_shared_with_view);
+  module.attr("hosts_containers") = nb::handle(hosts_containers());
 }
 
 }  // namespace viewbridge::python

@@ -3,6 +3,7 @@
 
 #include "python/convention.hpp"
 #include "python/errors.hpp"
+#include "python/invocation.hpp"
 
 namespace viewbridge::python {
 
@@ -12,11 +13,15 @@ struct Takes {
   PyObject* function;
   PyObject* attributes;
   PyObject* weak_references;
+  PyObject* code;  // of the Python function that stands in front of this, or null
   Convention convention;
+  History* history;
+
+  Callee callee(PyObject* self) const { return {function, &convention, history, self}; }
 };
 
-/// Null for any other object.
-const Takes* as_takes(PyObject* object);
+/// Null unless `callable`, or the function of that method, has `takes`.
+const Takes* takes_behind(PyObject* callable);
 
 void add_takes(nb::module_& module);
 

@@ -1,6 +1,7 @@
 // The staging kernel. Only a GPU uses it, but it runs anywhere.
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <numeric>
 #include <random>
 #include <vector>
@@ -52,14 +53,24 @@ struct Operand {
   std::int64_t start = 0;
   std::vector<Real> values;
   Kokkos::View<Real*> memory;
+  Kokkos::View<Real*> reference;
 };
 
+enum class Mode { all, changes, news };
+
+/// Gives the cast, and does it on the host's copies.
 template <class To, class From>
-void cast_one_by_one(Operand<To>& to, Operand<From>& from, int count, bool only_changes) {
+vb_cast expect_cast(Operand<To>& to, Operand<From>& from, int count, Mode mode) {
+  const Kokkos::View<To*> reference("reference", to.values.size());
+  Kokkos::deep_copy(reference, To(1.1));
+  to.reference = reference;
   for (int index = 0; index < count; ++index) {
-    if (only_changes && static_cast<From>(to.at(index)) == from.at(index)) continue;
+    if (mode == Mode::changes && static_cast<From>(to.at(index)) == from.at(index)) continue;
+    if (mode == Mode::news && static_cast<To>(from.at(index)) == To(1.1)) continue;
     to.at(index) = static_cast<To>(from.at(index));
   }
+  return {to.array, from.array, mode == Mode::changes ? 1 : 0,
+          mode == Mode::news ? reference.data() + to.start : nullptr, nullptr};
 }
 
 TEST(CastKernel, AnyNumberOfCastsWithAnyStridesMatchALoop) {
@@ -69,9 +80,7 @@ TEST(CastKernel, AnyNumberOfCastsWithAnyStridesMatchALoop) {
     std::vector<Operand<float>> narrow;
     wide.reserve(count);
     narrow.reserve(count);
-    std::vector<const vb_array*> destinations;
-    std::vector<const vb_array*> sources;
-    std::vector<std::int32_t> only_changes;
+    std::vector<vb_cast> casts;
     while (wide.size() < count) {
       std::vector<int> extents(random() % (VB_MAX_RANK + 1));
       int elements = 1;
@@ -81,20 +90,31 @@ TEST(CastKernel, AnyNumberOfCastsWithAnyStridesMatchALoop) {
       }
       auto& doubles = wide.emplace_back(extents, random);
       auto& floats = narrow.emplace_back(extents, random);
-      const bool widens = random() % 2 == 0;
-      const bool keeps = random() % 2 == 0;
-      destinations.push_back(widens ? &doubles.array : &floats.array);
-      sources.push_back(widens ? &floats.array : &doubles.array);
-      only_changes.push_back(keeps ? 1 : 0);
-      widens ? cast_one_by_one(doubles, floats, elements, keeps)
-             : cast_one_by_one(floats, doubles, elements, keeps);
+      const auto mode = static_cast<Mode>(random() % 3);
+      casts.push_back(random() % 2 == 0 ? expect_cast(doubles, floats, elements, mode)
+                                        : expect_cast(floats, doubles, elements, mode));
     }
-    viewbridge::detail::launch_casts<Kokkos::DefaultExecutionSpace>(
-        destinations.data(), sources.data(), only_changes.data(), count);
+    viewbridge::detail::launch_casts<Kokkos::DefaultExecutionSpace>(casts.data(), count);
     for (std::size_t index = 0; index < count; ++index) {
       ASSERT_EQ(wide[index].found(), wide[index].values) << index << " of " << count;
       ASSERT_EQ(narrow[index].found(), narrow[index].values) << index << " of " << count;
     }
+  }
+}
+
+TEST(CastKernel, OnlyAFiniteValueThatBecomesInfiniteRaisesTheFlag) {
+  std::minstd_rand random(1);  // NOLINT(bugprone-random-generator-seed)
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  for (const double value : {3.4e38, infinity, -infinity, infinity * 0, 3.5e38, -1e300}) {
+    const Operand<double> from({5}, random);
+    const Operand<float> to({5}, random);
+    Kokkos::deep_copy(from.memory, value);
+    const Kokkos::View<std::int32_t> flag("flag");
+    const vb_cast cast{to.array, from.array, 0, nullptr, flag.data()};
+    viewbridge::detail::launch_casts<Kokkos::DefaultExecutionSpace>(&cast, 1);
+    std::int32_t is_raised = 0;
+    Kokkos::deep_copy(is_raised, flag);
+    EXPECT_EQ(is_raised != 0, value == 3.5e38 || value == -1e300) << value;
   }
 }
 

@@ -9,6 +9,7 @@
 #include <thread>
 #include <vector>
 
+#include "models.hpp"
 #include "python_code.hpp"
 #include "spaces.hpp"
 
@@ -24,23 +25,8 @@ struct viewbridge::PackTraits<Pack> {
 
 namespace {
 
-using Values = std::vector<double>;
 using Space = Kokkos::DefaultExecutionSpace::memory_space;
-using Vector = Kokkos::View<double*>;
 using Matrix = Kokkos::View<double**, Kokkos::LayoutRight>;
-using Refused = vb::ConversionError;
-
-/// `def f` with that source after its name, under `takes(options)`.
-vb::Function model(const std::string& options, const std::string& source) {
-  execute("import torch\n@vb.takes(" + options + ")\ndef f" + source);
-  return function("f");
-}
-
-Vector filled(const std::string& label, int extent, double value) {
-  const Vector view(label, extent);
-  Kokkos::deep_copy(view, value);
-  return view;
-}
 
 template <class View>
 Values scalars_of(const View& view) {
@@ -56,7 +42,7 @@ TEST(Packs, ShowTheRealLevelsAndLeaveThePaddingAlone) {
             "((2, 72), (1920, 8), 'tracers')");
 
   model("'xp'", "(q): q += 1")(vb::unpadded(tracer, 72));
-  model("'torch', dtype='float32'", "(q): q += 1")(vb::unpadded(tracer, 72));
+  model("'torch', dtype='float32'", "(q): q[...] = 2")(vb::unpadded(tracer, 72));
   model("'xp'", "(q): return q + 1")(vb::out(vb::unpadded(tracer, 72)));
   const Values values = scalars_of(tracers);
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -228,12 +214,12 @@ TEST(Containers, AreFilledFromResultsOfTheSameShape) {
   const auto both = [&] { return Values{read_memory(a)[0], read_memory(b)[0]}; };
   model("'xp'", "(v): return [v[0] + 1, v[1] + 2]")(vb::out(list));
   EXPECT_EQ(both(), (Values{1, 2}));
-  model("'xp'", "(v): return {'b': v['a']}")(vb::out(dict));
+  model("'xp'", "(v): return {'a': v['a'], 'b': v['a']}")(vb::out(dict));
   EXPECT_EQ(both(), (Values{1, 1}));
-  model("'xp'", "(x, y): return {'y': x + 4}")(vb::named("y", vb::out(b)),
-                                               vb::named("x", vb::out(a)));
+  model("'xp'", "(x, y): x *= 1; return {'y': x + 4}")(vb::named("y", vb::out(b)),
+                                                       vb::named("x", vb::out(a)));
   EXPECT_EQ(both(), (Values{1, 5}));
-  model("'xp'", "(x, v): return None, [None, 3 * x]")(vb::out(a), vb::out(list));
+  model("'xp'", "(x, v): x *= 1; return None, [None, 3 * x]")(vb::out(a), vb::out(list));
   EXPECT_EQ(both(), (Values{1, 3}));
 
   const auto returning = [&](const std::string& result) {
@@ -334,8 +320,8 @@ TYPED_TEST(Staging, OnlyWhatTheModelChangedLosesPrecision) {
     step(state, index, vb::out(result));
     EXPECT_EQ(read_memory(state), (Values{0.1, 2, 0.1, 0.1}));
     EXPECT_EQ(read_memory(result), (Values{0.1F, 2}));
-    model(framework + ", dtype='float32'", "(x): return x")(vb::out(state));
-    EXPECT_EQ(read_memory(state)[0], 0.1F);  // an output is written whole
+    model(framework + ", dtype='float32'", "(x): x[...] = 0.1")(vb::out(state));
+    EXPECT_EQ(read_memory(state)[0], 0.1F);  // a filled output does not depend on what it held
   }
 }
 
@@ -363,7 +349,7 @@ TYPED_TEST(Staging, ManyArgumentsOfEachKindGoInOneCall) {
 TEST(Callback, MayResizeAViewThatIsStaged) {
   Vector x("x", 1000);
   const auto replace = [&] { x = Vector("new", 2000); };
-  model("'xp', dtype='float32'", "(x, replace): replace(); x += 1")(x, replace);
+  model("'xp', dtype='float32'", "(x, replace): replace(); x[:] = 1")(x, replace);
   EXPECT_EQ(read_memory(x), Values(2000, 0));
 }
 
@@ -373,70 +359,10 @@ TEST(Jax, ReadsPaddedFieldsAndFillsOutArguments) {
   const auto inner = [](const Matrix& whole) { return vb::unpadded(whole, 2); };
   execute("import os; os.environ['XLA_PYTHON_CLIENT_PREALLOCATE'] = 'false'; import jax");
   const vb::Function step =
-      function("vb.takes('jax', dtype='float32')(jax.jit(lambda x, y, dt: y + dt * x))");
+      function("vb.takes('jax', dtype='float32')(jax.jit(lambda x, y, dt: 3 * dt * x))");
   for (int call = 0; call < 3; ++call) step(vb::in(inner(x)), vb::out(inner(y)), 2);
   EXPECT_EQ(read_memory(y), (Values{0, 6, 0, 18, 24, 0}));
   EXPECT_TRUE(throws<Refused>([&] { model("'jax'", "(x): pass")(x); }, {"64-bit", "dtype="}));
-}
-
-class Check : public testing::Test {
- protected:
-  void SetUp() override { execute("vb._core.check_calls(True)"); }
-  void TearDown() override { execute("vb._core.check_calls(False)"); }
-};
-
-TEST_F(Check, NamesAnOutArgumentThatWasNeitherWrittenNorReturned) {
-  for (const double stale : {0.0, 7.0}) {
-    for (const char* options : {"'xp'", "'torch'", "'torch', dtype='float32'"}) {
-      const Vector x = filled("x", 2, stale);
-      const Vector y = filled("y", 2, stale);
-      const auto run = [&](const std::string& body) {
-        model(options, "(x, y): " + body)(vb::in(x), vb::out(y));
-      };
-      for (const char* body : {"y = x + 1", "y = y + x + 1", "pass"}) {
-        EXPECT_TRUE(throws<Refused>([&] { run(body); }, {"2 (\"y\")", "neither written"})) << body;
-      }
-      for (const char* body :
-           {"y[:] = x", "y[0] = x[0]", "y[x > 9] = 1", "y *= 1", "return x", "return y"}) {
-        EXPECT_NO_THROW(run(body)) << body;
-      }
-      EXPECT_EQ(show("repr(v.to_xp().tolist()[1])", y), stale == 0 ? "0.0" : "7.0");
-    }
-  }
-  const Vector zeros("zeros", 1);
-  EXPECT_THROW(function("max")(vb::out(zeros), vb::named("a", 1), vb::named("a", 1)), Refused);
-  EXPECT_EQ(show("repr(v.to_xp().tolist()[0])", zeros), "0.0");
-  const std::map<std::string, Vector> fields{{"q", filled("tracer", 1, 7)}};
-  const auto rebind = [&] { model("'xp'", "(v): v['q'] = 1")(vb::named("v", vb::out(fields))); };
-  EXPECT_TRUE(throws<Refused>(rebind, {"argument v['q'] (\"tracer\")"}));
-}
-
-TEST_F(Check, NamesAReadOnlyArgumentThatChanged) {
-  const Vector x("x", 2);
-  const vb::Function step = model("'torch'", "(a, b): b += 1");
-  EXPECT_TRUE(throws<Refused>([&] { step(1, vb::in(x)); }, {"argument 2 (\"x\")", "read-only"}));
-  EXPECT_NO_THROW(step(vb::in(x), x));
-}
-
-TEST_F(Check, NamesAnUnmanagedViewThatWasKept) {
-  const Vector owner("owner", 2);
-  const Vector unmanaged(owner.data(), 2);
-  for (const vb::Function& keep : {model("'torch'", "(v): global kept; kept = v[1:]"),
-                                   function("lambda v: globals().update(kept=v.to_xp())")}) {
-    EXPECT_TRUE(throws<Refused>([&] { keep(unmanaged); }, {"argument 1", "unmanaged"}));
-    EXPECT_NO_THROW(keep(owner));
-  }
-  execute("del kept");
-  const vb::Function peek = model("'torch'", "(v): cycle = [v]; cycle.append(cycle); return v[0]");
-  for (int call = 0; call < 3; ++call) EXPECT_EQ(peek.call<double>(unmanaged), 0);
-}
-
-TEST_F(Check, NamesAnArgumentThatGotNanOrInfinity) {
-  const Matrix x("x", 2, 3);
-  const auto run = [&](const char* body) { model("'torch'", body)(vb::out(x)); };
-  EXPECT_TRUE(throws<Refused>([&] { run("(x): x[1, 2] = torch.inf"); }, {"(\"x\")", "(1, 2)"}));
-  EXPECT_NO_THROW(run("(x): x += 1"));  // the infinity was there before
-  EXPECT_TRUE(throws<Refused>([&] { run("(x): return (-x).sqrt()"); }, {"NaN", "(0, 0)"}));
 }
 
 }  // namespace

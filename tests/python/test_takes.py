@@ -1,8 +1,10 @@
 """The decorator itself."""
 
 import copy
+import functools
 import gc
 import inspect
+import io
 import pickle
 import weakref
 
@@ -94,10 +96,61 @@ def test_a_cycle_through_it_is_collected():
 @pytest.mark.parametrize("outside", [False, True])
 def test_grad_mode_is_set_and_restored(grad, outside):
     with torch.set_grad_enabled(outside):
-        assert vb.takes("torch", grad=grad)(torch.is_grad_enabled)() == grad
+        mode = vb.takes("torch", grad=grad)(lambda _: torch.is_grad_enabled())
+        assert (mode(vb.zeros(1)), mode(torch.zeros(1))) == (grad, outside)
         with pytest.raises(ZeroDivisionError):
-            vb.takes("torch", grad=grad)(lambda: 1 / 0)()
+            vb.takes("torch", grad=grad)(lambda _: 1 / 0)(vb.zeros(1))
         assert torch.is_grad_enabled() == outside
+
+
+class Scaling(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.weight = torch.nn.Parameter(torch.full((), 2.0))
+
+    @vb.takes("torch", dtype="float32")
+    def forward(self, x):
+        return torch.relu(self.weight * x)
+
+
+def reloaded(model):
+    torch.save(model, file := io.BytesIO())
+    return torch.load(io.BytesIO(file.getvalue()), weights_only=False)
+
+
+def exported(model, **options):
+    rows = {"x": {0: torch.export.Dim("rows")}}
+    return torch.export.export(model, (torch.ones(2),), dynamic_shapes=rows, **options).module()
+
+
+@pytest.mark.parametrize(
+    "transform",
+    [
+        lambda model: model,
+        reloaded,
+        copy.deepcopy,
+        exported,
+        lambda model: exported(model, strict=True),
+        lambda model: torch.compile(model, backend="eager", fullgraph=True),
+        torch.fx.symbolic_trace,
+    ],
+)
+def test_without_a_view_a_decorated_forward_is_like_any_other(transform):
+    model = transform(Scaling())
+    model(torch.ones(3)).sum().backward()
+    assert [weight.grad for weight in model.parameters()] == [3]
+
+
+def test_a_compiled_module_still_takes_views():
+    assert torch.compile(Scaling(), backend="eager")(vb.asview(np.ones(1))).tolist() == [2]
+
+
+def test_a_host_calls_a_wrapper_and_not_what_is_behind_it():
+    def twice(function):
+        return functools.wraps(function)(lambda x: 2 * function(x))
+
+    step = twice(vb.takes("numpy")(lambda x: x.size))
+    assert vb._core.call_as_host("step", step, [vb.zeros(3)], {}, {}, True) == 6
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,9 @@ VIEWBRIDGE_LOCAL inline void order_around_callback() {
 /// Runs `action` with the GIL free, so that it may wait for MPI, or for a thread that calls Python.
 template <class Action>
 void run_callback(const Action& action) {
+  PyObject* pending = nullptr;
+  check(api().callback_before(&pending), "callback");
+  const Object calls_under_way = Object::steal(pending);
   order_around_callback();
   std::exception_ptr failure;
   PyThreadState* const thread = PyEval_SaveThread();
@@ -71,6 +74,7 @@ void run_callback(const Action& action) {
   PyEval_RestoreThread(thread);
   parking.disarm();
   order_around_callback();
+  if (calls_under_way) check(api().callback_after(pending), "callback");
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -4,6 +4,7 @@
 #include <viewbridge/abi.h>
 
 #include <Kokkos_Core.hpp>
+#include <cfloat>
 #include <cstddef>
 #include <cstdint>
 
@@ -16,12 +17,16 @@ namespace viewbridge::detail {
 class StridedCast {
  public:
   StridedCast() = default;
-  StridedCast(const vb_array& destination, const vb_array& source, bool only_changes)
-      : to_(destination.data),
-        from_(source.data),
-        rank_(destination.rank),
-        widens_(destination.dtype.itemsize == sizeof(double)),
-        only_changes_(only_changes) {
+  explicit StridedCast(const vb_cast& cast)
+      : to_(cast.destination.data),
+        from_(cast.source.data),
+        reference_(cast.reference),
+        overflow_(cast.overflow),
+        rank_(cast.destination.rank),
+        widens_(cast.destination.dtype.itemsize == sizeof(double)),
+        only_changes_(cast.only_changes != 0) {
+    const vb_array& destination = cast.destination;
+    const vb_array& source = cast.source;
     loops_[0].count = 1;  // for a scalar
     for (int step = 0; step < rank_; ++step) {
       const int axis = rank_ - 1 - step;
@@ -56,9 +61,9 @@ class StridedCast {
       index = outer;
     }
     if (widens_) {
-      cast(static_cast<double*>(to_) + to, static_cast<const float*>(from_) + from, remaining);
+      cast<double>(to, static_cast<const float*>(from_) + from, remaining);
     } else {
-      cast(static_cast<float*>(to_) + to, static_cast<const double*>(from_) + from, remaining);
+      cast<float>(to, static_cast<const double*>(from_) + from, remaining);
     }
   }
 
@@ -75,24 +80,42 @@ class StridedCast {
 
   /// Every load comes before the first store, so that they are under way together.
   template <class To, class From>
-  KOKKOS_INLINE_FUNCTION void cast(To* to, const From* from, std::int64_t remaining) const {
+  KOKKOS_INLINE_FUNCTION void cast(std::int64_t offset, const From* from,
+                                   std::int64_t remaining) const {
+    To* const to = static_cast<To*>(to_) + offset;
+    const To* const compared = static_cast<const To*>(only_changes_ ? to_ : reference_);
     From values[parts] = {};
     To held[parts] = {};
     for (int part = 0; part < parts; ++part) {
       if (part * part_.count >= remaining) continue;
       values[part] = from[part * part_.from_step];
-      if (only_changes_) held[part] = to[part * part_.to_step];
+      if (compared != nullptr) held[part] = compared[offset + (part * part_.to_step)];
     }
     for (int part = 0; part < parts; ++part) {
-      const bool is_kept = only_changes_ && static_cast<From>(held[part]) == values[part];
-      if (part * part_.count < remaining && !is_kept) {
-        to[part * part_.to_step] = static_cast<To>(values[part]);
+      const auto converted = static_cast<To>(values[part]);
+      const bool is_kept = only_changes_ ? is_same(static_cast<From>(held[part]), values[part])
+                                         : compared != nullptr && is_same(held[part], converted);
+      if (part * part_.count >= remaining || is_kept) continue;
+      to[part * part_.to_step] = converted;
+      if constexpr (sizeof(To) < sizeof(From)) {
+        if (overflows(converted, values[part]) && overflow_ != nullptr) *overflow_ = 1;
       }
     }
   }
 
+  template <class Real>
+  KOKKOS_INLINE_FUNCTION static bool is_same(Real a, Real b) {
+    return a == b || (a != a && b != b);
+  }
+
+  KOKKOS_INLINE_FUNCTION static bool overflows(float converted, double value) {
+    return (converted > FLT_MAX && value <= DBL_MAX) || (converted < -FLT_MAX && value >= -DBL_MAX);
+  }
+
   void* to_ = nullptr;
   const void* from_ = nullptr;
+  const void* reference_ = nullptr;
+  std::int32_t* overflow_ = nullptr;
   Loop loops_[VB_MAX_RANK] = {};  // the fastest first
   Loop part_{};                   // the length of a part, and the steps to the next
   std::int64_t length_ = 1;       // of the whole axis
@@ -130,16 +153,13 @@ class StridedCasts {
 };
 
 template <class ExecutionSpace>
-void launch_casts(const vb_array* const* destinations, const vb_array* const* sources,
-                  const std::int32_t* only_changes, std::size_t count) {
+void launch_casts(const vb_cast* all, std::size_t count) {
   // Without the hint, CUDA passes a large functor through a buffer, for which the host waits.
   using Policy = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<std::int64_t>,
                                      Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
   for (std::size_t next = 0; next < count;) {
     StridedCasts casts;
-    for (; next < count && !casts.is_full(); ++next) {
-      casts.add(StridedCast(*destinations[next], *sources[next], only_changes[next] != 0));
-    }
+    for (; next < count && !casts.is_full(); ++next) casts.add(StridedCast(all[next]));
     Kokkos::parallel_for("viewbridge::cast", Policy(0, casts.count), casts);
   }
 }

@@ -103,16 +103,8 @@ struct DeviceMemory {
     });
   }
 
-  static const char* queue_casts(const vb_array* const* destinations,
-                                 const vb_array* const* sources, const std::int32_t* only_changes,
-                                 std::size_t count) {
-    return error_text_of(
-        [&] { launch_casts<ExecutionSpace>(destinations, sources, only_changes, count); });
-  }
-
-  static const char* queue_cast(const vb_array* destination, const vb_array* source,
-                                std::int32_t only_changes) {
-    return queue_casts(&destination, &source, &only_changes, 1);
+  static const char* queue_casts(const vb_cast* casts, std::size_t count) {
+    return error_text_of([&] { launch_casts<ExecutionSpace>(casts, count); });
   }
 };
 

@@ -81,7 +81,7 @@ class Description {
   void erase(const Action& action, Erased... erased) const {
     const vb_argument arguments[] = {erased..., vb_argument{}};  // an array cannot be empty
     action(vb_call{sizeof(vb_call), sizeof...(erased), arguments, name_, site_.callable, runtime(),
-                   site_.instance});
+                   site_.instance, 0});
   }
 
   const char* name_;

@@ -84,7 +84,6 @@ struct VIEWBRIDGE_LOCAL Runtime {
       table.deallocate = &Spaces::deallocate;
       table.copy_bytes = &DeviceMemory<ExecutionSpace>::copy_bytes;
       table.queue_copy = &DeviceMemory<ExecutionSpace>::queue_copy;
-      table.queue_cast = &DeviceMemory<ExecutionSpace>::queue_cast;
       table.queue_casts = &DeviceMemory<ExecutionSpace>::queue_casts;
     }
     return table;

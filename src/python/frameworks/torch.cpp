@@ -8,6 +8,7 @@
 #include "core/space.hpp"
 #include "python/frameworks/framework.hpp"
 #include "python/frameworks/tensor_snapshot.hpp"
+#include "python/import_array.hpp"
 #include "python/new_view.hpp"
 #include "python/protocols/dlpack_export.hpp"
 #include "python/protocols/dlpack_import.hpp"
@@ -69,6 +70,23 @@ class Torch final : public Framework {
     return previous;
   }
 
+  std::int64_t version_of(nb::handle tensor) const {
+    const nb::object version =
+        checked(Py_TYPE(version_.ptr())->tp_descr_get(version_.ptr(), tensor.ptr(), nullptr));
+    return PyLong_AsLongLong(version.ptr());
+  }
+
+  void count_write(nb::handle tensor) const { increment_version_(tensor); }
+
+  vb_array describe(nb::handle tensor) const {
+    dlpack::Tensor described{};
+    if (exchange_ != nullptr && exchange_->describe_object(tensor.ptr(), &described) == 0) {
+      return dlpack::describe(described);
+    }
+    PyErr_Clear();
+    return import_array(tensor).array;
+  }
+
  private:
   bool can_read(const vb_array& array) const {
     return dlpack::device_of(array).type != dlpack::one_api ||
@@ -97,6 +115,9 @@ class Torch final : public Framework {
   nb::object is_grad_enabled_ = module_.attr("is_grad_enabled");
   nb::object set_grad_enabled_ =
       nb::getattr(module_.attr("_C"), "_set_grad_enabled", module_.attr("set_grad_enabled"));
+  nb::object version_ = module_.attr("Tensor").attr("_version");
+  nb::object increment_version_ = module_.attr("autograd").attr("graph").attr("increment_version");
+  nb::module_ transfer_ = nb::module_::import_("viewbridge._tensor_transfer");
   const dlpack::ExchangeApi* exchange_ = find_describing_api(module_.attr("Tensor"));
   TensorSnapshots snapshots_{module_, exchange_};
   bool gpu_started_ = false;
@@ -107,5 +128,11 @@ class Torch final : public Framework {
 Framework& torch_framework() { return only_instance<Torch>(); }
 
 bool exchange_grad_mode(bool enabled) { return only_instance<Torch>().exchange_grad_mode(enabled); }
+
+std::int64_t version_of(nb::handle tensor) { return only_instance<Torch>().version_of(tensor); }
+
+void count_write(nb::handle tensor) { only_instance<Torch>().count_write(tensor); }
+
+vb_array describe_tensor(nb::handle tensor) { return only_instance<Torch>().describe(tensor); }
 
 }  // namespace viewbridge::python

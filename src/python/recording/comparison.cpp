@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstring>
 #include <string>
 #include <utility>
 #include <vector>
@@ -88,6 +89,13 @@ class Substitution {
   std::vector<vb_array> originals_;
 };
 
+bool are_equal(nb::handle a, nb::handle b) {
+  const nb::object first = snapshot_on_host(array_of(a));
+  const nb::object second = snapshot_on_host(array_of(b));
+  const std::size_t bytes = core::bytes_in(array_of(first));
+  return bytes == 0 || std::memcmp(array_of(first).data, array_of(second).data, bytes) == 0;
+}
+
 struct GuardedCall {
   static constexpr const char* capsule_name = "viewbridge.guarded_call";
 
@@ -99,11 +107,17 @@ struct GuardedCall {
   };
 
   void restore() const {
-    for (const Field& field : fields) copy_with_event(array_of(field.view), array_of(field.saved));
+    for (const Field& field : fields) {
+      const vb_array& array = array_of(field.view);
+      // An input may be in memory that cannot be written, or that other threads are reading.
+      if (array.readonly != 0 && are_equal(field.view, field.saved)) continue;
+      copy_with_event(array, array_of(field.saved));
+    }
   }
 
   void require_finite(nb::handle result) const {
     for (const Field& field : fields) {
+      if (array_of(field.view).readonly != 0) continue;
       if (core::precision_of(array_of(field.view).dtype) == 0) continue;
       const nb::object after = snapshot_on_host(array_of(field.view));
       if (!core::find_non_finite(array_of(after), nullptr)) continue;
@@ -175,7 +189,7 @@ nb::object guard_before(const vb_call& call) {
   GuardedCall guarded{call.name, {}};
   for (std::size_t index = 0; index < arrays.size(); ++index) {
     const vb_array& array = *arrays[index].array;
-    if (array.readonly != 0) continue;
+    // An input too, since PyTorch and CuPy can write to one before that is noticed.
     guarded.fields.push_back(
         {names[index], arrays[index].is_out, make_view(array, Role::lent), snapshot_beside(array)});
   }

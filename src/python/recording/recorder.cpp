@@ -301,7 +301,8 @@ nb::object call_and_record(const vb_call& call, bool wants_result) {
       std::any_of(arrays.begin(), arrays.end(), [](const CallArray& one) { return one.is_out; });
   nb::object result;
   try {
-    result = call_function(call, wants_result || !fills);  // one that the host drops is saved too
+    result = wants_result || fills ? call_function(call, wants_result)
+                                   : call_function(call, ResultUse::observed);
   } catch (const std::exception& error) {
     record_after(pending, nullptr, {}, describe_error(error).c_str());
     throw;

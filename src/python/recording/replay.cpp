@@ -90,9 +90,10 @@ nb::object call_as_host(const char* name, nb::handle function, const nb::list& u
                         const nb::dict& named, const nb::dict& intents, bool wants_result) {
   Arguments arguments(intents);
   const vb_group& all = arguments.group(unnamed, named);
-  const nb::object result = call_and_record(
-      {sizeof(vb_call), all.count, all.items, name, function.ptr(), nullptr, nullptr},
-      wants_result);
+  const nb::object result =
+      call_and_record({sizeof(vb_call), all.count, all.items, name, function.ptr(), nullptr,
+                       nullptr, wants_result ? 1 : 0},
+                      wants_result);
   return result ? result : nb::none();
 }
 

@@ -87,11 +87,7 @@ FIELD(vb_runtime, queue_copy, 136, const char* (*)(const struct vb_array*, const
 FIELD(vb_runtime, has_tool, 144, bool (*)(void));
 FIELD(vb_runtime, get_callbacks, 152, void (*)(void (**)(void), size_t));
 FIELD(vb_runtime, set_callbacks, 160, void (*)(void (*const*)(void), size_t));
-FIELD(vb_runtime, queue_cast, 168,
-      const char* (*)(const struct vb_array*, const struct vb_array*, int32_t));
-FIELD(vb_runtime, queue_casts, 176,
-      const char* (*)(const struct vb_array* const*, const struct vb_array* const*, const int32_t*,
-                      size_t));
+FIELD(vb_runtime, queue_casts, 184, const char* (*)(const struct vb_cast*, size_t));
 
 FIELD(vb_instance, size, 0, uint32_t);
 FIELD(vb_instance, device, 4, int32_t);

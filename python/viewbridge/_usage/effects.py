@@ -1,0 +1,233 @@
+"""What each kind of operation means for the arrays of a call."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from viewbridge._usage import vocabulary
+from viewbridge._usage.values import UNKNOWN, Index, Tie, Value, any_of, known, sequence
+
+
+@dataclass(frozen=True)
+class Array:
+    """Stands for an array among the arguments."""
+
+    number: int
+    is_out: bool
+    is_row_major: bool
+
+
+@dataclass(frozen=True)
+class Certain:
+    """The arrays that every path to some point has written, and those that it has filled."""
+
+    written: frozenset[int] = frozenset()
+    filled: frozenset[int] = frozenset()
+
+    def __and__(self, other: "Certain") -> "Certain":
+        return Certain(self.written & other.written, self.filled & other.filled)
+
+
+class Effects:
+    """Gathers the facts that src/python/checks/usage.hpp describes, by their names there."""
+
+    def __init__(self, arrays: Sequence[Array], is_immutable: bool) -> None:
+        self.arrays = arrays
+        self.is_immutable = is_immutable
+        self.facts: defaultdict[str, set[int]] = defaultdict(set)
+        self.certain = Certain()
+        self._replaced: set[int] = set()  # what is read from these is the function's own work
+        self._attributes: defaultdict[str, frozenset[int]] = defaultdict(frozenset)
+
+    def note(self, fact: str, *values: Value) -> None:
+        for value in values:
+            self.facts[fact] |= value.arrays
+
+    def compute(self, *operands: Value) -> Value:
+        """A new value from those."""
+        self.note("reads", *operands)
+        sources = (one.sources | (one.arrays - self._replaced) for one in operands)
+        return Value(sources=frozenset().union(*sources))
+
+    def escape(self, *operands: Value) -> Value:
+        """Code that cannot be read gets them."""
+        self.note("escapes", *operands)
+        # Such code is often given an out argument that it ignores.
+        outs = {one for value in operands for one in value.arrays if self.arrays[one].is_out}
+        return self.compute(*(Value(one.arrays - outs, sources=one.sources) for one in operands))
+
+    def keep(self, value: Value, attribute: str = "") -> None:
+        """It is stored where it outlives the call."""
+        self.note("is_kept", value)
+        self.facts["feeds_kept"] |= value.sources
+        self._attributes[attribute] |= self.escape(value).sources
+
+    def attribute(self, owner: Value, name: str) -> Value:
+        if not owner.arrays:
+            sources = owner.sources | self._attributes[name]
+        elif owner.entries is None and name in vocabulary.GIVES_ADDRESS:
+            self.note("escapes", owner)
+            return UNKNOWN
+        elif owner.entries is None and name in ("data", "flat", "at", "T", "mT", "real", "imag"):
+            return self._view(name, owner, []) or UNKNOWN
+        else:
+            sources = owner.sources
+        if name in vocabulary.DESCRIBES and owner.is_tracked:
+            return known(len)  # as harmless to call as to read
+        return Value(owner.arrays, owner.tie, sources, receiver=owner, name=name)
+
+    def subscript(self, owner: Value, index: Value) -> Value:
+        if owner.entries is not None:
+            if index.index in (Index.ALL, Index.SLICE) and not owner.is_dict:
+                return _with_any_entry(owner)
+            found = [value for key, value in owner.entries if key == index.constant is not None]
+            return any_of(found[-1:] or owner.items)
+        if index.index == Index.MASK:
+            return self.compute(owner, index)
+        tie = {Index.ALL: Tie.WHOLE, Index.SLICE: Tie.PART}.get(index.index, Tie.POSSIBLE)
+        part = owner.loosened(tie)
+        return dataclasses.replace(part, sources=part.sources | self.compute(index).sources)
+
+    def store(self, owner: Value, index: Value, value: Value) -> None:
+        self.compute(index)
+        if owner.arrays and owner.entries is None:
+            self.write(owner, self.compute(value), index.index)
+        elif owner.entries is None and index.index not in (Index.INTEGER, Index.UNKNOWN):
+            self.keep(self.compute(value))  # only an array has such a subscript, and it copies
+        elif not (value.arrays and value.arrays <= owner.arrays):  # as after fields["q"] += 1
+            if owner.entries is not None:
+                self.note("rebinds", self.subscript(owner, index))
+            self.keep(value)
+
+    def update(self, target: Value, *operands: Value) -> Value:
+        """`target += operand`, and the like."""
+        result = self.compute(target, *operands)
+        if not target.arrays or self.is_immutable:
+            return result
+        if target.entries is not None:
+            return self.escape(target, *operands)
+        self.write(target, result, Index.INTEGER)
+        return target
+
+    def write(self, target: Value, value: Value, index: Index) -> None:
+        is_sure = target.tie <= Tie.PART
+        updated = target.arrays & value.sources
+        self.facts["updates" if is_sure else "may_update"] |= updated
+        self.note("writes_copy" if target.tie == Tie.DOUBTFUL else "writes", target)
+        if target.tie == Tie.DOUBTFUL:
+            return
+        if index not in (Index.ALL, Index.INTEGER) or target.tie == Tie.PART:
+            self.note("may_skip", target)
+        fills = target.tie == Tie.WHOLE and index == Index.ALL
+        self._replaced |= {n for n in target.arrays - updated if fills or self.arrays[n].is_out}
+        if is_sure and len(target.arrays) == 1:
+            filled = self.certain.filled | target.arrays if fills else self.certain.filled
+            self.certain = Certain(self.certain.written | target.arrays, filled)
+
+    def call_library(
+        self, name: str, unnamed: list[Value], named: dict[str, Value], is_method: bool = False
+    ) -> Value:
+        """A function of an array library, or a method with its array or container first."""
+        if not unnamed:
+            unnamed = [value for key, value in named.items() if key != "out"] or [UNKNOWN]
+            if name in vocabulary.OVERWRITES or name.endswith("_"):
+                return self.escape(*named.values())  # the target may be any of them
+        first, *others = *unnamed, *(value for key, value in named.items() if key != "out")
+        name = name.strip("_") if name.startswith("__") else name
+        if name in vocabulary.DESCRIBES or name.endswith("_like") or name.startswith("new_"):
+            return self.compute(*others) if name not in vocabulary.DESCRIBES else UNKNOWN
+        if result := self._container_call(name, first, others, is_method):
+            return result
+        if "out" in named:
+            return self._call_with_out(named["out"], self.compute(first, *others), "where" in named)
+        if "order" in named and name in vocabulary.SAME_IF_ROW_MAJOR:
+            name = "flatten"
+        if first.arrays and first.entries is None and (result := self._view(name, first, others)):
+            return result
+        if first.arrays and (result := self._write_call(name, first, others, is_method)):
+            return result
+        if "inplace" in named or "copy" in named:
+            self.compute(*others)
+            return self.update(first.loosened(Tie.POSSIBLE))
+        # NumPy's `out` may also come by position, after at least two other arguments.
+        self.note("may_skip", *unnamed[2:] * (name != "where"))
+        return self.compute(first, *others)
+
+    def _call_with_out(self, out: Value, result: Value, is_masked: bool) -> Value:
+        for target in out.items if out.entries is not None else [out]:
+            self.note("resizes", target)
+            self.write(target, result, Index.UNKNOWN if is_masked else Index.ALL)
+        return out if out.arrays else result
+
+    def _container_call(
+        self, name: str, first: Value, others: list[Value], is_method: bool
+    ) -> Value | None:
+        if name in ("zip", "enumerate"):
+            columns = [first, *others] if name == "zip" else [UNKNOWN, first]
+            rows = [any_of(one.items) if one.entries else one.loosened(Tie.PART) for one in columns]
+            return _with_any_entry(sequence([sequence(rows)]))
+        if first.entries is None:
+            return first.loosened(Tie.POSSIBLE) if name in vocabulary.PASSES_ENTRIES else None
+        if name in vocabulary.PASSES_ENTRIES:
+            is_keys = first.is_dict and name != "values"
+            return UNKNOWN if is_keys else _with_any_entry(first)
+        if name == "items":
+            return _with_any_entry(sequence([sequence([UNKNOWN, any_of(first.items)])]))
+        if name in ("get", "pop", "getitem") and others:
+            return self.subscript(first, others[0])
+        if name in ("copy", "dict") and not others:
+            return first
+        if is_method and name in vocabulary.STORES:
+            self.keep(any_of(others))
+        return self.escape(first, *others) if is_method or name == "dict" else None
+
+    def _write_call(
+        self, name: str, target: Value, others: list[Value], is_method: bool
+    ) -> Value | None:
+        if name in vocabulary.RESIZES:
+            self.note("resizes", target)
+            self.escape(target, *others)
+        elif name in vocabulary.OVERWRITES:
+            self.write(
+                target, self.compute(*others), Index.ALL if others[1:] == [] else Index.SLICE
+            )
+        elif name in vocabulary.WRITES_SOME:
+            self.write(target, self.compute(*others), Index.UNKNOWN)
+        elif name == "ufunc.at":
+            self.write(target, self.compute(target, *others), Index.UNKNOWN)
+        elif name == "set" and self.is_immutable:  # the other elements pass through unchanged
+            self.note("reads", target)
+            return Value(target.arrays, Tie.DOUBTFUL, self.compute(*others).sources)
+        elif name in vocabulary.UPDATES or name.endswith("_"):
+            return self.update(target, *others)
+        elif is_method and name in vocabulary.UPDATES_AS_METHOD:
+            return self.update(target.loosened(Tie.POSSIBLE))
+        else:
+            return None
+        return target
+
+    def _view(self, name: str, array: Value, options: list[Value]) -> Value | None:
+        if name in vocabulary.CONVERTS:
+            self.note("converts", array)
+        if name in vocabulary.SAME_IF_ROW_MAJOR:
+            is_same = array.tie == Tie.WHOLE and all(
+                self.arrays[number].is_row_major for number in array.arrays
+            )
+            tie = Tie.WHOLE if is_same else Tie.DOUBTFUL
+        elif name in vocabulary.SHARES_OR_COPIES or (name in vocabulary.CONVERTS and options):
+            tie = Tie.DOUBTFUL
+        elif name in vocabulary.SOME_ELEMENTS:
+            tie = Tie.PART
+        elif name in vocabulary.SAME_ELEMENTS:
+            tie = Tie.WHOLE
+        else:
+            return None
+        sources = array.sources | self.compute(*options).sources
+        return Value(array.arrays, max(array.tie, tie), sources)
+
+
+def _with_any_entry(container: Value) -> Value:
+    """A list of its entries, in an order that is not known."""
+    entry = any_of(container.items)
+    return Value(entry.arrays, entry.tie, entry.sources, entries=((None, entry),))
