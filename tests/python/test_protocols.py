@@ -158,6 +158,16 @@ def test_an_imported_producer_is_released():
     assert watch() is None
 
 
+def test_dlpack_copies_to_the_host_only_if_it_must(memory_space):
+    view = holding(ramp((2, 3)), memory_space)
+    array = np.from_dlpack(view.T, device="cpu")
+    assert array.tolist() == ramp((2, 3)).T.tolist()
+    assert (array.ctypes.data != view.data.ptr) == (memory_space in DEVICE_ONLY)
+    if memory_space in DEVICE_ONLY:
+        with pytest.raises(BufferError, match="leave out copy=False"):
+            np.from_dlpack(view, device="cpu", copy=False)
+
+
 def test_dlpack_copies_to_the_host_on_request(space):
     copy = np.from_dlpack(space.held(), device="cpu", copy=True)
     copy[0, 0] = 9

@@ -113,7 +113,7 @@ nb::object share(nb::handle view, nb::handle stream, Device& device) {
   if (stream.is_none() && view_of(view).is_exported && !core::needs_order(core::place_of(array))) {
     return nb::borrow(view);
   }
-  if (device.type == cpu) require_host_readable(array, "pass copy=True");
+  if (device.type == cpu) require_host_readable(array, "leave out copy=False");
   if (asks_for_no_order(array, stream)) {
     // mpi4py always asks for none, and MPI then reads the memory without regard to any stream.
     if (PyDict_GetItemString(PyImport_GetModuleDict(), "mpi4py.MPI") != nullptr) {
@@ -163,8 +163,9 @@ nb::object export_capsule(nb::handle view, nb::handle stream, nb::handle max_ver
   const vb_array& array = array_of(view);
   const auto version = optional_pair(max_version, "max_version");
   const bool versioned = version && version->first >= static_cast<int>(major_version);
-  const bool copies = !copy.is_none() && static_cast<bool>(nb::bool_(copy));
   Device device = choose_device(array, dl_device);
+  const bool copies = copy.is_none() ? device.type == cpu && !core::host_can_read(array.space)
+                                     : static_cast<bool>(nb::bool_(copy));
   if (!versioned && !copies && array.readonly != 0) {
     throw core::Refusal(mention(array) +
                         " is read-only, which DLPack before 1.0 cannot say. Pass "
