@@ -7,6 +7,7 @@
 #include "core/errors.hpp"
 #include "core/space.hpp"
 #include "python/numpy_api.hpp"
+#include "python/view.hpp"
 
 namespace viewbridge::python {
 namespace {
@@ -31,8 +32,22 @@ std::string shown(nb::handle value) {
   }
 }
 
+nb::object plain_number(nb::handle value) {
+  // A masked array's item means nothing.
+  if (PyLong_Check(value.ptr()) || PyArray_IsScalar(value.ptr(), Generic) ||
+      !nb::hasattr(value, "item") || is_instance(value, "numpy.ma", "MaskedArray")) {
+    return nb::borrow(value);
+  }
+  try {
+    return value.attr("item")();
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_Exception)) throw;
+    return nb::borrow(value);  // it has another size, and the caller says what it expected
+  }
+}
+
 std::int64_t read_integer(nb::handle value, const char* expected) {
-  const std::int64_t number = PyNumber_AsSsize_t(value.ptr(), PyExc_OverflowError);
+  const std::int64_t number = PyNumber_AsSsize_t(plain_number(value).ptr(), PyExc_OverflowError);
   if (number != -1 || PyErr_Occurred() == nullptr) return number;
   PyErr_Clear();
   throw core::Refusal(std::string("expected ") + expected + " that is an integer of 63 bits, got " +
@@ -40,6 +55,11 @@ std::int64_t read_integer(nb::handle value, const char* expected) {
 }
 
 vb_array read_shape(nb::handle shape, vb_dtype dtype) {
+  // A View is no sequence to Python.
+  if (is_view(shape) && array_of(shape).rank == 1) {
+    core::require_supported_rank(array_of(shape).extents[0]);
+    return read_shape(nb::tuple(shape), dtype);
+  }
   const Py_ssize_t rank = PySequence_Size(shape.ptr());
   core::Axes extents{};
   if (rank < 0) {

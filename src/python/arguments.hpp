@@ -14,6 +14,9 @@ namespace viewbridge::python {
 /// The `repr` of a value for a message, which stays short whatever the value is.
 std::string shown(nb::handle value);
 
+/// The Python number in any library's array of one element. Anything else comes back as it is.
+nb::object plain_number(nb::handle value);
+
 /// `expected` is what the message calls it, such as "a size".
 std::int64_t read_integer(nb::handle value, const char* expected);
 

@@ -1,13 +1,12 @@
 #include "python/indexing.hpp"
 
-#include <array>
 #include <string>
 
 #include "core/array.hpp"
-#include "core/copy.hpp"
 #include "core/errors.hpp"
 #include "core/subview.hpp"
 #include "python/arguments.hpp"
+#include "python/numbers.hpp"
 #include "python/numpy_api.hpp"
 #include "python/values.hpp"
 #include "python/view.hpp"
@@ -87,13 +86,6 @@ Selection select(const vb_array& whole, nb::handle key) {
   }
   const vb_array part = builder.finish();
   return {part, part.rank == 0 && ellipses == 0};
-}
-
-/// The one element of `array`, as a NumPy scalar.
-nb::object read_element(const vb_array& array) {
-  alignas(16) std::array<char, 16> element{};
-  core::copy(core::repeated(element.data(), array), array);
-  return checked(PyArray_Scalar(element.data(), numpy_dtype(array.dtype), nullptr));
 }
 
 std::int64_t first_extent(const vb_array& array) {

@@ -13,6 +13,7 @@
 #include "python/arguments.hpp"
 #include "python/frameworks/framework.hpp"
 #include "python/import_array.hpp"
+#include "python/numbers.hpp"
 #include "python/numpy_api.hpp"
 #include "python/tools/instrumentation.hpp"
 #include "python/view.hpp"
@@ -100,9 +101,11 @@ void deep_copy(nb::handle to, nb::handle from) {
     return;
   }
   const Imported source = import_to_copy(from);
-  core::require_alike(destination.array, source.array.rank == 0
-                                             ? core::broadcast(source.array, destination.array)
-                                             : source.array);
+  if (source.array.rank == 0) {
+    assign_values(destination.array, make_view(source.array, Role::shared));
+    return;
+  }
+  core::require_alike(destination.array, source.array);
   write(destination.array, source.array);
 }
 
@@ -130,10 +133,12 @@ void assign_values(const vb_array& destination, nb::handle values) {
       write(destination, source.array);
       return;
     }
-    if (!core::host_can_read(source.array.space)) {
+    const bool is_number = core::element_count(source.array) == 1;
+    if (!is_number && !core::host_can_read(source.array.space)) {
       core::require_alike(destination, core::broadcast(source.array, destination));
     }
-    host_values = numpy_framework().share(make_view(source.array, Role::shared));
+    host_values = is_number ? read_element(source.array)
+                            : numpy_framework().share(make_view(source.array, Role::shared));
   }
   write(destination, import_array(cast_values(host_values, destination.dtype)).array);
 }

@@ -3,6 +3,8 @@
 #include <structmember.h>
 
 #include <cstddef>
+#include <iterator>
+#include <vector>
 
 #include "core/array.hpp"
 #include "core/space.hpp"
@@ -10,7 +12,9 @@
 #include "python/import_array.hpp"
 #include "python/indexing.hpp"
 #include "python/memory_pointer.hpp"
+#include "python/numbers.hpp"
 #include "python/numpy_api.hpp"
+#include "python/operators.hpp"
 #include "python/protocols/buffer.hpp"
 #include "python/protocols/cuda_array_interface.hpp"
 #include "python/protocols/dlpack_exchange.hpp"
@@ -95,9 +99,16 @@ PyType_Slot slots[] = {{Py_tp_dealloc, reinterpret_cast<void*>(&destroy_view)},
                        {Py_tp_members, members},
                        {Py_tp_doc, documentation},
                        {}};
-PyType_Spec specification{
-    "viewbridge.View", sizeof(View), 0,
-    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+
+nb::object make_view_type() {
+  std::vector<PyType_Slot> all_slots = operator_slots();
+  all_slots.insert(all_slots.end(), std::begin(slots), std::end(slots));
+  PyType_Spec specification{
+      "viewbridge.View", sizeof(View), 0,
+      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+      all_slots.data()};
+  return checked(PyType_FromSpec(&specification));
+}
 
 PyTypeObject* as_view_class(nb::handle type) {
   auto* checked_type = reinterpret_cast<PyTypeObject*>(type.ptr());
@@ -134,7 +145,7 @@ void add_enumerations(nb::module_& module) {
 
 void add_view(nb::module_& module) {
   add_enumerations(module);
-  const nb::object type = checked(PyType_FromSpec(&specification));
+  const nb::object type = make_view_type();
   view_type = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
   module.attr("View") = type;
   extension_view_type = view_type;
@@ -142,6 +153,7 @@ void add_view(nb::module_& module) {
   add_method("__reversed__", [](nb::handle self) {
     return nb::iter(self[nb::slice(nb::none(), nb::none(), nb::int_(-1))]);
   });
+  add_number_conversions();
   add_subclass_support(module);
 }
 

@@ -117,8 +117,8 @@ def test_transposition_length_and_iteration(memory_space):
     assert list(reversed(view[0])) == [3, 2, 1]
 
 
-@pytest.mark.parametrize("action", [len, iter, lambda view: view + 1, lambda view: -view])
-def test_rank_0_has_no_length_and_no_view_has_arithmetic(action):
+@pytest.mark.parametrize("action", [len, iter])
+def test_rank_0_has_no_length(action):
     with pytest.raises(TypeError):
         action(vb.zeros(()))
 

@@ -1,6 +1,7 @@
 // The bindings of QR, singular values and eigenvalues.
 #include <cmath>
 
+#include "core/space.hpp"
 #include "linalg/operations.hpp"
 #include "python/import_array.hpp"
 #include "python/linalg/perform.hpp"
@@ -20,9 +21,16 @@ handle eigh_result;
 
 double read_ratio(const char* operation, handle ratio) {
   double value = 0;
-  if (nb::try_cast(ratio, value) && !std::isnan(value)) return value;
+  if (nb::try_cast(plain_number(ratio), value) && !std::isnan(value)) return value;
   throw core::Refusal(std::string(operation) + ": expected a number as the tolerance, got " +
                       text_of(nb::repr(ratio)) + ".");
+}
+
+/// A host array of rank 0 is a number, which also suits matrices on a GPU.
+bool has_many_ratios(handle given) {
+  if (!is_array(given)) return PyList_Check(given.ptr()) || PyTuple_Check(given.ptr());
+  if (!nb::getattr(given, "ndim", nb::none()).equal(nb::int_(0))) return true;
+  return core::belongs_to_device(import_array(given).array.space);
 }
 
 nb::object qr(handle a, handle mode_name, Flag overwrite_a, handle out, Flag check) {
@@ -56,7 +64,7 @@ nb::object pinv(handle a, handle rcond, Flag hermitian, handle rtol, Flag overwr
     throw core::Refusal("pinv: `rtol` and `rcond` can't be both set. Leave one out.");
   }
   const handle given = rcond.is_none() ? rtol : rcond;
-  const bool is_many = is_array(given) || PyList_Check(given.ptr()) || PyTuple_Check(given.ptr());
+  const bool is_many = has_many_ratios(given);
   Tolerance tolerance{given.is_none() ? Tolerance::by_size : Tolerance::of_pinv, 0, std::nullopt};
   if (!is_many && !given.is_none() && !given.is(Py_Ellipsis)) {
     tolerance = {Tolerance::number, read_ratio("pinv", given), std::nullopt};

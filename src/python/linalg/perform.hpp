@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/errors.hpp"
+#include "python/arguments.hpp"
 #include "python/linalg/python_caller.hpp"
 
 namespace viewbridge::python {
@@ -43,7 +44,7 @@ nb::object perform(const Request& request, std::initializer_list<Argument> argum
 /// The position of `value` among `choices`.
 inline int choose(const char* operation, const char* parameter, nb::handle value,
                   std::initializer_list<const char*> choices) {
-  const std::string given = text_of(value);
+  const std::string given = text_of(plain_number(value));
   std::string listed;
   for (const char* const& choice : choices) {
     if (given == choice) return static_cast<int>(&choice - choices.begin());
