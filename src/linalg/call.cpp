@@ -23,18 +23,16 @@ constexpr std::array failure_texts{
 
 /// NumPy computes in double precision whatever it is given. For a few tiny matrices that is free.
 Type working_type(Type given, const Batch& batch) {
-  if (batch.longest_side > 8 || batch.count > 64) return given;
-  return is_complex(given) ? Type::complex128 : Type::float64;
+  return batch.longest_side > 8 || batch.count > 64 ? given : in_double_precision(given);
 }
 
 }  // namespace
 
 Call::Call(Caller& asker, Type promoted, const Batch& axes)
-    : caller(asker),
-      engine(asker.engine()),
-      given_type(promoted),
-      type(working_type(promoted, axes)),
-      batch(axes) {}
+    : Call(asker, promoted, working_type(promoted, axes), axes) {}
+
+Call::Call(Caller& asker, Type promoted, Type working, const Batch& axes)
+    : caller(asker), engine(asker.engine()), given_type(promoted), type(working), batch(axes) {}
 
 Matrices Call::scratch(Type element, Index rows, Index columns) const {
   return allocate_matrices(engine, element, batch.count, rows, columns);
@@ -178,9 +176,7 @@ Matrices Call::strided(const Input& input, Type element) const {
 Matrices Call::copy_of(const Input& input, Type element) const {
   // One matrix for the whole batch is copied once.
   const bool is_shared = Batch({&input}).count == 1 && batch.count > 1;
-  Batch axes = is_shared ? Batch({&input}) : batch;
-  axes.longest_side = INT32_MAX;  // the type is settled
-  const Call alone(caller, type, axes);
+  const Call alone(caller, type, type, is_shared ? Batch({&input}) : batch);
   Matrices work = alone.scratch(element, input.rows(), input.columns());
   alone.load(work, input);
   if (is_shared) work.step = 0;

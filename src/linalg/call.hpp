@@ -40,6 +40,8 @@ class Call {
   Call(Caller& asker, std::initializer_list<const Input*> inputs)
       : Call(asker, promote(inputs), Batch(inputs)) {}
   Call(Caller& asker, Type promoted, const Batch& axes);
+  /// `working` is `promoted`, or the same in double precision.
+  Call(Caller& asker, Type promoted, Type working, const Batch& axes);
 
   Matrices scratch(Type element, Index rows, Index columns = 1) const;
   /// A row-major result is given as its transpose, which is column-major.

@@ -40,7 +40,9 @@ void eigh(Caller& caller, const Input& a, const Input* b, bool is_lower, bool wa
 
 void eig(Caller& caller, const Input& a, bool wants_vectors) {
   const Index n = require_square(a);
-  Call call(caller, {&a});
+  // As in NumPy: in single precision, badly scaled rows can cost an eigenvector every digit.
+  const Type given = promote({&a});
+  Call call(caller, given, in_double_precision(given), Batch({&a}));
   const Type result_type = complex_type(call.type);
   const Matrices values = call.result(0, result_type, Shape::vector, n);
   const Matrices vectors =

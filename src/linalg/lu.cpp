@@ -93,8 +93,9 @@ void lu_solve(Caller& caller, const Input& lu, Input pivots, Input b, Form form,
   const Index n = require_square(lu);
   require_right_side(b, lu);
   const std::uint16_t kind = pivots.array.dtype.kind;
-  if (pivots.array.rank == 0 || pivots.array.extents[pivots.array.rank - 1] != n ||
-      (kind != VB_INT && kind != VB_UINT)) {
+  // NumPy makes floats of an empty list.
+  const bool has_integers = kind == VB_INT || kind == VB_UINT || n == 0;
+  if (pivots.array.rank == 0 || pivots.array.extents[pivots.array.rank - 1] != n || !has_integers) {
     throw core::Refusal("expected " + std::to_string(n) + " integers for each matrix, got " +
                         shape_text(pivots) + ". Pass what lu_factor gave.");
   }

@@ -20,6 +20,9 @@ constexpr Type real_type(Type type) { return is_single(type) ? Type::float32 : T
 constexpr Type complex_type(Type type) {
   return is_single(type) ? Type::complex64 : Type::complex128;
 }
+constexpr Type in_double_precision(Type type) {
+  return is_complex(type) ? Type::complex128 : Type::float64;
+}
 constexpr double epsilon_of(Type type) { return is_single(type) ? 0x1p-23 : 0x1p-52; }
 
 constexpr vb_dtype dtype_of(Type type) {

@@ -64,6 +64,92 @@ struct Convert {
   Index strides[8];
 };
 
+/// A stack of matrices of any integer type or of bools, with any strides.
+struct Integers {
+  using Wide = unsigned long long;
+  enum Kind : int { is_signed = 0, is_bool = 6 };  // as vb_kind
+
+  Index offset_of(Index matrix, Index row, Index column) const {
+    Index offset = (row * strides[batch_rank]) + (column * strides[batch_rank + 1]);
+    for (int axis = batch_rank - 1; axis >= 0; --axis) {
+      offset += matrix % extents[axis] * strides[axis];
+      matrix /= extents[axis];
+    }
+    return offset;
+  }
+
+  template <class Element>
+  Element& at(Index offset) const {
+    return static_cast<Element*>(data)[offset];
+  }
+
+  template <class Signed, class Unsigned>
+  Wide extended(Index offset) const {
+    return kind == is_signed ? static_cast<Wide>(at<Signed>(offset)) : at<Unsigned>(offset);
+  }
+
+  Wide read(Index offset) const {
+    if (kind == is_bool) return at<unsigned char>(offset) != 0 ? 1 : 0;
+    if (size == 1) return extended<signed char, unsigned char>(offset);
+    if (size == 2) return extended<short, unsigned short>(offset);
+    return size == 4 ? extended<int, unsigned>(offset) : at<Wide>(offset);
+  }
+
+  /// Keeps the low bits, which are those that narrower arithmetic would have given.
+  void write(Index offset, Wide value) const {
+    if (kind == is_bool && value != 0) value = 1;
+    if (size == 1) at<unsigned char>(offset) = static_cast<unsigned char>(value);
+    if (size == 2) at<unsigned short>(offset) = static_cast<unsigned short>(value);
+    if (size == 4) at<unsigned>(offset) = static_cast<unsigned>(value);
+    if (size == 8) at<Wide>(offset) = value;
+  }
+
+  void* data;
+  int kind;
+  int size;
+  int batch_rank;
+  Index extents[8];
+  Index strides[8];
+};
+
+/// Its grid is the transpose of `to`, which is row-major.
+struct Widen {
+  static constexpr const char* name = "Widen";
+
+  template <class Unused>
+  void apply(Index matrix, Index column, Index row) const {
+    to.write(to.offset_of(matrix, row, column), from.read(from.offset_of(matrix, row, column)));
+  }
+
+  Integers to;
+  Integers from;
+};
+
+/// Of factors that have been widened. Its grid is the transpose of `product`, which is row-major.
+struct IntegerProduct {
+  static constexpr const char* name = "IntegerProduct";
+
+  template <class Unused>
+  void apply(Index matrix, Index column, Index row) const {
+    using Wide = Integers::Wide;
+    const Index left_start = left.offset_of(matrix, row, 0);
+    const Index right_start = right.offset_of(matrix, 0, column);
+    const Index left_step = left.strides[left.batch_rank + 1];
+    const Index right_step = right.strides[right.batch_rank];
+    Wide sum = 0;
+    for (Index term = 0; term < terms; ++term) {
+      sum += left.at<Wide>(left_start + (term * left_step)) *
+             right.at<Wide>(right_start + (term * right_step));
+    }
+    product.write(product.offset_of(matrix, row, column), sum);
+  }
+
+  Integers product;
+  Integers left;
+  Integers right;
+  Index terms;
+};
+
 struct SetDiagonal {
   static constexpr const char* name = "SetDiagonal";
 

@@ -202,6 +202,12 @@ def test_eig_is_always_complex(la, dtype):
         assert_near(la.eigvals(a).sum(-1), a.trace(0, -1, -2), largest(a), slack=a.shape[-1] ** 2)
 
 
+def test_eig_of_badly_scaled_rows(la, dtype):
+    a = (noise((20, 20), dtype) * np.geomspace(1e-8, 1e8, 20)[:, None]).astype(dtype)
+    values, vectors = la.eig(a)
+    assert largest(a.astype("c16") @ vectors - vectors * values) <= 1e-5 * largest(a)
+
+
 def test_matmul(la, dtype):
     lefts, rights = [(5,), (1, 5), (40, 5), (2, 1, 3, 5)], [(5,), (5, 1), (5, 40), (3, 5, 2)]
     for left, right, order in itertools.product(lefts, rights, ["CC", "CF", "FC"]):

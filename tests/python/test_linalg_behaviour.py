@@ -79,6 +79,10 @@ def test_empty_input_gives_numpys_shapes(la, name, shape):
             np.testing.assert_array_equal(part, expected, strict=True)
 
 
+def test_no_pivots_may_be_an_empty_list():
+    assert linalg.lu_solve((np.empty((0, 0)), []), np.empty((0, 2))).shape == (0, 2)
+
+
 @on_both
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_any_strides_give_the_same_results_and_change_no_input(la, name):

@@ -9,7 +9,6 @@
 #include "core/copy_plan.hpp"
 #include "cuda/copy_kernels.hpp"
 #include "cuda/linalg/pool.hpp"
-#include "cuda/nvrtc.hpp"
 
 namespace viewbridge::cuda {
 namespace {
@@ -55,16 +54,18 @@ Handle kernel_for(std::int32_t device, std::string_view name, linalg::Type type)
       *new std::map<std::tuple<std::int32_t, std::string_view, linalg::Type>, Handle>;
   if (const auto known = compiled.find({device, name, type}); known != compiled.end())
     return known->second;
-  constexpr std::array elements{"float", "double", "Complex<float>", "Complex<double>", "float"};
-  Handle module = compile(
-      device,
-      {std::string(programs) + kernel,
-       {"--std=c++17", "--device-as-default-execution-space", "-DPROGRAM=" + std::string(name),
-        std::string("-DELEMENT=") + elements.at(static_cast<std::size_t>(type))}});
+  Handle module = compile(device, program_source(name, type));
   return compiled[{device, name, type}] = function_in(module, "viewbridge_program");
 }
 
 }  // namespace
+
+Source program_source(std::string_view name, linalg::Type type) {
+  constexpr std::array elements{"float", "double", "Complex<float>", "Complex<double>", "float"};
+  return {std::string(programs) + kernel,
+          {"--std=c++17", "--device-as-default-execution-space", "-DPROGRAM=" + std::string(name),
+           std::string("-DELEMENT=") + elements.at(static_cast<std::size_t>(type))}};
+}
 
 GpuEngine::GpuEngine(std::int32_t device, Handle stream)
     : Engine(true), device_(device), stream_(stream), station_(Station::take(device, stream)) {}

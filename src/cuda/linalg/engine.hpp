@@ -1,13 +1,18 @@
 #pragma once
 
 #include <algorithm>
+#include <string_view>
 #include <vector>
 
 #include "cuda/linalg/libraries.hpp"
 #include "cuda/linalg/station.hpp"
+#include "cuda/nvrtc.hpp"
 #include "linalg/engine.hpp"
 
 namespace viewbridge::cuda {
+
+/// The kernel that runs the program of that name.
+Source program_source(std::string_view name, linalg::Type type);
 
 /// cuBLAS and cuSOLVER on one stream. The device's context is current for as long as it lives.
 class GpuEngine final : public linalg::Engine {

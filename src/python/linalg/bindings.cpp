@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "cuda/linalg/engine.hpp"
 #include "cuda/linalg/fused.hpp"
 #include "cuda/linalg/pool.hpp"
 #include "linalg/cpu/fused.hpp"
@@ -39,6 +40,12 @@ nb::bytes compile_fused(nb::handle name, int order, bool is_single, nb::handle a
   return nb::bytes(code.data(), code.size());
 }
 
+nb::bytes compile_program(nb::handle name, nb::handle architecture) {
+  const std::string code = cuda::machine_code(
+      cuda::program_source(text_of(name), linalg::Type::float32), text_of(architecture));
+  return nb::bytes(code.data(), code.size());
+}
+
 }  // namespace
 
 void add_linalg(nb::module_& module) {
@@ -60,6 +67,7 @@ void add_linalg(nb::module_& module) {
     return linalg::cpu::vector_bytes();
   });
   module.def("compile_fused", &compile_fused);
+  module.def("compile_program", &compile_program);
   module.def("take_pool_peak", &cuda::take_pool_peak);
 }
 
