@@ -1,10 +1,16 @@
 """`vb.torch.differentiable`, on bound Kokkos functions."""
 
+import array
+import dataclasses
+import threading
+
+import numpy as np
 import pytest
 import torch
 
 import viewbridge as vb
 from project import load, needs_cuda, on_gpu
+from spaces import holding
 
 
 def product_in(space):
@@ -43,19 +49,141 @@ def test_it_follows_a_busy_stream():
             assert (leaf.grad == 6 * (value + 1)).all()
 
 
-def test_nothing_is_copied():
-    multiply, seen = load("with_pybind11").Host.multiply, []
+DEVICES = ["cpu", on_gpu("cuda")]
 
-    def noting(*views):
-        result = multiply(*views[-2:])
-        seen.append([view.data.ptr for view in (*views, result)])
-        return result
 
-    (x,), gradient = leaves(1), torch.ones(3, 4, dtype=torch.float64)
-    y = vb.torch.differentiable(lambda x: noting(x, x), noting)(x)
-    (found,) = torch.autograd.grad(y, x, gradient)
-    addresses = [[tensor.data_ptr() for tensor in row] for row in [(x, x, y), (x, gradient, found)]]
-    assert seen == addresses
+def ones(device="cpu"):
+    return torch.ones(2, dtype=torch.float64, device=device, requires_grad=True)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_the_functions_may_write_to_their_tensors(device):
+    def forward(a, b):
+        a.to_torch().add_(1)
+        return a.to_torch() * b.to_torch()
+
+    def backward(a, b, gradient):
+        a, b, gradient = a.to_torch(), b.to_torch(), gradient.to_torch()
+        return b.mul_(gradient), gradient.mul_(a.add_(1))
+
+    x, gradient = ones(device), torch.ones(2, dtype=torch.float64, device=device)
+    y = vb.torch.differentiable(forward, backward)(x, x)
+    for _ in range(2):
+        assert torch.autograd.grad(y, x, gradient, retain_graph=True)[0].tolist() == [3, 3]
+    assert (x.tolist(), y.tolist(), gradient.tolist()) == ([1, 1], [2, 2], [1, 1])
+
+
+def scaling(read):
+    """Multiplies by the factor that `read` finds in the second argument."""
+
+    def scale(array, holder):
+        return array.to_torch() * float(read(holder))
+
+    return vb.torch.differentiable(scale, lambda x, holder, gradient: scale(gradient, holder))
+
+
+@dataclasses.dataclass(slots=True)
+class Settings:
+    factors: object
+    lock: object = dataclasses.field(default_factory=threading.Lock)  # which cannot be copied
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        list,
+        np.array,
+        lambda values: torch.tensor(values).long(),
+        lambda values: vb.asview(np.array(values)),
+        lambda values: np.array(values).data,
+        lambda values: array.array("d", values),
+        on_gpu(lambda values: vb.to_cupy(np.array(values), copy=True)),
+    ],
+)
+@pytest.mark.parametrize(
+    ("enclose", "read"),
+    [
+        (lambda factors: factors, lambda factors: factors[0]),
+        (lambda factors: {"all": (factors,)}, lambda holder: holder["all"][0][0]),
+        (Settings, lambda settings: settings.factors[0]),
+    ],
+)
+def test_backward_gets_the_values_that_forward_did(make, enclose, read):
+    x, factors = ones(), make([2.0])
+    y = scaling(read)(x, enclose(factors))
+    factors[0] = 5.0
+    y.sum().backward()
+    assert x.grad.tolist() == [2, 2]
+
+
+def test_a_view_in_any_space_may_change_before_backward(memory_space):
+    def read(view):
+        assert view.space is memory_space
+        return view[0]
+
+    x, factors = ones(), holding(np.array([2.0]), memory_space)
+    y = scaling(read)(x, factors)
+    factors[0] = 5
+    y.sum().backward()
+    assert x.grad.tolist() == [2, 2]
+
+
+def test_the_host_may_change_a_field_under_a_tensor(space):
+    field = space.held()
+    x = field.to_torch().requires_grad_()
+    y = product_in(space)(x, x)
+    field[...] = 9
+    y.backward(vb.create_mirror(field, space=field.space, copy=True).to_torch())
+    assert x.grad.flatten().tolist() == [2 * 9 * value for value in range(6)]
+
+
+def test_an_object_that_has_not_changed_is_itself_in_backward():
+    settings, seen = Settings(np.ones(1)), []
+    scaling(lambda one: seen.append(one) or 1)(ones(), settings).sum().backward()
+    assert [one is settings for one in seen] == [True, True]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_the_functions_may_reuse_the_memory_of_a_result(device):
+    workspace = torch.empty(2, dtype=torch.float64, device=device)
+
+    def multiply(a, b, factor=1):
+        return vb.asview(torch.mul(factor * a.to_torch(), b.to_torch(), out=workspace))
+
+    square = vb.torch.differentiable(lambda x: multiply(x, x), lambda x, g: multiply(x, g, 2))
+    x = ones(device)
+    y = square(2 * x) * square(3 * x)
+    y.sum().backward()
+    assert (y.tolist(), x.grad.tolist()) == ([36, 36], [144, 144])
+
+
+def test_a_write_to_an_array_that_is_not_copied_is_refused(memory_space):
+    def read(holder):
+        holder[0][0] += 1
+        return 1
+
+    with pytest.raises(ValueError, match="forward wrote to argument 2"):
+        scaling(read)(ones(), [vb.zeros(1, space=memory_space)])
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_copy_keeps_its_layout(device):
+    def copy(*views):
+        assert [view.layout for view in views] == [vb.LayoutLeft] * len(views)
+        return views[-1]
+
+    (x,) = leaves(1, device)
+    vb.torch.differentiable(copy, copy)(x.T).sum().backward()
+    assert (x.grad == 1).all()
+
+
+def test_a_second_derivative_is_refused():
+    (x,) = leaves(1)
+    y = product_in(load("with_pybind11").Host)(x, x)
+    (gradient,) = torch.autograd.grad(y.sum(), x, create_graph=True)
+    assert torch.equal(gradient, 2 * x)
+    with pytest.raises(RuntimeError, match="no second derivative"):
+        torch.autograd.grad((gradient + x).sum(), x)
 
 
 def test_several_results_and_other_arguments():
@@ -73,14 +201,9 @@ def test_several_results_and_other_arguments():
     assert torch.autograd.gradcheck(operation, [*leaves(2), torch.tensor([2, 0]), 1.5])
 
 
-WORKSPACE = vb.zeros((3, 4))
-
-
 @pytest.mark.parametrize(
     ("forward", "backward", "message"),
     [
-        (lambda x: x, None, "forward returned the memory of an argument"),
-        (lambda x: WORKSPACE, None, "or of an earlier result"),
         (lambda x: None, None, "expected arrays from forward"),
         (vb.View.copy, lambda x, g: (), "expected 1 gradients from backward, got 0"),
         (vb.View.copy, lambda x, g: vb.zeros((2, 3, 4)), r"expected a gradient of shape \(3, 4\)"),
