@@ -10,10 +10,10 @@
 namespace viewbridge::linalg {
 namespace {
 
-static_assert(int{Integers::is_signed} == VB_INT && int{Integers::is_bool} == VB_BOOL);
+static_assert(int{IntegerStack::is_signed} == VB_INT && int{IntegerStack::is_bool} == VB_BOOL);
 
-Integers integers_in(const vb_array& array) {
-  Integers integers{array.data, array.dtype.kind, array.dtype.itemsize, array.rank - 2, {}, {}};
+IntegerStack integers_in(const vb_array& array) {
+  IntegerStack integers{array.data, array.dtype.kind, array.dtype.itemsize, array.rank - 2, {}, {}};
   std::copy_n(array.extents, array.rank, integers.extents);
   std::copy_n(array.strides, array.rank, integers.strides);
   return integers;

@@ -65,7 +65,7 @@ struct Convert {
 };
 
 /// A stack of matrices of any integer type or of bools, with any strides.
-struct Integers {
+struct IntegerStack {
   using Wide = unsigned long long;
   enum Kind : int { is_signed = 0, is_bool = 6 };  // as vb_kind
 
@@ -121,8 +121,8 @@ struct Widen {
     to.write(to.offset_of(matrix, row, column), from.read(from.offset_of(matrix, row, column)));
   }
 
-  Integers to;
-  Integers from;
+  IntegerStack to;
+  IntegerStack from;
 };
 
 /// Of factors that have been widened. Its grid is the transpose of `product`, which is row-major.
@@ -131,7 +131,7 @@ struct IntegerProduct {
 
   template <class Unused>
   void apply(Index matrix, Index column, Index row) const {
-    using Wide = Integers::Wide;
+    using Wide = IntegerStack::Wide;
     const Index left_start = left.offset_of(matrix, row, 0);
     const Index right_start = right.offset_of(matrix, 0, column);
     const Index left_step = left.strides[left.batch_rank + 1];
@@ -144,9 +144,9 @@ struct IntegerProduct {
     product.write(product.offset_of(matrix, row, column), sum);
   }
 
-  Integers product;
-  Integers left;
-  Integers right;
+  IntegerStack product;
+  IntegerStack left;
+  IntegerStack right;
   Index terms;
 };
 
