@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <cstdio>
 #include <cstdlib>
 #include <sstream>
 #include <utility>
@@ -39,7 +38,7 @@ void report_failure_of(const std::string& name, const Action& action) {
   try {
     action();
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "viewbridge: tool %s: %s\n", name.c_str(), error.what());
+    print_message("tool " + name + ": " + error.what());
   }
 }
 
@@ -52,9 +51,8 @@ class Finisher final : public Listener {
     Running tool{name, nullptr, nullptr};
     if (name == "timer" || name == "memory") {
       // Now, so that a folder that cannot be written shows before a long run and not after it.
-      tool.file = create_report_file(name);
-      begin_report(*tool.file);
-      tool.collector = name == "timer" ? make_timer() : make_memory();
+      tool.report = std::make_unique<TableReport>(name);
+      tool.collector = (name == "timer" ? make_timer : make_memory)(tool.report->live());
     } else if (name == "trace") {
       tool.collector = make_trace(create_report_file(name));
     } else if (name == "nvtx") {
@@ -77,7 +75,7 @@ class Finisher final : public Listener {
       report_failure_of(tool.name, [&] {
         hub::remove(*tool.collector);
         tool.collector->finish();
-        if (tool.file != nullptr) end_report(*tool.file, tool.collector->tables());
+        if (tool.report != nullptr) tool.report->end(tool.collector->tables());
       });
     }
   }
@@ -86,7 +84,7 @@ class Finisher final : public Listener {
   struct Running {
     std::string name;
     std::shared_ptr<Collector> collector;
-    std::unique_ptr<OutputFile> file;
+    std::unique_ptr<TableReport> report;
   };
 
   std::vector<Running> running_;

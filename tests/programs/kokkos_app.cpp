@@ -1,5 +1,6 @@
 // A Kokkos program that has never heard of Python. Its first argument names what it does.
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <Kokkos_Core.hpp>
 #include <cfenv>
@@ -45,6 +46,20 @@ void run_by_rank() {
   if (is_second) Kokkos::Tools::pushRegion("left open");
 }
 
+/// Ends in a region, with memory in use, and with no chance for a tool to finish.
+void run_and_die(const std::string& how) {
+  run_workload();
+  Kokkos::kokkos_malloc<Kokkos::HostSpace>("in use", 4096);
+  Kokkos::Tools::pushRegion("left open");
+  run_kernels("last", 3);
+  if (how == "exit") std::exit(0);  // for comparison
+  if (how == "abort") Kokkos::abort("the solver diverged");
+  if (how == "_exit") _exit(9);
+  if (how == "own handler") std::signal(SIGTERM, [](int) { _exit(42); });
+  kill(getpid(), how == "SIGKILL" ? SIGKILL : SIGTERM);
+  for (;;) pause();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -56,6 +71,7 @@ int main(int argc, char** argv) {
   if (mode == "fence") run_ten_kernels_and_a_fence();
   if (mode == "label") run_kernels(value, 1);
   if (mode == "long") run_long(std::stoi(value));
+  if (mode == "die") run_and_die(value);
   if (mode == "by_rank") run_by_rank();
   if (mode == "leak") Kokkos::kokkos_malloc<Kokkos::HostSpace>("lost", 4096);
   if (mode == "signal") std::raise(std::stoi(value));

@@ -1,9 +1,12 @@
 """The timer, the memory tool, the trace and the report, from Python."""
 
+import fcntl
 import json
 import sys
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import viewbridge as vb
 from project import ROOT, run
@@ -69,6 +72,54 @@ def test_the_trace_has_regions_counters_and_any_label(tmp_path):
         ("E", None, None),
     ]
     assert sorted(events, key=lambda event: event["ts"]) == events
+
+
+def names_in(trace):
+    return [event["name"] for event in json.loads(trace.read_text()) if event["ph"] == "i"]
+
+
+def test_a_trace_leaves_earlier_and_running_traces_alone(tmp_path, capsys):
+    path = tmp_path / "trace.json"
+    path.touch()  # as tempfile does
+    with tools.Trace(path) as first:
+        tools.mark_event("a")
+    with tools.Trace(path) as second:
+        tools.mark_event("b")
+        with tools.Trace(path) as third:
+            tools.mark_event("c")
+    assert {trace.path.name: names_in(trace.path) for trace in (first, second, third)} == {
+        "trace.json": ["a"],
+        "trace.run2.json": ["b", "c"],
+        "trace.run3.json": ["c"],
+    }
+    assert f"goes to {third.path}" in capsys.readouterr().err
+
+
+def test_a_trace_leaves_a_file_alone_that_another_rank_has_just_made(tmp_path):
+    with (tmp_path / "trace.json").open("w") as other:
+        fcntl.flock(other, fcntl.LOCK_EX)
+        with tools.Trace(other.name) as trace:
+            assert trace.path.name == "trace.run2.json"
+
+
+@given(lengths=st.lists(st.sampled_from([0, 1, 4000, 65_000, 131_000, 300_000]), max_size=5))
+def test_a_trace_is_whole_after_every_event(tmp_path_factory, lengths):
+    names = ["x" * length for length in lengths]
+    with tools.Trace(tmp_path_factory.mktemp("trace") / "trace.json") as trace:
+        for count, name in enumerate(names, 1):
+            tools.mark_event(name)
+            assert names_in(trace.path) == names[:count]
+    assert names_in(trace.path) == names
+    assert trace.path.read_text().endswith("}\n]\n")
+    trace.path.unlink()
+
+
+def test_a_trace_may_go_to_a_pipe():
+    code = "from viewbridge import tools\nwith tools.Trace('/dev/stdout'): tools.mark_event('a')"
+    assert [event["ph"] for event in json.loads(run(sys.executable, "-c", code).stdout)] == [
+        "M",
+        "i",
+    ]
 
 
 def write_rank(folder, rank, calls, *, run=1, ranks=2, format=1):

@@ -1,14 +1,17 @@
 """`python -m viewbridge report`: the merged tables, and one timeline for all ranks."""
 
 import argparse
+import itertools
 import json
+import os
 import sys
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
 from viewbridge._commands.console import escape_what_cannot_be_encoded
-from viewbridge.tools._report import Row, latest_run, merge_tables
+from viewbridge.tools._live_tables import Row
+from viewbridge.tools._report import latest_run, merge_tables
 
 _SIZES = {"times": "seconds", "spaces": "high_water_bytes", "labels": "high_water_bytes"}
 
@@ -40,17 +43,29 @@ def main(options: argparse.Namespace) -> None:
 
 
 def _merge_traces(paths: list[Path], merged: Path) -> None:
+    # Under another name at first, so that a full disk leaves no half of a trace.
+    partial = merged.with_suffix(f".{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as output:
+            separator = b"["
+            for event in itertools.chain.from_iterable(map(_events_in, paths)):
+                output.write(separator + b"\n" + event)
+                separator = b","
+            output.write(b"[]\n" if separator == b"[" else b"\n]\n")
+        partial.replace(merged)
+    except OSError as error:
+        raise OSError(f"report: cannot join the traces into {merged}: {error}") from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _events_in(path: Path) -> Iterator[bytes]:
     """Go line by line, since a trace may be larger than memory, or cut short by a crash."""
-    with merged.open("wb") as output:
-        separator = b"["
-        for path in paths:
-            with path.open("rb") as lines:
-                for line in lines:
-                    event = line.rstrip(b",\r\n")
-                    if event.startswith(b"{") and (line.endswith(b"\n") or _is_json(event)):
-                        output.write(separator + b"\n" + event)
-                        separator = b","
-        output.write(b"[]\n" if separator == b"[" else b"\n]\n")
+    with path.open("rb") as lines:
+        for line in lines:
+            event = line.rstrip(b", \r\n")
+            if event.startswith(b"{") and (line.endswith((b"},\n", b"},\r\n")) or _is_json(event)):
+                yield event
 
 
 def _is_json(text: bytes) -> bool:

@@ -45,7 +45,8 @@ def main(options: argparse.Namespace) -> None:
     if not options.tool and command:
         raise ValueError("run: expected a tool, got none. Add, for example, --tool timer.")
     variables = _variables(options.tool, Path(options.output))
-    variables["VIEWBRIDGE_AWAIT_PYTHON"] = "1" if options.await_python else ""
+    if options.await_python or options.print_env:
+        variables["VIEWBRIDGE_AWAIT_PYTHON"] = "1" if options.await_python else "0"
     if options.print_env:
         for name, value in variables.items():
             # The shell needs a path's own bytes, which need not be text in any encoding.

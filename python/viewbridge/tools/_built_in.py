@@ -1,5 +1,7 @@
 """The tools that collect in C++."""
 
+import contextlib
+import errno
 import json
 import os
 import sys
@@ -7,8 +9,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from viewbridge import _core
-from viewbridge.tools._report import Tables
+from viewbridge.tools._live_tables import Tables
 from viewbridge.tools._tool import Tool
+from viewbridge.tools._trace_path import open_unused
 
 
 class _BuiltIn(Tool):
@@ -52,14 +55,37 @@ class Memory(_WithTables):
 
 
 class Trace(_BuiltIn):
-    """Writes a timeline for Perfetto to `path`, which is complete once the tool has stopped."""
+    """Writes a timeline for Perfetto to `path`, or to a numbered file beside an earlier one."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._path = Path(path)
+        self._wanted = self._path = Path(path)
+
+    @property
+    def path(self) -> Path:
+        """The file that the last `start()` chose."""
+        return self._path
 
     def _start_collector(self) -> _core.Collector:
-        self._path.touch()  # for an OSError that says what is wrong
-        return _core.start_trace(os.fsencode(self._path), bool(self.requires_global_fencing))
+        try:
+            self._path, descriptor = open_unused(self._wanted)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            _say(f"cannot write {error.filename}: {error.strerror}. The program goes on.")
+            descriptor = os.open(os.devnull, os.O_WRONLY)
+        else:
+            if self._path != self._wanted:
+                _say(f"{self._wanted} is in use already, so this trace goes to {self._path}.")
+        try:
+            fences = bool(self.requires_global_fencing)
+            return _core.start_trace(os.fsencode(self._path), descriptor, fences)
+        finally:
+            os.close(descriptor)
+
+
+def _say(text: str) -> None:
+    with contextlib.suppress(OSError):  # the log may be on the disk that is full
+        print(f"viewbridge: tool trace: {text}", file=sys.stderr)
 
 
 class Nvtx(_BuiltIn):

@@ -1,5 +1,6 @@
 """Merges the files that each rank's built-in tools wrote."""
 
+import contextlib
 import itertools
 import json
 import os
@@ -8,15 +9,15 @@ import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
-Row = dict[str, Any]
-Tables = dict[str, list[Row]]
+from viewbridge.tools._live_tables import LiveTables, Row, Tables, read_live_tables
+
 _Columns = dict[str, dict[str, type | None]]
 
 _FORMAT = 1
 _FILE_NAME = re.compile(r"(timer|memory|trace)\.rank\d+\.run\d+\.json")
 _RUN = re.compile(rb'"ranks":\s*(\d{1,20}),\s*"tools":\s*(.*?),\s*"started"')
 _TIME = re.compile(rb'"(?:started|ended|ts)":\s*(\d{1,20})')
-_END_BYTES = 1 << 16
+_END_BYTES = 3 << 16  # more than the blanks at the end of a trace that was killed
 _TIME_NAMES = {"regions": list, "kind": str, "name": str}
 
 
@@ -49,7 +50,7 @@ def latest_run(folder: Path) -> dict[str, dict[int, Path]]:
 def merge_tables(run: dict[str, dict[int, Path]]) -> Tables:
     merged: Tables = {}
     for tool, files in run.items():
-        reports = [] if tool == "trace" else _finished(tool, files)
+        reports = [] if tool == "trace" else _tables_of_ranks(tool, files)
         for name in reports[0] if reports else ():
             merged[name] = _merge([report.get(name, []) for report in reports])
     return merged
@@ -70,6 +71,9 @@ class _File(NamedTuple):
             run = _RUN.search(file.read(_END_BYTES))
             file.seek(max(path.stat().st_size - _END_BYTES, 0))
             times = [0, *map(int, _TIME.findall(file.read()))]
+        with contextlib.suppress(ValueError):  # `_read` names a damaged one that it needs
+            if live := _live_beside(path):
+                times.append(live.last_microsecond)
         tool, rank, _ = path.name.split(".", 2)
         ranks, tools = (int(run[1]), run[2]) if run else (0, b"")
         return cls(max(times), path, tool, int(rank.removeprefix("rank")), ranks, tools)
@@ -94,39 +98,68 @@ def _can_merge(table: str, rows: Any, columns: _Columns) -> bool:
     return type(rows) is list
 
 
-def _read(path: Path, columns: _Columns) -> Row | None:
+def _live_beside(path: Path) -> LiveTables | None:
+    return read_live_tables(path.with_suffix(".live"))
+
+
+class _Report(NamedTuple):
+    ranks: int
+    tables: Tables
+    live: LiveTables | None
+
+
+def _load(path: Path) -> tuple[Any, LiveTables | None]:
     text = path.read_bytes()
-    if re.fullmatch(rb'|\{"format":1,.*"started":\d+', text):
-        return None  # that rank is still running, or was killed
     try:
-        report: Row = json.loads(text)
+        return json.loads(text), None
+    except ValueError:
+        # That rank is still running, or was killed, perhaps while it wrote this file.
+        run, live = _RUN.search(text), _live_beside(path)
+        if run and live:
+            return {"format": _FORMAT, "ranks": int(run[1]), "tables": live.tables}, live
+        if re.fullmatch(rb'|\{"format":1,.*"started":\d+', text):
+            raise EOFError from None
+        raise
+
+
+def _read(path: Path, columns: _Columns) -> _Report | None:
+    try:
+        report, live = _load(path)
         found = report["format"]
         is_whole = found != _FORMAT or (
             isinstance(report["ranks"], int)
             and all(_can_merge(table, rows, columns) for table, rows in report["tables"].items())
         )
+    except EOFError:
+        return None
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
         is_whole = False
     if not is_whole:
         raise ValueError(f"report: {path} is damaged. Remove it to merge the other ranks.")
     if found != _FORMAT:
         raise ValueError(f"report: expected format {_FORMAT} in {path}, got {found!r}. Upgrade.")
-    return report
+    return _Report(report["ranks"], report["tables"], live)
 
 
-def _finished(tool: str, files: dict[int, Path]) -> list[Tables]:
+def _tables_of_ranks(tool: str, files: dict[int, Path]) -> list[Tables]:
     columns: _Columns = {}
     reports = {rank: report for rank, path in files.items() if (report := _read(path, columns))}
-    size = max([0, *(report["ranks"] for report in reports.values())])
+    size = max([0, *(report.ranks for report in reports.values())])
     if missing := size + sum(rank >= size for rank in files) - len(reports):
         ranks = itertools.chain(range(size), files)
         first = next(rank for rank in ranks if rank not in reports)
-        warnings.warn(
-            f"report: {missing} of the ranks, from rank {first}, wrote no {tool} tables, "
-            "and are left out. They are still running, or were killed.",
-            stacklevel=4,
-        )
-    return [report["tables"] for report in reports.values()]
+        _warn(missing, first, f"wrote no {tool} tables, and are left out.")
+    unfinished = {rank: report.live for rank, report in reports.items() if report.live}
+    if unfinished:
+        text = f"did not finish, so their {tool} tables count up to their last event."
+        _warn(len(unfinished), min(unfinished), text)
+    if lacking := [rank for rank, live in unfinished.items() if live.lacks_rows]:
+        _warn(len(lacking), lacking[0], f"had no room on the disk for some {tool} rows.")
+    return [report.tables for report in reports.values()]
+
+
+def _warn(count: int, first: int, text: str) -> None:
+    warnings.warn(f"report: {count} of the ranks, from rank {first}, {text}", stacklevel=5)
 
 
 def _merge(ranks: list[list[Row]]) -> list[Row]:

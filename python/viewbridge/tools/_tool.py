@@ -2,6 +2,8 @@
 
 import atexit
 import contextlib
+import io
+import sys
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -55,8 +57,18 @@ def update(callbacks: _core.Callbacks, functions: dict[str, object], wants_fence
     for name, function in functions.items():
         if function is not None and not callable(function):
             raise TypeError(f"tools: expected a callable or None as {name}, got {function!r}.")
+    if any(function is not None for function in functions.values()):
+        _write_each_line_at_once()
     positions = _core.callback_positions
     callbacks.update({positions[name]: f for name, f in functions.items()}, bool(wants_fences))
+
+
+def _write_each_line_at_once() -> None:
+    """So that what a callback prints outlasts an abort. A flush would cost every event."""
+    stream = sys.stdout
+    if isinstance(stream, io.TextIOWrapper) and not stream.line_buffering:
+        with contextlib.suppress(OSError, ValueError):  # it is full or closed, as a print will say
+            stream.reconfigure(line_buffering=True)
 
 
 def count_running() -> int:

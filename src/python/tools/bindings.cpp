@@ -128,10 +128,10 @@ void add_collectors(nb::module_& module) {
       .def("stop", &RunningCollector::stop)
       .def("tables", [](const RunningCollector& self) { return self.collector->tables(); });
   module.def("start_timer",
-             [](bool fences) { return RunningCollector(tools::make_timer(), fences); });
-  module.def("start_memory", [] { return RunningCollector(tools::make_memory(), false); });
-  module.def("start_trace", [](const nb::bytes& path, bool fences) {
-    auto file = std::make_unique<tools::OutputFile>(path.c_str(), true);
+             [](bool fences) { return RunningCollector(tools::make_timer(nullptr), fences); });
+  module.def("start_memory", [] { return RunningCollector(tools::make_memory(nullptr), false); });
+  module.def("start_trace", [](const nb::bytes& path, int descriptor, bool fences) {
+    auto file = std::make_unique<tools::OutputFile>(path.c_str(), descriptor);
     return RunningCollector(tools::make_trace(std::move(file)), fences);
   });
   module.def("start_nvtx", [](const nb::bytes& path) {

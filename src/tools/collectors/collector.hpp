@@ -1,12 +1,13 @@
 // The built-in tools.
 #pragma once
 
-#include <ctime>
 #include <memory>
 #include <string>
 
+#include "tools/clock.hpp"
 #include "tools/listener.hpp"
-#include "tools/report_file.hpp"
+#include "tools/live_tables.hpp"
+#include "tools/output_file.hpp"
 
 namespace viewbridge::tools {
 
@@ -20,8 +21,10 @@ class Collector : public Listener {
   virtual void finish() {}
 };
 
-std::shared_ptr<Collector> make_timer();
-std::shared_ptr<Collector> make_memory();
+// These also keep their numbers in `live`, unless that is null.
+std::shared_ptr<Collector> make_timer(std::shared_ptr<LiveTables> live);
+std::shared_ptr<Collector> make_memory(std::shared_ptr<LiveTables> live);
+
 std::shared_ptr<Collector> make_trace(std::unique_ptr<OutputFile> file);
 /// With no `path`, or one that fails, the loader looks for NVTX.
 std::shared_ptr<Collector> make_nvtx(const std::string& path);
@@ -49,12 +52,6 @@ constexpr const char* kind_of(Slot opening) {
     default:
       return "section";
   }
-}
-
-inline std::int64_t nanoseconds_now() {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (now.tv_sec * 1'000'000'000) + now.tv_nsec;
 }
 
 }  // namespace viewbridge::tools

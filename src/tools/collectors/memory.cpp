@@ -15,15 +15,16 @@ using std::to_string;
 
 class Memory final : public Collector {
  public:
-  Memory() : Collector(allocation_slots | set_of(Slot::begin_deep_copy), false) {}
+  explicit Memory(std::shared_ptr<LiveTables> live)
+      : Collector(allocation_slots | set_of(Slot::begin_deep_copy), false),
+        live_(std::move(live)),
+        ledger_(live_.get()) {}
 
   bool on(const Event& event, Token& /*token*/) override {
     const std::lock_guard lock(mutex_);
     if (event.slot() == Slot::begin_deep_copy) {
       if (std::string_view(event.text(4)) == "Scalar") return true;  // a fill, which moves nothing
-      Traffic& traffic = copies_[{event.text(3), event.text(0)}];
-      ++traffic.copies;
-      traffic.bytes += event.number(6);
+      count_copy(event.text(3), event.text(0), event.number(6));
     } else {
       ledger_.enter(event);
     }
@@ -40,7 +41,18 @@ class Memory final : public Collector {
   struct Traffic {
     std::uint64_t copies = 0;
     std::uint64_t bytes = 0;
+    LiveRow row;
   };
+
+  void count_copy(const char* source, const char* destination, std::uint64_t bytes) {
+    Traffic& traffic = copies_[{source, destination}];
+    if (traffic.copies++ == 0 && live_ != nullptr) {
+      traffic.row = live_->add(
+          "copies", json::object({{"source", quote(source)}, {"destination", quote(destination)}}));
+    }
+    traffic.bytes += bytes;
+    if (traffic.row.is_kept()) traffic.row.set(nanoseconds_now(), traffic.copies, traffic.bytes);
+  }
 
   std::string spaces() const {
     std::vector<std::string> rows;
@@ -88,12 +100,15 @@ class Memory final : public Collector {
   }
 
   mutable ForkSafeMutex mutex_;
+  std::shared_ptr<LiveTables> live_;
   Ledger ledger_;
   std::map<std::pair<std::string, std::string>, Traffic> copies_;
 };
 
 }  // namespace
 
-std::shared_ptr<Collector> make_memory() { return std::make_shared<Memory>(); }
+std::shared_ptr<Collector> make_memory(std::shared_ptr<LiveTables> live) {
+  return std::make_shared<Memory>(std::move(live));
+}
 
 }  // namespace viewbridge::tools

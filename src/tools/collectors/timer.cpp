@@ -28,18 +28,30 @@ struct Node {
   Node(Node* outer, Slot opening, std::string_view label)
       : parent(outer), kind(opening), name(label) {}
 
-  void count(std::int64_t elapsed) {
+  void count(std::int64_t start) {
+    const std::int64_t now = nanoseconds_now();
     calls.store(calls.load(relaxed) + 1, relaxed);
-    nanoseconds.store(nanoseconds.load(relaxed) + elapsed, relaxed);
+    nanoseconds.store(nanoseconds.load(relaxed) + now - start, relaxed);
+    publish(now);
   }
 
-  void open() { opened.store(nanoseconds_now(), relaxed); }
+  std::int64_t open() {
+    const std::int64_t now = nanoseconds_now();
+    opened.store(now, relaxed);
+    publish(now);
+    return now;
+  }
 
   void close() {
     const std::int64_t start = opened.exchange(not_open, relaxed);
-    if (start != not_open) count(nanoseconds_now() - start);
+    if (start != not_open) count(start);
   }
 
+  void publish(std::int64_t now) const {
+    live.set(now, calls.load(relaxed), nanoseconds.load(relaxed), opened.load(relaxed));
+  }
+
+  LiveRow live;
   Node* parent;
   Slot kind;
   std::string name;
@@ -71,12 +83,13 @@ struct Tree {
 
 class Timer final : public Collector {
  public:
-  Timer() : Collector(begins | ends | region_slots | section_slots, true) {}
+  explicit Timer(std::shared_ptr<LiveTables> live)
+      : Collector(begins | ends | region_slots | section_slots, true), live_(std::move(live)) {}
 
   bool on(const Event& event, Token& token) override {
     const Slot slot = event.slot();
     if (has(ends, slot)) {
-      reinterpret_cast<Node*>(token.index)->count(nanoseconds_now() - token.time);
+      reinterpret_cast<Node*>(token.index)->count(token.time);
     } else if (has(begins, slot)) {
       Tree& tree = own_tree();
       token.index = reinterpret_cast<std::uintptr_t>(&find(tree, slot, event.text(0)));
@@ -158,6 +171,11 @@ class Timer final : public Collector {
     const std::lock_guard lock(mutex_);
     Node& node = tree.nodes.emplace_back(tree.innermost(), kind, name);
     tree.index.emplace(Key(node.parent, kind, node.name), &node);
+    if (live_ != nullptr) {
+      node.live = live_->add("times", json::object({{"regions", regions_around(node)},
+                                                    {"kind", json::quote(kind_of(kind))},
+                                                    {"name", json::quote(name)}}));
+    }
     return node;
   }
 
@@ -202,7 +220,7 @@ class Timer final : public Collector {
     if (found == open_sections_.end()) return;
     auto& [node, start] = found->second;
     if (event.slot() == Slot::start_profile_section) {
-      if (start == not_open) node->opened = start = nanoseconds_now();
+      if (start == not_open) start = node->open();
       return;
     }
     if (start != not_open) {
@@ -214,6 +232,7 @@ class Timer final : public Collector {
 
   static inline std::atomic<std::uint64_t> last_serial = 0;
 
+  std::shared_ptr<LiveTables> live_;
   std::uint64_t serial_ = ++last_serial;
   std::atomic<std::int64_t> finished_at_ = not_open;
   mutable ForkSafeMutex mutex_;
@@ -225,6 +244,8 @@ class Timer final : public Collector {
 
 }  // namespace
 
-std::shared_ptr<Collector> make_timer() { return std::make_shared<Timer>(); }
+std::shared_ptr<Collector> make_timer(std::shared_ptr<LiveTables> live) {
+  return std::make_shared<Timer>(std::move(live));
+}
 
 }  // namespace viewbridge::tools

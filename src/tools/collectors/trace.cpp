@@ -1,6 +1,5 @@
 // Streams a timeline in the JSON format that Perfetto reads, one event to a line.
 #include <algorithm>
-#include <chrono>
 #include <mutex>
 #include <vector>
 
@@ -9,21 +8,16 @@
 #include "tools/collectors/ledger.hpp"
 #include "tools/environment.hpp"
 #include "tools/fork_safe_mutex.hpp"
+#include "tools/report_file.hpp"
 #include "tools/thread_state.hpp"
+#include "tools/trace_file.hpp"
 
 namespace viewbridge::tools {
 namespace {
 
-constexpr std::size_t buffer_bytes = 1 << 16;
 constexpr SlotSet heard =
     begins | ends | region_slots | section_slots | allocation_slots |
     set_of(Slot::begin_deep_copy, Slot::end_deep_copy, Slot::profile_event, Slot::declare_metadata);
-
-/// Ranks share the wall clock, but only the steady one never runs backwards.
-std::int64_t wall_clock_offset() {
-  const auto wall = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch());
-  return wall.count() - nanoseconds_now();
-}
 
 std::string member(const char* key, const std::string& value) {
   return std::string(",\"") + key + "\":" + value;
@@ -36,29 +30,20 @@ std::string named(std::string_view name, const char* category) {
 class Trace final : public Collector {
  public:
   explicit Trace(std::unique_ptr<OutputFile> file)
-      : Collector(heard, true), file_(std::move(file)) {
-    const std::string name = json::quote("rank " + std::to_string(mpi_rank()));
-    buffer_ = "[\n" + json::object({{"ph", R"("M")"},
-                                    {"pid", process_},
-                                    {"name", R"("process_name")"},
-                                    {"args", R"({"name":)" + name + "," + describe_run() + "}"}});
-    file_->write(std::exchange(buffer_, {}));
-  }
+      : Collector(heard, true), file_(std::move(file), describe_process()) {}
 
   bool on(const Event& event, Token& token) override {
     const std::lock_guard lock(mutex_);
-    if (file_ == nullptr) return false;
+    if (!file_.is_open()) return false;
     record(this_thread().number, event, token);
-    if (buffer_.size() >= buffer_bytes) file_->write(std::exchange(buffer_, {}));
     return true;
   }
 
   void finish() override {
     const std::lock_guard lock(mutex_);
-    if (file_ == nullptr) return;
     for (const auto& [thread, open] : open_) close_down_to(thread, 0);
     for (auto& [id, section] : sections_) run_section(0, id, section, false);
-    std::exchange(file_, nullptr)->write(buffer_ + "\n]\n");
+    file_.close();
   }
 
  private:
@@ -66,6 +51,14 @@ class Trace final : public Collector {
     std::string name;
     bool is_running;
   };
+
+  std::string describe_process() const {
+    const std::string name = json::quote("rank " + std::to_string(mpi_rank()));
+    return json::object({{"ph", R"("M")"},
+                         {"pid", process_},
+                         {"name", R"("process_name")"},
+                         {"args", R"({"name":)" + name + "," + describe_run() + "}"}});
+  }
 
   void record(std::uint32_t thread, const Event& event, Token& token) {
     const Slot slot = event.slot();
@@ -130,16 +123,16 @@ class Trace final : public Collector {
   }
 
   void write(char phase, std::uint32_t thread, const std::string& members) {
-    buffer_.append(",\n{\"ph\":\"").append(1, phase).append("\",\"pid\":").append(process_);
+    buffer_.assign("{\"ph\":\"").append(1, phase).append("\",\"pid\":").append(process_);
     buffer_.append(",\"tid\":").append(std::to_string(thread + 1));
     buffer_.append(",\"ts\":").append(json::decimal(nanoseconds_now() + offset_, 3));
-    buffer_.append(members).append("}");
+    file_.add(buffer_.append(members).append("}"));
   }
 
   ForkSafeMutex mutex_;
-  std::unique_ptr<OutputFile> file_;
   std::string buffer_;
   std::string process_ = std::to_string(mpi_rank() + 1);  // Perfetto keeps 0 for the idle task
+  TraceFile file_;
   std::int64_t offset_ = wall_clock_offset();
   std::map<std::uint32_t, std::vector<Slot>> open_;
   Ledger ledger_;
