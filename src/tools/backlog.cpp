@@ -1,14 +1,18 @@
 #include "tools/backlog.hpp"
 
+#include <unistd.h>
+
 #include <cstdio>
 #include <deque>
 #include <map>
 #include <mutex>
 #include <utility>
 
+#include "tools/courier.hpp"
 #include "tools/fork_safe_mutex.hpp"
 #include "tools/hub.hpp"
-#include "tools/signatures.hpp"
+#include "tools/kept_event.hpp"
+#include "tools/output_file.hpp"
 
 namespace viewbridge::tools {
 namespace {
@@ -16,18 +20,34 @@ namespace {
 constexpr std::size_t most_events = 100'000;
 constexpr SlotSet kept_slots = set_of(Slot::provide_interface) - 1;
 
+/// The process that keeps events for tools that have not started, or 0.
+std::atomic<pid_t> waiting_process = 0;
+
+/// This runs after the program's own exit handlers, one of which may finalize Kokkos.
+[[gnu::destructor]] void report_tools_that_never_started() {
+  if (waiting_process != getpid()) return;
+  print_message(
+      "the Python tools are left out: no event came while the program's Python ran, and it did "
+      "not call Kokkos::finalize.");
+}
+
 struct Record : KeptEvent {
   Record(const Event& original, std::uint64_t span) : KeptEvent(original), key(span) {}
 
   std::uint64_t key;  // the same for a begin and its end
 };
 
-class Backlog final : public Listener {
+class Backlog final : public Listener, public std::enable_shared_from_this<Backlog> {
  public:
   Backlog(std::function<bool()> is_ready, std::function<Listeners()> start)
       : Listener(kept_slots, true), is_ready_(std::move(is_ready)), start_(std::move(start)) {}
 
   bool on(const Event& event, Token& token) override {
+    if (!courier::is_needed()) {
+      courier::catch_up();
+    } else if (!has(ends, event.slot()) && !courier::has_room()) {
+      return false;
+    }
     std::unique_lock lock(mutex_);
     if (has(openings, event.slot())) token.index = ++last_key_;
     const bool is_due = has_started_ || event.slot() == Slot::finalize || is_ready_();
@@ -42,9 +62,20 @@ class Backlog final : public Listener {
       return false;
     }
     records_.emplace_back(event, token.index);
-    if (is_replaying_ || !is_due) return true;
+    lock.unlock();
+    if (is_due && courier::is_needed()) {
+      courier::send([self = shared_from_this()] { self->replay_all(); });
+    } else if (is_due) {
+      replay_all();
+    }
+    return true;
+  }
 
-    // One thread at a time replays, without the lock: it needs the GIL, which another may hold.
+ private:
+  /// One thread at a time replays, without the lock: it needs the GIL, which another may hold.
+  void replay_all() {
+    std::unique_lock lock(mutex_);
+    if (is_replaying_) return;
     is_replaying_ = true;
     if (!std::exchange(has_started_, true)) {
       lock.unlock();
@@ -59,12 +90,11 @@ class Backlog final : public Listener {
       lock.lock();
     }
     is_replaying_ = false;
-    return true;
   }
 
- private:
   /// The spans and sections that are open still end here, since the hub remembers who began them.
   void hand_over() {
+    waiting_process = 0;
     targets_ = start_();
     hub::remove(*this);
   }
@@ -103,6 +133,7 @@ class Backlog final : public Listener {
 }  // namespace
 
 void keep_backlog(std::function<bool()> is_ready, std::function<Listeners()> start) {
+  waiting_process = getpid();
   hub::listen(std::make_shared<Backlog>(std::move(is_ready), std::move(start)));
 }
 

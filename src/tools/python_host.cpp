@@ -6,21 +6,19 @@
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
+#include <viewbridge/detail/switch.hpp>
 
 #include "tools/backlog.hpp"
+#include "tools/courier.hpp"
 #include "tools/environment.hpp"
 #include "tools/hub.hpp"
+#include "tools/python_symbols.hpp"
 
 namespace viewbridge::tools {
 namespace {
 
 void report(const std::string& reason) {
   std::fprintf(stderr, "viewbridge: the Python tools are left out: %s\n", reason.c_str());
-}
-
-template <class Function>
-Function* global_symbol(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
 }
 
 std::filesystem::path package_folder() {
@@ -98,14 +96,19 @@ bool load_libpython() {
 
 void start_python_tools(const std::vector<std::string>& scripts) {
   const auto find_is_running = [] { return global_symbol<int()>("Py_IsInitialized"); };
-  const bool has_python =
-      find_is_running() != nullptr || !variable("VIEWBRIDGE_AWAIT_PYTHON").empty();
+  bool has_python = false;
+  try {
+    has_python = detail::read_switch("VIEWBRIDGE_AWAIT_PYTHON") || find_is_running() != nullptr;
+  } catch (const std::invalid_argument& error) {
+    return report(error.what());
+  }
   if (find_is_running() == nullptr && !load_libpython()) return;
   auto* is_running = find_is_running();
-  if (!has_python || is_running() != 0) {
+  if (!has_python || (is_running() != 0 && !courier::is_needed())) {
     load(scripts);
   } else {
     // The program has a Python of its own, and would fail if it found that started by someone else.
+    // If that runs already, this thread must not wait for its GIL.
     keep_backlog([is_running] { return is_running() != 0; }, [scripts] { return load(scripts); });
   }
 }

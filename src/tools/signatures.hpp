@@ -1,11 +1,9 @@
 // What the words of an event are.
 #pragma once
 
-#include <list>
-#include <string>
 #include <string_view>
 
-#include "tools/listener.hpp"
+#include "tools/slots.hpp"
 
 namespace viewbridge::tools {
 
@@ -38,20 +36,5 @@ constexpr std::string_view signature_of(Slot slot) {
       return "";
   }
 }
-
-/// An event that outlasts its callback.
-struct KeptEvent {
-  explicit KeptEvent(const Event& original) : event(original) {
-    const std::string_view signature = signature_of(event.slot());
-    for (std::size_t position = 0; position < signature.size(); ++position) {
-      if (std::string_view("shw").find(signature[position]) == std::string_view::npos) continue;
-      event.point(position, texts.emplace_back(event.text(position)).c_str());
-    }
-  }
-  KeptEvent(KeptEvent&&) = default;
-
-  Event event;
-  std::list<std::string> texts;
-};
 
 }  // namespace viewbridge::tools

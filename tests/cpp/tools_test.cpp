@@ -1,5 +1,6 @@
 // Python tools in a program that embeds Python, with every version of Kokkos.
 #include <cstdint>
+#include <thread>
 
 #include "../programs/workload.hpp"
 #include "python_code.hpp"
@@ -81,6 +82,12 @@ TEST_F(Tools, AReturnedArrayIsACopy) {
   EXPECT_EQ(show("seen"), "[('tendency', 24)]");
 }
 
+template <class Work>
+void join_with_the_gil_held(const Work& work) {
+  const vb::Gil gil;
+  std::thread(work).join();
+}
+
 /// Gives the values of the two outputs. A Kokkos without tuning has the slots but never calls them,
 /// so there this does, with Kokkos's own structs.
 std::pair<std::int64_t, std::string> tune() {
@@ -152,10 +159,31 @@ size = 64
   EXPECT_EQ(show("infos['load'].type, tuple(infos['load'].candidates), infos['method'][1:]"),
             "(<class 'float'>, (0.0, 1.0, 0.5, False, True), ('categorical', ['fast', 'exact']))");
 
+  std::thread([] { EXPECT_EQ(tune().first, 64); }).join();
+  execute("seen.clear(); infos.clear()");
+  join_with_the_gil_held([] { EXPECT_EQ(tune().first, 32); });  // no answer can come in time
+  execute("tools.set_init_callback(None)");  // any change waits for the events that are late
+  EXPECT_EQ(show("seen, infos['method'].candidates"),
+            "(['begin', 'maximize', (0.5, [32, 'fast']), 0.5], ['fast', 'exact'])");
+
   execute("size = 48");
   EXPECT_EQ(tune(), (std::pair<std::int64_t, std::string>(32, "fast")));
   EXPECT_EQ(show("['candidates, got' in error for error in errors]"), "[True]");
   execute("sys.unraisablehook = sys.__unraisablehook__");
+}
+
+TEST_F(Tools, ASectionThatAJoinedThreadMadeKeepsItsIndexOnOtherThreads) {
+  execute(R"(
+tools.set_create_profile_section_callback(lambda name: 77)
+tools.set_start_profile_section_callback(seen.append)
+tools.set_destroy_profile_section_callback(seen.append)
+)");
+  const vb::Gil gil;
+  std::uint32_t section = 0;
+  join_with_the_gil_held([&] { Kokkos::Tools::createProfileSection("section", &section); });
+  join_with_the_gil_held([&] { Kokkos::Tools::startSection(section); });
+  Kokkos::Tools::destroyProfileSection(section);
+  EXPECT_EQ(show("seen"), "[77, 77]");
 }
 
 }  // namespace

@@ -177,6 +177,29 @@ def test_a_program_may_embed_python_itself(steps):
     assert counts.items() >= {"init": 1, "begin_parallel_for": 2, "end_parallel_for": 2}.items()
 
 
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "python kokkos joined_kernel joined_kernel end_kokkos end_python",
+        "kokkos python joined_kernel kernel end_kokkos end_python",
+        "kokkos python joined_kernel joined_kernel end_python end_kokkos",
+        "python joined_kokkos joined_kernel joined_kernel end_python _exit",
+    ],
+)
+def test_a_program_may_hold_the_gil_while_it_joins_a_thread(steps):
+    result = run(*RUN, "--tool", COUNTER, "--", PROGRAMS / "embedding_app", *steps.split())
+    (counts,) = counts_in(result.stdout)
+    assert counts.items() >= {"init": 1, "begin_parallel_for": 2, "end_parallel_for": 2}.items()
+    assert result.stderr.count("hear of that work late") == 1
+
+
+def test_events_that_wait_for_the_gil_are_bounded_and_the_loss_is_reported(tmp_path):
+    tool = script(tmp_path, "def profile_event(name): pass")
+    steps = ["python", "kokkos", "flood", "_exit"]
+    result = run(*RUN, "--tool", tool, "--", PROGRAMS / "embedding_app", *steps)
+    assert result.stderr.count("1000000 events waiting") == 1
+
+
 def test_a_tool_may_use_viewbridge_while_it_starts(tmp_path):
     text = "import viewbridge as vb; vb.zeros(1)\ndef parse_args(argc, argv): print(argv[-1])"
     output = run_with([script(tmp_path, text), COUNTING_TOOL], APP, "--kokkos-tools-args=option")
@@ -203,6 +226,23 @@ with vb.tools.region("main"):
 def test_a_tool_can_wait_for_a_python_that_the_program_may_load():
     output = run(*RUN, "--await-python", "--tool", COUNTER, "--", APP).stdout
     assert counts_in(output)[0]["begin_parallel_for"] == 10
+
+
+@pytest.mark.parametrize(("word", "waits"), [(" Yes ", True), ("OFF", False), ("0", False)])
+def test_the_switch_for_that_takes_words(tmp_path, word, waits):
+    tool = script(tmp_path, "def finalize(): print('finalize')")
+    # A tool that waits has not started when the program ends without Kokkos::finalize.
+    command = [*RUN, "--tool", tool, "--", APP, "exit_in_region"]
+    result = run(*command, env=os.environ | {"VIEWBRIDGE_AWAIT_PYTHON": word})
+    assert result.stdout == ("" if waits else "finalize\n")
+    assert ("did not call Kokkos::finalize" in result.stderr) == waits
+
+
+def test_the_switch_refuses_another_word(monkeypatch):
+    monkeypatch.setenv("VIEWBRIDGE_AWAIT_PYTHON", "maybe")
+    result = run(*RUN, "--tool", COUNTER, "--", APP)
+    assert 'VIEWBRIDGE_AWAIT_PYTHON is a switch, but is set to "maybe"' in result.stderr
+    assert result.stdout == ""
 
 
 def test_a_python_program_needs_no_kokkos():

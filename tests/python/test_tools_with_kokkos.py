@@ -174,6 +174,40 @@ vb.finalize()
     assert lines_of(code) == ["3"]
 
 
+def test_a_thread_that_is_joined_with_the_gil_held_is_heard_in_full_and_in_order():
+    code = """
+import profiled; vb.initialize()
+def heard(work):
+    with Recorder(leave_out="fence") as recorder:
+        for _ in range(3):
+            work()
+            tools.mark_event("joined")
+    # Without the addresses, and what Kokkos allocates for itself in a new thread.
+    events = [event for event in recorder.events if "Kokkos::" not in str(event)]
+    return [[part for part in event if type(part) is not int or part < 1000] for event in events]
+usual = heard(profiled.run_workload)
+assert len(usual) > 120
+assert heard(profiled.run_workload_on_a_thread_with_the_gil_held) == usual
+vb.finalize()
+"""
+    result = run(sys.executable, "-c", PRELUDE + code, cwd=MODULES)
+    assert result.stderr.count("hear of that work late") == 1
+
+
+def test_a_thread_waits_for_a_slow_callback_while_the_gil_is_free():
+    code = """
+import time, profiled; vb.initialize()
+def begin(name, device):
+    time.sleep(0.8)
+    print([row for row in timer.tables()["times"] if row["name"] == name])
+    return 0
+timer = tools.Timer().start()
+tools.set_begin_parallel_for_callback(begin)
+profiled.run_kernels_on_a_thread("k", 1); vb.finalize()
+"""
+    assert lines_of(code) == ["[]"]  # the kernel has not run yet
+
+
 def test_an_exception_never_unwinds_through_kokkos():
     code = """
 import profiled; vb.initialize()

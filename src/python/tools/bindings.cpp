@@ -9,6 +9,7 @@
 #include "python/tools/instrumentation.hpp"
 #include "python/tools/python_listener.hpp"
 #include "tools/collectors/collector.hpp"
+#include "tools/courier.hpp"
 #include "tools/hub.hpp"
 
 namespace viewbridge::python {
@@ -85,6 +86,7 @@ nb::dict callback_positions() {
 
 struct Callbacks {
   void update(const nb::dict& functions, bool wants_fences) const {
+    tools::courier::catch_up();
     for (const auto [position, function] : functions) {
       listener->set(static_cast<Slot>(nb::cast<int>(position)), function);
     }
@@ -97,6 +99,7 @@ struct Callbacks {
   }
 
   void stop(bool finalizes) const {
+    tools::courier::catch_up();
     tools::Token token{};
     if (finalizes && hub::is_first_time(*listener, Slot::finalize)) {
       hub::notify(*listener, tools::Event(Slot::finalize), token);

@@ -1,5 +1,6 @@
 #include "python/tools/python_listener.hpp"
 
+#include <atomic>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -8,7 +9,8 @@
 
 #include "python/tools/callback_arguments.hpp"
 #include "python/tools/callback_values.hpp"
-#include "tools/signatures.hpp"
+#include "tools/courier.hpp"
+#include "tools/kept_event.hpp"
 
 namespace viewbridge::python {
 namespace {
@@ -23,6 +25,8 @@ class Inside {
   ~Inside() { innermost = outer_; }
   Inside(const Inside&) = delete;
   Inside& operator=(const Inside&) = delete;
+
+  static bool is_any() { return innermost != nullptr; }
 
   /// Null unless this thread was inside that listener already.
   Inside* earlier() const {
@@ -87,6 +91,68 @@ void PythonListener::clear() {
 
 bool PythonListener::on(const tools::Event& event, tools::Token& token) {
   if (!hears(event.slot()) || Py_IsInitialized() == 0) return false;
+  if (PyGILState_GetThisThreadState() == nullptr && tools::courier::is_needed()) {
+    return send(event, token);
+  }
+  if (!Inside::is_any()) tools::courier::catch_up();
+  return deliver(event, token);
+}
+
+/// An event on its way to a courier, and the answer.
+struct PythonListener::Parcel {
+  Parcel(const tools::Event& event, const tools::Token& given) : kept(event), token(given) {}
+
+  static inline std::atomic<std::int64_t> last_ticket = 0;
+
+  tools::KeptEvent kept;
+  tools::Token token;
+  std::int64_t ticket = ++last_ticket;
+  bool succeeded = false;
+  /// Set by the answer, or by the launcher going on without one, whichever is first.
+  std::atomic<bool> is_settled = false;
+};
+
+bool PythonListener::send(const tools::Event& event, tools::Token& token) {
+  if (!tools::has(tools::ends, event.slot()) && !tools::courier::has_room()) return false;
+  const auto parcel = std::make_shared<Parcel>(event, token);
+  tools::courier::send([self = shared_from_this(), parcel] { self->receive(*parcel); });
+  if (!parcel->is_settled.exchange(true)) {
+    if (tools::has(tools::openings, event.slot())) token = {0, parcel->ticket};
+    return true;
+  }
+  token = parcel->token;
+  if (event.slot() == Slot::request_output_values) {
+    for (std::size_t index = 0; index < event.number(3); ++index) {
+      event.pointer<tools::Variable>(4)[index].value =
+          parcel->kept.event.pointer<tools::Variable>(4)[index].value;
+    }
+  }
+  return parcel->succeeded;
+}
+
+void PythonListener::receive(Parcel& parcel) {
+  if (Py_IsInitialized() == 0) return;
+  const Slot slot = parcel.kept.event.slot();
+  const PyGILState_STATE gil = PyGILState_Ensure();
+  parcel.succeeded = deliver(parcel.kept.event, parcel.token);
+  const bool is_late = parcel.is_settled.exchange(true);
+  const bool has_sequel = tools::has(tools::begins, slot) ? hears(tools::end_of(slot))
+                                                          : slot == Slot::create_profile_section;
+  if (is_late && parcel.succeeded && has_sequel) late_indices_[parcel.ticket] = parcel.token.index;
+  PyGILState_Release(gil);
+}
+
+bool PythonListener::call_after_late_opening(const tools::Event& event, std::int64_t ticket) {
+  const auto found = late_indices_.find(ticket);
+  if (found == late_indices_.end()) return false;  // that callback failed
+  tools::Token token{found->second, 0};
+  if (tools::has(tools::ends | tools::set_of(Slot::destroy_profile_section), event.slot())) {
+    late_indices_.erase(found);
+  }
+  return call(event, token);
+}
+
+bool PythonListener::deliver(const tools::Event& event, tools::Token& token) {
   Inside inside(this);
   Inside* earlier = inside.earlier();
   const PyGILState_STATE gil = PyGILState_Ensure();
@@ -94,7 +160,8 @@ bool PythonListener::on(const tools::Event& event, tools::Token& token) {
   // A tool never hears what its own callbacks do, which would have no end.
   if (!is_own_memory(event, earlier != nullptr)) {
     if (earlier == nullptr) {
-      succeeded = call(event, token);
+      // A Python tool keeps no time in its token, so a ticket goes there.
+      succeeded = token.time == 0 ? call(event, token) : call_after_late_opening(event, token.time);
     } else if (event.slot() == Slot::deallocate_data) {
       earlier->releases.emplace_back(event);
     }

@@ -20,6 +20,7 @@ PYBIND11_MODULE(profiled, scope) {
     const py::gil_scoped_release released;
     std::thread(run_kernels, name, count).join();
   });
+  scope.def("run_workload_on_a_thread_with_the_gil_held", [] { std::thread(run_workload).join(); });
   scope.def("allocate", [](const std::string& label) { return Kokkos::View<char*>(label, 1000); });
   scope.def("call", [](const py::object& function) { viewbridge::Function(function.ptr())(); });
   scope.def("fire_during_exit", [] {
