@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 #include <new>
 #include <system_error>
 #include <utility>
@@ -40,7 +39,7 @@ LiveRow LiveTables::add(const char* table, const std::string& names) {
   }
   char* const place = windows_.back().get() + (used_ - window_begin_);
   auto* const record = new (place) LiveRow::Record{};
-  std::memcpy(place + sizeof(*record), text.data(), text.size());
+  text.copy(place + sizeof(*record), text.size());
   // Last, since a reader stops at a size of 0.
   record->size.store(static_cast<std::int64_t>(size), std::memory_order_release);
   used_ += size;

@@ -28,6 +28,7 @@ FOLDER = Path("viewbridge-profile")
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # a size limit would leave half a .pyc
 
 
 def attempt(*command, size_limit=None, **options):
@@ -41,10 +42,13 @@ def attempt(*command, size_limit=None, **options):
 
 
 def counts_of(tables):
-    return {
-        name: sorted(str([row[key] for key in row if "seconds" not in key]) for row in rows)
+    """Without Kokkos's own work, some of which it does in `exit`."""
+    lines = (
+        str([name, *(row[key] for key in row if "seconds" not in key)])
         for name, rows in tables.items()
-    }
+        for row in rows
+    )
+    return sorted(line for line in lines if "Kokkos::" not in line)
 
 
 def calls_by_name(tables):
@@ -183,7 +187,7 @@ with tools.Trace("trace.json"):
     for _ in range(1000): tools.mark_event("moment")"""
     Path("log").write_text("x" * 5000)
     with Path("log").open("a") as log:
-        assert attempt(sys.executable, "-Bc", code, size_limit=5000, stderr=log).returncode == 0
+        assert attempt(sys.executable, "-c", code, size_limit=5000, stderr=log).returncode == 0
 
 
 def test_a_full_disk_stops_a_trace_with_one_message(capfd):
@@ -201,7 +205,7 @@ with tools.Trace("trace.json"):
 print("traced")
 try: os.pwrite(os.open("own", os.O_WRONLY | os.O_CREAT), b"x", 5000)
 except OSError: print("refused")"""
-    result = attempt(sys.executable, "-Bc", code, size_limit=5000)
+    result = attempt(sys.executable, "-c", code, size_limit=5000)
     assert result.stdout.split() == ["traced", "handler", "refused"]
 
 

@@ -193,6 +193,14 @@ def test_a_program_may_hold_the_gil_while_it_joins_a_thread(steps):
     assert result.stderr.count("hear of that work late") == 1
 
 
+def test_a_callback_for_a_joined_thread_may_use_threading(tmp_path):
+    text = """def begin_parallel_for(name, devid):
+    import threading; print(threading.current_thread() is threading.main_thread()); return 0"""
+    steps = ["python", "kokkos", "joined_kernel", "kernel", "end_kokkos", "end_python"]
+    result = run(*RUN, "--tool", script(tmp_path, text), "--", PROGRAMS / "embedding_app", *steps)
+    assert result.stdout.split() == ["False", "True"]
+
+
 def test_events_that_wait_for_the_gil_are_bounded_and_the_loss_is_reported(tmp_path):
     tool = script(tmp_path, "def profile_event(name): pass")
     steps = ["python", "kokkos", "flood", "_exit"]

@@ -185,6 +185,7 @@ def heard(work):
     # Without the addresses, and what Kokkos allocates for itself in a new thread.
     events = [event for event in recorder.events if "Kokkos::" not in str(event)]
     return [[part for part in event if type(part) is not int or part < 1000] for event in events]
+profiled.run_workload()
 usual = heard(profiled.run_workload)
 assert len(usual) > 120
 assert heard(profiled.run_workload_on_a_thread_with_the_gil_held) == usual

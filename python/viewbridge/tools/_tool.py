@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import io
 import sys
+import threading  # noqa: F401  Python would wait at exit for a courier that imported this first.
 from collections.abc import Callable
 from typing import TypeVar
 

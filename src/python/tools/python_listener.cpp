@@ -134,6 +134,8 @@ void PythonListener::receive(Parcel& parcel) {
   if (Py_IsInitialized() == 0) return;
   const Slot slot = parcel.kept.event.slot();
   const PyGILState_STATE gil = PyGILState_Ensure();
+  // One more request keeps the courier's thread state, which costs more to make than a callback.
+  [[maybe_unused]] static thread_local const PyGILState_STATE kept = PyGILState_Ensure();
   parcel.succeeded = deliver(parcel.kept.event, parcel.token);
   const bool is_late = parcel.is_settled.exchange(true);
   const bool has_sequel = tools::has(tools::begins, slot) ? hears(tools::end_of(slot))
