@@ -35,11 +35,19 @@ endfunction()
 
 # The interpreter of that version that imports the folder `package`, or an empty string.
 function(_viewbridge_find_interpreter result package version)
-  # An environment keeps its packages in <prefix>/lib/python3.x/site-packages.
-  get_filename_component(prefix "${package}/../../../.." ABSOLUTE)
   file(REAL_PATH "${package}" wanted)
-  foreach(candidate "${prefix}/bin/python${version}" "${prefix}/bin/python3" ${Python_EXECUTABLE}
-                    ${Python3_EXECUTABLE} python${version} python3)
+  # An environment keeps its packages in <prefix>/lib/python3.x/site-packages. A folder from
+  # pip install --target belongs to none.
+  set(owners "")
+  if(package MATCHES "^(.*)/lib(64)?/python[^/]*/(site|dist)-packages/[^/]+$")
+    set(owners "${CMAKE_MATCH_1}/bin/python${version}" "${CMAKE_MATCH_1}/bin/python3")
+  endif()
+  # A mistake in a name that the user gave must not be hidden by a Python from PATH.
+  set(guesses python${version} python3)
+  if(NOT "$CACHE{Python_EXECUTABLE}" MATCHES "^$|NOTFOUND$")
+    set(guesses "")
+  endif()
+  foreach(candidate ${Python_EXECUTABLE} ${Python3_EXECUTABLE} ${owners} ${guesses})
     _viewbridge_ask_python(candidate "${candidate}")
     if(candidate_package AND candidate_version STREQUAL version)
       file(REAL_PATH "${candidate_package}" imported)

@@ -74,3 +74,11 @@ def test_a_project_with_another_python_is_refused(environment, host):
 def test_a_package_that_no_python_imports_is_refused(environment, host, tmp_path):
     stray = shutil.copytree(environment.packages / "viewbridge" / "cmake", tmp_path / "stray/cmake")
     assert "Name the one that does in Python_EXECUTABLE" in refusal(host, viewbridge_DIR=stray)
+
+
+def test_the_python_that_the_user_names_wins(environment, host, tmp_path):
+    """Through PYTHONPATH, the package's own environment and the Python on PATH import it too."""
+    named = Environment(tmp_path / "named", sys.executable, "--without-pip").python
+    settings = {"CMAKE_PREFIX_PATH": environment.packages, "Python_EXECUTABLE": named}
+    host.run(*host.configure_command(**settings), PYTHONPATH=str(environment.packages))
+    assert host.python == named
