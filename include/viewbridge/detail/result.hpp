@@ -8,6 +8,7 @@
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <viewbridge/detail/api.hpp>
 #include <viewbridge/detail/import_view.hpp>
 #include <viewbridge/detail/python_error.hpp>
 
@@ -22,16 +23,34 @@ namespace viewbridge::detail {
                         ". Give that type, or change the one that C++ asks for.");
 }
 
-/// The Python number inside a NumPy scalar or a one-element array or tensor. This detaches it, and
-/// keeps a complex value from passing as a real one.
+/// A viewbridge.View of an array of any library, or else None.
+inline Object view_of_array(const Object& result) {
+  PyObject* const object = result.get();
+  if (PyBytes_Check(object) || PyByteArray_Check(object) || api().is_array(object) == 0) {
+    return Object::borrow(Py_None);
+  }
+  const Object package = checked(PyImport_ImportModule("viewbridge"), "viewbridge");
+  const Object view = Object::steal(PyObject_CallMethod(package.get(), "asview", "(O)", object));
+  PyErr_Clear();
+  return view ? view : Object::borrow(Py_None);
+}
+
+/// The Python number inside a NumPy scalar or a one-element array of any library. This detaches it,
+/// and keeps a complex value from passing as a real one.
 inline Object plain_number(const Object& result) {
   if (PyFloat_CheckExact(result.get()) || PyLong_Check(result.get())) return result;
   // A masked value's item is a zero that means nothing.
   const Object mask = Object::steal(PyObject_GetAttrString(result.get(), "mask"));
-  const bool is_masked = mask && PyObject_IsTrue(mask.get()) == 1;
+  // The `mask` of pandas is a method.
+  const bool is_masked =
+      mask && PyCallable_Check(mask.get()) == 0 && PyObject_IsTrue(mask.get()) == 1;
   PyErr_Clear();
   if (is_masked) return Object::borrow(Py_None);
   Object item = Object::steal(PyObject_CallMethod(result.get(), "item", nullptr));
+  if (!item) {
+    PyErr_Clear();
+    item = Object::steal(PyObject_CallMethod(view_of_array(result).get(), "item", nullptr));
+  }
   PyErr_Clear();
   return item ? item : result;
 }
@@ -60,19 +79,36 @@ Integer integer_result(const std::string& context, const Object& result) {
 }
 
 template <class Real>
-Real real_result(const std::string& context, const Object& result) {
-  const double value = PyFloat_AsDouble(plain_number(result).get());
-  if (PyErr_Occurred() != nullptr) refuse_result(context, "a real number", result);
+Real narrow_real(double value, const std::string& context, const Object& result) {
   if (std::isfinite(value) && std::abs(value) > std::numeric_limits<Real>::max()) {
     refuse_result(context, "a number in the range of float", result);
   }
   return static_cast<Real>(value);
 }
 
-inline Py_complex complex_result(const std::string& context, const Object& result) {
+template <class Real>
+Real real_result(const std::string& context, const Object& result) {
+  const Object number = plain_number(result);
+  const double value = PyFloat_AsDouble(number.get());
+  if (PyErr_Occurred() != nullptr) refuse_result(context, "a real number", result);
+  // NumPy's longdouble and a Decimal become infinite without an error.
+  if (std::isinf(value)) {
+    const Object infinity = checked(PyFloat_FromDouble(value), context.c_str());
+    if (PyObject_RichCompareBool(number.get(), infinity.get(), value > 0 ? Py_LT : Py_GT) == 1) {
+      refuse_result(context, "a number in the range of double", result);
+    }
+    PyErr_Clear();
+  }
+  return narrow_real<Real>(value, context, result);
+}
+
+template <class Complex>
+Complex complex_result(const std::string& context, const Object& result) {
+  using Part = typename Complex::value_type;
   const Py_complex value = PyComplex_AsCComplex(plain_number(result).get());
   if (PyErr_Occurred() != nullptr) refuse_result(context, "a complex number", result);
-  return value;
+  const Part real = narrow_real<Part>(value.real, context, result);
+  return Complex(real, narrow_real<Part>(value.imag, context, result));
 }
 
 inline std::string string_result(const std::string& context, const Object& result) {
@@ -94,9 +130,7 @@ Result convert([[maybe_unused]] const std::string& context, Object&& result,
   } else if constexpr (std::is_floating_point_v<Result>) {
     return real_result<Result>(context, result);
   } else if constexpr (is_complex<Result>) {
-    using Part = typename Result::value_type;
-    const Py_complex value = complex_result(context, result);
-    return Result(static_cast<Part>(value.real), static_cast<Part>(value.imag));
+    return complex_result<Result>(context, result);
   } else {
     static_assert(
         std::is_same_v<Result, std::string>,
