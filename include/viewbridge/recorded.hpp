@@ -2,18 +2,18 @@
 #pragma once
 
 #include <cstdio>
-#include <cstdlib>
 #include <exception>
 #include <string>
 #include <type_traits>
 #include <utility>
 #include <viewbridge/detail/routine.hpp>
+#include <viewbridge/detail/switch.hpp>
 #include <viewbridge/viewbridge.hpp>
 
 namespace viewbridge {
 
 /// Takes the arguments of a `Function` call, and passes them on without `in`, `out` and `named`.
-/// The routine runs without the GIL. Unless VIEWBRIDGE_RECORD is set, Python is not touched.
+/// The routine runs without the GIL. Unless VIEWBRIDGE_RECORD names a file, Python is not touched.
 template <class Routine>
 class Recorded {
  public:
@@ -45,11 +45,6 @@ class Recorded {
   }
 
  private:
-  static bool is_requested() {
-    const char* const path = std::getenv("VIEWBRIDGE_RECORD");
-    return path != nullptr && *path != '\0';
-  }
-
   template <class... Arguments>
   Object begin(const Arguments&... arguments) const {
     if (Py_IsInitialized() == 0) {
@@ -79,7 +74,7 @@ class Recorded {
 
   std::string name_;
   mutable Routine routine_;  // as in std::function
-  bool is_on_ = is_requested();
+  bool is_on_ = !detail::read_path_or_off("VIEWBRIDGE_RECORD", "file").empty();
 };
 
 }  // namespace viewbridge

@@ -10,6 +10,7 @@
 #include <fstream>
 #include <random>
 #include <string_view>
+#include <viewbridge/detail/switch.hpp>
 
 namespace viewbridge::cuda {
 namespace {
@@ -31,8 +32,10 @@ std::string digest(std::string_view first, std::string_view second = {}) {
 
 std::optional<fs::path> entry_for(const std::string& recipe) {
   const std::string name = digest(recipe) + ".kernel";
-  if (const char* chosen = std::getenv("VIEWBRIDGE_CACHE_DIR"))
-    return *chosen != '\0' ? std::optional(fs::path(chosen) / name) : std::nullopt;
+  if (std::getenv("VIEWBRIDGE_CACHE_DIR") != nullptr) {
+    const std::string chosen = detail::read_path_or_off("VIEWBRIDGE_CACHE_DIR", "folder");
+    return !chosen.empty() ? std::optional(fs::path(chosen) / name) : std::nullopt;
+  }
   for (const auto& [variable, inside] :
        {std::pair("XDG_CACHE_HOME", "viewbridge"), std::pair("HOME", ".cache/viewbridge")}) {
     const char* folder = std::getenv(variable);

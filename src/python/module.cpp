@@ -23,6 +23,7 @@
 #include "python/takes.hpp"
 #include "python/tools/bindings.hpp"
 #include "python/values.hpp"
+#include "python/variables.hpp"
 #include "python/view_type.hpp"
 #include "tools/own_events.hpp"
 
@@ -90,6 +91,7 @@ void add_test_hooks(nb::module_& module) {
 
 NB_MODULE(_core, module) {
   require_gil();
+  require_valid_variables();
   // What outlives Kokkos or Python is left unfreed on purpose.
   nb::set_leak_warnings(false);
   connect_core();
@@ -106,6 +108,7 @@ NB_MODULE(_core, module) {
   add_lifecycle(module);
   add_takes(module);
   add_call_check(module);
+  add_switch_parser(module);
   add_recorder(module);
   add_replay(module);
   add_tools(module);

@@ -66,8 +66,9 @@ def test_the_default_is_under_a_home_that_need_not_be_writable(tmp_path, monkeyp
     assert compiled() == code
 
 
-def test_an_empty_name_turns_it_off(tmp_path, monkeypatch):
-    monkeypatch.setenv("VIEWBRIDGE_CACHE_DIR", "")
+@pytest.mark.parametrize("word", ["", "Off"])
+def test_a_word_for_off_turns_it_off(word, tmp_path, monkeypatch):
+    monkeypatch.setenv("VIEWBRIDGE_CACHE_DIR", word)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.chdir(tmp_path)
     assert compiled()

@@ -34,4 +34,16 @@ inline bool read_switch(const char* variable) {
                               "\". Use 1, on, true or yes, or else 0, off, false or no.");
 }
 
+/// For a variable that names a file or a folder: its value, or nothing if that is a word for off.
+/// `what` is "file" or "folder".
+inline std::string read_path_or_off(const char* variable, const char* what) {
+  const char* const value = std::getenv(variable);
+  if (value == nullptr) return {};
+  const std::optional<bool> is_on = parse_switch(value);
+  if (!is_on) return value;
+  if (!*is_on) return {};
+  throw std::invalid_argument(std::string(variable) + " takes the name of a " + what +
+                              ", but is set to \"" + value + "\". Give a name, or use 0 or off.");
+}
+
 }  // namespace viewbridge::detail

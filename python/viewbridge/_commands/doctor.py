@@ -17,6 +17,7 @@ from typing import Literal, NamedTuple
 from viewbridge import _core
 from viewbridge._commands import probes
 from viewbridge._commands.console import escape_what_cannot_be_encoded
+from viewbridge._recording.options import read_options
 
 PROBE_SECONDS = 120
 ORDERING_DRIVER = 12050
@@ -47,7 +48,7 @@ def main(options: argparse.Namespace) -> None:
         back_ends = pool.submit(_probe, "spaces")
         libraries = pool.map(_examine_library, options.names or probes.LIBRARIES)
         sections = {
-            "Installation": [*_examine_python(), *_examine_variables()],
+            "Installation": [*_examine_python(), *_examine_variables(), *_examine_switches()],
             "Back ends": [*back_ends.result(), *_examine_driver()],
             "Libraries": [finding for findings in libraries for finding in findings],
         }
@@ -99,8 +100,23 @@ def _examine_variables() -> Iterator[Finding]:
         yield Finding(
             "problem", "KOKKOS_TOOLS_LIBS", f"{tool} does not exist. Correct or unset it."
         )
-    if os.environ.get("VIEWBRIDGE_CHECK", "0") not in ("", "0"):
+
+
+def _read_switch(variable: str) -> bool | None:
+    return _core.parse_switch(os.environ.get(variable, ""))
+
+
+def _examine_switches() -> Iterator[Finding]:
+    """The import of the package has already refused a bad value of those that it reads."""
+    if _read_switch("VIEWBRIDGE_CHECK"):
         yield Finding("note", "VIEWBRIDGE_CHECK", "on, so each call copies its arguments.")
+    if _read_switch("VIEWBRIDGE_AWAIT_PYTHON") is None:
+        yield Finding("problem", "VIEWBRIDGE_AWAIT_PYTHON", "not understood. Use on or off.")
+    if _read_switch("VIEWBRIDGE_RECORD") is not False:
+        try:
+            yield Finding("note", "VIEWBRIDGE_RECORD", f"calls are saved in {read_options().path}")
+        except ValueError as error:
+            yield Finding("problem", "VIEWBRIDGE_RECORD", str(error))
 
 
 def _examine_driver() -> Iterator[Finding]:

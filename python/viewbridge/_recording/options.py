@@ -7,6 +7,8 @@ import os
 import re
 from pathlib import Path
 
+from viewbridge._core import parse_switch
+
 
 @dataclasses.dataclass(frozen=True)
 class Options:
@@ -27,17 +29,22 @@ def _read(name: str, pattern: str, expected: str) -> re.Match[str] | None:
     return match
 
 
+def _read_limit() -> float:
+    name = "VIEWBRIDGE_RECORD_LIMIT"
+    is_off = parse_switch(os.environ.get(name, "")) is False
+    size = r"(\d+(?:\.\d+)?) ?([KMGT]?)(?:i?B)?"
+    limit = None if is_off else _read(name, size, "a size such as 500M or 2G")
+    return (
+        float(limit[1]) * (1 << 10 * " KMGT".index(limit[2].upper() or " ")) if limit else math.inf
+    )
+
+
 def read_options() -> Options:
     every = _read("VIEWBRIDGE_RECORD_EVERY", r"[1-9]\d{0,17}", "a positive integer")
-    limit = _read(
-        "VIEWBRIDGE_RECORD_LIMIT",
-        r"(\d+(?:\.\d+)?) ?([KMGT]?)(?:i?B)?",
-        "a size such as 500M or 2G",
-    )
     functions = os.environ.get("VIEWBRIDGE_RECORD_FUNCTIONS") or "*"
     return Options(
         Path(os.environ["VIEWBRIDGE_RECORD"]).absolute(),
         [pattern.strip() for pattern in functions.split(",")],
         int(every[0]) if every else 1,
-        float(limit[1]) * 1024 ** " KMGT".index(limit[2].upper() or " ") if limit else math.inf,
+        _read_limit(),
     )

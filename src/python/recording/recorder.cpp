@@ -10,6 +10,7 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include <viewbridge/detail/switch.hpp>
 
 #include "core/array.hpp"
 #include "core/dtype.hpp"
@@ -33,7 +34,7 @@ struct Recorder {
     std::int64_t calls = 0;
   };
 
-  bool is_on = !tools::variable("VIEWBRIDGE_RECORD").empty();
+  bool is_on = !detail::read_path_or_off("VIEWBRIDGE_RECORD", "file").empty();
   nb::object writer;
   std::map<std::string, Function, std::less<>> functions;
 };
