@@ -3,9 +3,10 @@
 #include <Python.h>
 
 #include <stdexcept>
+#include <viewbridge/detail/host_state.hpp>
 #include <viewbridge/detail/parking.hpp>
 #include <viewbridge/detail/python_end.hpp>
-#include <viewbridge/detail/without_traps.hpp>
+#include <viewbridge/detail/python_hooks.hpp>
 
 namespace viewbridge {
 namespace detail {
@@ -17,19 +18,22 @@ inline int open_gil_scopes = 0;
 
 /// Holds the GIL for a scope, on any thread. It nests. Only the host's own Python calls need one.
 ///
-/// Floating-point traps are off in that scope, and the thread's floating-point state is restored.
+/// Floating-point traps are off in that scope. Afterwards the host has its floating-point state,
+/// its OpenMP settings and its CPUs back.
 // The tag keeps the loader from binding to the smaller class of a library with older headers.
-class __attribute__((abi_tag("floats"))) Gil {
+class __attribute__((abi_tag("host"))) Gil {
  public:
   Gil() : state_(acquire()) {
     ++detail::open_gil_scopes;
     detail::PythonEnd::note_gil_taken();
+    if (host_.is_watched()) detail::PythonHooks::begin_watch();
   }
   ~Gil() {
     if (detail::python_is_finalizing()) {
       detail::park_if_ended();
       return;
     }
+    if (host_.is_watched()) detail::PythonHooks::end_watch();
     --detail::open_gil_scopes;
     PyGILState_Release(state_);
   }
@@ -46,7 +50,7 @@ class __attribute__((abi_tag("floats"))) Gil {
     return detail::take_gil();
   }
 
-  detail::WithoutTraps without_traps_;
+  detail::HostState host_;
   PyGILState_STATE state_;
 };
 

@@ -6,24 +6,36 @@
 #define VIEWBRIDGE_VIEWBRIDGE_H
 
 #include <viewbridge/abi.h>
+#include <viewbridge/detail/c_entries.h>
 #include <viewbridge/detail/floating_point.h>
 
 #include <string.h>
 
 /* NOLINTBEGIN(modernize-use-nullptr): this is C */
 
-static inline void vb_detail_enter(struct vb_detail_float_state* host) {
-  vb_detail_save_floats(host);
-  if (vb_detail_has_traps(host)) vb_detail_mask_traps(host);
+/* Until the package is there to do it, this keeps the thread's floating-point state and its CPUs.
+ * NumPy's BLAS may load an OpenMP runtime, which OMP_PROC_BIND tells to bind the thread. */
+static inline const struct vb_api* vb_detail_import(void) {
+  struct vb_detail_float_state host;
+  vb_detail_save_floats(&host);
+  if (vb_detail_has_traps(&host)) vb_detail_mask_traps(&host);
+  PyObject* os = PyImport_ImportModule("posix");
+  PyObject* cpus = os != NULL ? PyObject_CallMethod(os, "sched_getaffinity", "i", 0) : NULL;
+  const void* found = cpus != NULL ? PyCapsule_Import(VB_API_CAPSULE, 0) : NULL;
+  if (found != NULL) {
+    Py_XDECREF(PyObject_CallMethod(os, "sched_setaffinity", "iO", 0, cpus));
+    PyErr_Clear();
+  }
+  Py_XDECREF(cpus);
+  Py_XDECREF(os);
+  vb_detail_restore_floats(&host);
+  return (const struct vb_api*)found;
 }
 
 static inline const struct vb_api* vb_detail_api(void) {
   static const struct vb_api* table = NULL;
   if (table != NULL) return table;
-  struct vb_detail_float_state host;
-  vb_detail_enter(&host);
-  const struct vb_api* found = (const struct vb_api*)PyCapsule_Import(VB_API_CAPSULE, 0);
-  vb_detail_restore_floats(&host);
+  const struct vb_api* found = vb_detail_import();
   if (found != NULL && found->version < VB_ABI_VERSION) {
     PyErr_Format(PyExc_ImportError,
                  "viewbridge: this program was compiled for ABI version %d, but the Python package "
@@ -35,8 +47,16 @@ static inline const struct vb_api* vb_detail_api(void) {
   return table;
 }
 
+static inline const struct vb_detail_c_entries* vb_detail_entries(void) {
+  static const struct vb_detail_c_entries* table = NULL;
+  if (table == NULL && vb_detail_api() != NULL) {
+    table = (const struct vb_detail_c_entries*)PyCapsule_Import(vb_detail_c_capsule, 0);
+  }
+  return table;
+}
+
 /* Imports the package. Every other function implies this. */
-static inline int vb_import(void) { return vb_detail_api() != NULL ? 0 : -1; }
+static inline int vb_import(void) { return vb_detail_entries() != NULL ? 0 : -1; }
 
 /* Checks a description of memory, and fills `array` with it. Strides count elements, and null means
  * row-major. The array is writable and borrowed, until the caller sets `readonly` or `owner`. */
@@ -65,7 +85,7 @@ static inline PyObject* vb_to_python(const struct vb_array* array) {
  * three may be VB_ANY. The caller releases `array->owner` when it has done with the memory. */
 static inline int vb_from_python(struct vb_array* array, PyObject* object, struct vb_dtype dtype,
                                  int32_t space, int32_t layout, int32_t rank, bool writable) {
-  const struct vb_api* api = vb_detail_api();
+  const struct vb_detail_c_entries* api = vb_detail_entries();
   if (api == NULL) return -1;
   struct vb_requirement wanted;
   memset(&wanted, 0, sizeof wanted);
@@ -86,13 +106,13 @@ static inline int vb_from_python(struct vb_array* array, PyObject* object, struc
 static inline int vb_invoke(const char* name, PyObject* callable,
                             const struct vb_argument* arguments, uint32_t count,
                             PyObject** result) {
-  const struct vb_api* api = vb_detail_api();
-  if (api == NULL) return -1;
   if (callable == NULL) {
     /* This is usually the result of a failed lookup, whose error says more. */
     if (PyErr_Occurred() == NULL) PyErr_SetString(PyExc_TypeError, "vb_invoke: a null callable.");
     return -1;
   }
+  const struct vb_detail_c_entries* api = vb_detail_entries();
+  if (api == NULL) return -1;
   const struct vb_call call = {sizeof(struct vb_call),
                                count,
                                arguments,
@@ -100,11 +120,7 @@ static inline int vb_invoke(const char* name, PyObject* callable,
                                callable,
                                NULL,
                                NULL};
-  struct vb_detail_float_state host;
-  vb_detail_enter(&host);
-  const int32_t status = api->call(&call, result);
-  vb_detail_restore_floats(&host);
-  return status == VB_OK ? 0 : -1;
+  return api->call(&call, result) == VB_OK ? 0 : -1;
 }
 
 /* NOLINTEND(modernize-use-nullptr) */

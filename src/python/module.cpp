@@ -9,6 +9,7 @@
 #include "cuda/nvrtc.hpp"
 #include "python/allocators.hpp"
 #include "python/c_api.hpp"
+#include "python/c_entries.hpp"
 #include "python/call_check.hpp"
 #include "python/conversions.hpp"
 #include "python/errors.hpp"
@@ -114,6 +115,7 @@ NB_MODULE(_core, module) {
   add_tools(module);
   add_linalg(module);
   add_c_api(module);
+  add_c_entries(module);
   add_test_hooks(module);
 }
 

@@ -99,6 +99,17 @@ void call() {
   in_main("model")(seven(), [](bool exits) { exits ? std::exit(0) : in_main("inner")(); });
 }
 
+void explain_missing_module() try {
+  vb::Function("missing_module", "model");
+} catch (const vb::PythonError& error) {
+  std::puts(error.what());
+}
+
+void tight_loop() {
+  const vb::Function model = in_main("model");
+  for (int call = 0; call < 2000; ++call) model(call);
+}
+
 void call_forever() noexcept {
   try {
     const vb::Function model = in_main("model");
@@ -178,6 +189,8 @@ const Step steps[] = {
     {"kokkos", [] { Kokkos::is_initialized() ? void() : Kokkos::initialize(); }},
     {"end_kokkos", [] { Kokkos::finalize(); }},
     {"session", [] { session.emplace(); }},
+    {"session_in_environment",
+     [] { session.emplace(vb::SessionOptions{std::getenv("ENVIRONMENT"), {}}); }},
     {"session_on_thread", [] { std::thread([] { session.emplace(); }).join(); }},
     {"end_session", [] { session.reset(); }},
     {"end_python", &end_python},
@@ -190,6 +203,9 @@ const Step steps[] = {
     {"drop_all_on_worker", &drop_all_on_worker},
     {"call", &call},
     {"call_on_thread", [] { std::thread(&call).join(); }},
+    {"explain_missing_module", &explain_missing_module},
+    {"tight_loop", &tight_loop},
+    {"abort", [] { Kokkos::abort("the host gives up"); }},
     {"call_forever", [] { std::thread(&call_forever).detach(); }},
     {"convert", [] { in_main("seven").call<Vector>(); }},
     {"convert_after_ctrl_c", &convert_after_ctrl_c},

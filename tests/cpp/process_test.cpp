@@ -9,6 +9,7 @@
 #include <optional>
 #include <sstream>
 #include <thread>
+#include <viewbridge/recorded.hpp>
 
 #include "python_code.hpp"
 #include "spaces.hpp"
@@ -118,11 +119,12 @@ TEST(Process, PythonEndsProperlyAtExit) {
   EXPECT_EQ(take_file(path), "2.0\n");
 }
 
-TEST(Process, OutputIsFlushedByAnErrorAndByTheEndOfASession) {
+TEST(Process, AnyKindOfStreamIsFlushedByAnErrorAndByTheEndOfASession) {
   const std::string path = temporary_path("output");
   const auto print_and_abort = [&](bool raises) {
     std::optional<vb::Session> python(std::in_place);
-    execute("import sys; sys.stdout = open('" + path + "', 'w'); print('last words')");
+    execute("import codecs, sys; sys.stdout = codecs.getwriter('utf-8')(open('" + path +
+            "', 'wb')); print('last words')");
     try {
       execute(raises ? "1 / 0" : "");
       python.reset();
@@ -135,6 +137,43 @@ TEST(Process, OutputIsFlushedByAnErrorAndByTheEndOfASession) {
     EXPECT_EXIT(print_and_abort(raises), testing::KilledBySignal(SIGABRT), "");
     EXPECT_EQ(take_file(path), "last words\n");
   }
+}
+
+TEST(Process, ANumberMayComeInAnyArray) {
+  const auto scenario = [] {
+    const vb::Session python;
+    execute(
+        "import array\n"
+        "class Foreign:\n"
+        "  def __init__(self, values): self.__dlpack__ = np.array(values).__dlpack__\n"
+        "  def __dlpack_device__(self): return 1, 0\n"
+        "  def mask(self): pass");
+    const auto giving = [](const std::string& value) { return function("lambda: " + value); };
+    for (const char* three : {"vb.asview(np.array(3))", "vb.asview(np.array([[3]]))",
+                              "array.array('i', [3])", "Foreign([3])"}) {
+      EXPECT_EQ(giving(three).call<int>(), 3);
+      EXPECT_EQ(giving(three).call<double>(), 3);
+      EXPECT_EQ(giving(three).call<Kokkos::complex<float>>().real(), 3);
+    }
+    for (const char* wrong : {"Foreign([3, 3])", "vb.asview(np.array([3j]))", "b'3'",
+                              "__import__('decimal').Decimal('1e400')"}) {
+      EXPECT_THROW(giving(wrong).call<double>(), vb::ConversionError) << wrong;
+    }
+    EXPECT_THROW(giving("1 + 1e300j").call<Kokkos::complex<float>>(), vb::ConversionError);
+    EXPECT_LT(giving("np.longdouble('-inf')").call<double>(), -1e308);
+  };
+  EXPECT_CLEAN_EXIT(scenario);
+}
+
+TEST(Process, ARoutineIsRecordedOnlyInANamedFile) {
+  const auto scenario = [] {
+    const auto call = [] { return vb::Recorded("one", [] { return 1; })(); };
+    setenv("VIEWBRIDGE_RECORD", "Off", 1);
+    EXPECT_EQ(call(), 1);  // with no complaint that Python is not running
+    setenv("VIEWBRIDGE_RECORD", "1", 1);
+    EXPECT_TRUE(throws<std::invalid_argument>(call, {"VIEWBRIDGE_RECORD", "name of a file"}));
+  };
+  EXPECT_CLEAN_EXIT(scenario);
 }
 
 TEST(Process, CtrlCStaysWithTheHost) {

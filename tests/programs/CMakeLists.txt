@@ -1,4 +1,4 @@
-# Programs and native tools that use no viewbridge, for the tests of its tools.
+# Programs and native tools that use no viewbridge, for the tests of its tools and of a host's state.
 add_custom_target(tool_programs)
 
 add_executable(kokkos_app kokkos_app.cpp)
@@ -7,7 +7,10 @@ target_compile_features(kokkos_app PRIVATE cxx_std_17)
 add_executable(embedding_app embedding_app.cpp)
 target_link_libraries(embedding_app PRIVATE viewbridge::embed)  # for libpython alone
 add_library(counting_tool MODULE counting_tool.c)
-add_dependencies(tool_programs kokkos_app embedding_app counting_tool)
+find_package(OpenMP REQUIRED COMPONENTS C)
+add_library(openmp_host MODULE openmp_host.c)
+target_link_libraries(openmp_host PRIVATE OpenMP::OpenMP_C m)
+add_dependencies(tool_programs kokkos_app embedding_app counting_tool openmp_host)
 
 execute_process(COMMAND ${viewbridge_PYTHON_EXECUTABLE} -c [[
 import glob, sys
