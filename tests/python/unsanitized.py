@@ -8,6 +8,10 @@ LEFT_OUT = {
         "test_out_of_memory.py::*",
         "test_run.py::test_memory_stays_bounded_*",
     ],
+    "they preload a library, or need a run path, and a sanitizer's loading allows neither": [
+        "test_environments.py::*",
+        "test_host_state.py::test_intels_*",
+    ],
     "NVRTC's output varies with a sanitizer's allocator": [
         "test_kernel_cache.py::test_ranks_that_start_at_once_*",
     ],

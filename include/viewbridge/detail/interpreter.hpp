@@ -10,17 +10,46 @@
 #include <mutex>
 #include <stdexcept>
 #include <string>
+#include <viewbridge/detail/conda_libraries.hpp>
+#include <viewbridge/detail/host_state.hpp>
+#include <viewbridge/detail/libpython.hpp>
 #include <viewbridge/detail/loader.hpp>
+#include <viewbridge/detail/paths.hpp>
 #include <viewbridge/detail/python_end.hpp>
 #include <viewbridge/detail/python_error.hpp>
+#include <viewbridge/detail/python_hooks.hpp>
+#include <viewbridge/detail/search_path.hpp>
 
 namespace viewbridge::detail {
 
-inline void require_started(const PyStatus& status) {
+inline void require_started(const PyStatus& status, const char* executable) {
   if (PyStatus_Exception(status) == 0) return;
   throw std::runtime_error(std::string("viewbridge::Session: Python did not start: ") +
                            (status.err_msg != nullptr ? status.err_msg : "it asked to exit") +
-                           ". Check PYTHONHOME, and the environment that viewbridge_DIR is in.");
+                           ". The program has loaded " + Libpython().description() + " for " +
+                           (executable != nullptr ? executable : "python3") +
+                           ". Check PYTHONHOME, and that these two belong together.");
+}
+
+/// The folder that Python is installed in, which for a virtual environment is that of its base.
+inline std::string prefix_of(const char* executable) {
+  return executable != nullptr ? folder_of(folder_of(resolved(executable))) : "";
+}
+
+/// A standard library works only with its own build of libpython, whereas packages work with any.
+/// So a foreign libpython gets its own, ahead of the environment's.
+inline PyStatus match_standard_library(PyConfig& config, const char* executable) {
+  const Libpython libpython;
+  const std::string folder = libpython.standard_library();
+  const char* const home = std::getenv("PYTHONHOME");
+  if (!libpython.is_foreign_to(prefix_of(executable)) || folder.empty() ||
+      (home != nullptr && *home != '\0')) {
+    return PyStatus_Ok();
+  }
+  const char* const users = std::getenv("PYTHONPATH");
+  std::string path = users != nullptr && *users != '\0' ? std::string(users) + ":" : "";
+  path += folder + ":" + folder + "/lib-dynload";
+  return PyConfig_SetBytesString(&config, &config.pythonpath_env, path.c_str());
 }
 
 /// Leaves the host's locale, signal handlers and C streams as they are.
@@ -29,7 +58,7 @@ inline void initialize_interpreter(const char* executable) {
   PyPreConfig_InitPythonConfig(&early);
   early.configure_locale = 0;
   early.utf8_mode = 1;
-  require_started(Py_PreInitialize(&early));
+  require_started(Py_PreInitialize(&early), executable);
 
   PyConfig config;
   PyConfig_InitPythonConfig(&config);
@@ -39,14 +68,14 @@ inline void initialize_interpreter(const char* executable) {
 #ifdef Py_GIL_DISABLED
   config.enable_gil = 1;  // as importing viewbridge would, but later and with a warning
 #endif
-  PyStatus status = PyStatus_Ok();
+  PyStatus status = match_standard_library(config, executable);
   // Python derives its environment from this path.
-  if (executable != nullptr) {
+  if (executable != nullptr && PyStatus_Exception(status) == 0) {
     status = PyConfig_SetBytesString(&config, &config.program_name, executable);
   }
   if (PyStatus_Exception(status) == 0) status = Py_InitializeFromConfig(&config);
   PyConfig_Clear(&config);
-  require_started(status);
+  require_started(status, executable);
 }
 
 inline void prepare_interpreter() {
@@ -127,12 +156,18 @@ inline void start_python(const char* executable) {
   // Extension modules look for libpython's symbols globally, and a plugin that was loaded with
   // RTLD_LOCAL hides them.
   reopen_library_of(Py_GetCopyright(), RTLD_GLOBAL);
-  const WithoutTraps without_traps;
+  Libpython().require_built_version();
+  const HostState host;
+  load_conda_libraries(prefix_of(executable));
   initialize_interpreter(executable);
   PyEval_SaveThread();
   starting_thread() = syscall(SYS_gettid);
   end_python_at_exit<false>();
+  PythonHooks::on_exit_in_call = &run_python_exit_handlers;
   const Gil gil;
+  // The `site` that is built into Debian's libpython looks only for dist-packages.
+  const std::string environment = text_of(Object::borrow(PySys_GetObject("prefix")));
+  if (is_conda(environment)) add_packages_of(environment);
   prepare_interpreter();
 }
 

@@ -8,6 +8,7 @@
 #include <viewbridge/detail/attributes.hpp>
 #include <viewbridge/detail/exit_request.hpp>
 #include <viewbridge/detail/launcher.hpp>
+#include <viewbridge/detail/libpython.hpp>
 #include <viewbridge/detail/python_end.hpp>
 #include <viewbridge/errors.hpp>
 #include <viewbridge/object.hpp>
@@ -73,6 +74,17 @@ VIEWBRIDGE_COLD inline std::string module_search_path() {
          ". Install the module there, or add its folder to PYTHONPATH.";
 }
 
+/// A sentence for an error that a libpython from elsewhere may have caused, or nothing.
+VIEWBRIDGE_COLD inline std::string foreign_libpython_note(bool is_from_import) {
+  const std::string prefix = text_of(Object::borrow(PySys_GetObject("base_prefix")));
+  const Libpython libpython;
+  if (!libpython.is_foreign_to(prefix)) return {};
+  if (!is_from_import && !libpython.standard_library().empty()) return {};
+  return "\nThe program has loaded " + libpython.description() +
+         ", but its environment is made for the Python in " + prefix +
+         ". If that is the cause, put the folder of its libpython first in LD_LIBRARY_PATH.";
+}
+
 /// The output of a thousand ranks ends up in one log.
 VIEWBRIDGE_COLD inline std::string with_rank(const std::string& text) {
   const char* const rank = launcher_rank();
@@ -85,7 +97,9 @@ VIEWBRIDGE_COLD inline std::string with_rank(const std::string& text) {
   if (PyErr_GivenExceptionMatches(exception.get(), PyExc_ModuleNotFoundError) != 0) {
     message += module_search_path();
   }
-  // Many hosts abort on an error, which would lose what the model printed before it.
+  message +=
+      foreign_libpython_note(PyErr_GivenExceptionMatches(exception.get(), PyExc_ImportError) != 0);
+  // Many hosts abort on an error, and a model's own kind of stream may hold what it printed.
   flush_python_output();
   PythonError error(with_rank(context), Py_TYPE(exception.get())->tp_name, message,
                     traceback_of(exception));

@@ -2,25 +2,23 @@
 #pragma once
 
 #include <Python.h>
-#include <unistd.h>
 
-#include <cstdlib>
 #include <stdexcept>
 #include <string>
 #include <vector>
+#include <viewbridge/detail/conda_libraries.hpp>
+#include <viewbridge/detail/libpython.hpp>
+#include <viewbridge/detail/paths.hpp>
 #include <viewbridge/detail/python_error.hpp>
 
 namespace viewbridge::detail {
 
 /// The interpreter of a virtual or conda environment, if it has the version that we are built for.
 inline std::string interpreter_in(const std::string& environment) {
-  const std::string relative =
-      "/bin/python" + std::to_string(PY_MAJOR_VERSION) + "." + std::to_string(PY_MINOR_VERSION);
+  const std::string relative = "/bin/python" + built_python_version();
   // Only the folder is resolved: the interpreter is a link that leads out of its environment.
-  char* const resolved = realpath(environment.c_str(), nullptr);
-  std::string interpreter = resolved != nullptr ? resolved + relative : "";
-  std::free(resolved);
-  if (access(interpreter.c_str(), F_OK) == 0) return interpreter;
+  const std::string folder = resolved(environment);
+  if (!folder.empty() && exists(folder + relative)) return folder + relative;
   throw std::runtime_error("viewbridge::Session: there is no " + environment + relative +
                            ". Name the folder of an environment with that version of Python, "
                            "which this program is built for.");
@@ -28,7 +26,7 @@ inline std::string interpreter_in(const std::string& environment) {
 
 inline void require_module_paths(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
-    if (access(path.c_str(), F_OK) == 0) continue;
+    if (exists(path)) continue;
     throw std::runtime_error("viewbridge::Session: the module path \"" + path +
                              "\" does not exist. Correct it, or leave it out.");
   }
@@ -43,6 +41,7 @@ inline void run_with_path(const char* code, const std::string& path) {
 
 /// A running interpreter keeps its own environment, so another one's packages can only come after.
 inline void add_packages_of(const std::string& environment) {
+  load_conda_libraries(environment);
   run_with_path(
       "import os, site, sys\n"
       "version = '%d.%d' % sys.version_info[:2] + 't' * ('t' in sys.abiflags)\n"
