@@ -204,6 +204,8 @@ const Step steps[] = {
     {"call", &call},
     {"call_on_thread", [] { std::thread(&call).join(); }},
     {"explain_missing_module", &explain_missing_module},
+    {"offer_team_size",
+     [] { in_main("model")([] { return vb::detail::OpenMp::known()->get_max_threads(); }); }},
     {"tight_loop", &tight_loop},
     {"abort", [] { Kokkos::abort("the host gives up"); }},
     {"call_forever", [] { std::thread(&call_forever).detach(); }},

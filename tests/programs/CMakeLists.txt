@@ -10,6 +10,7 @@ add_library(counting_tool MODULE counting_tool.c)
 find_package(OpenMP REQUIRED COMPONENTS C)
 add_library(openmp_host MODULE openmp_host.c)
 target_link_libraries(openmp_host PRIVATE OpenMP::OpenMP_C m)
+set_property(TARGET openmp_host PROPERTY EXPORT_COMPILE_COMMANDS OFF)  # clang-tidy has no omp.h
 add_dependencies(tool_programs kokkos_app embedding_app counting_tool openmp_host)
 
 execute_process(COMMAND ${viewbridge_PYTHON_EXECUTABLE} -c [[

@@ -88,7 +88,7 @@ def test_workers_that_start_in_a_call_inherit_nothing_from_the_model():
         f"[{PIN.replace('(0, ', '(int(thread), ')} for thread in os.listdir('/proc/self/task')]",
         "__import__('meddler')",
     ],
-    ids=["threads", "cpus", "cpus of each thread", "import"],
+    ids=["team size", "cpus", "cpus of the team", "import"],
 )
 def test_a_change_deep_in_a_tight_loop_is_undone(change, tmp_path):
     (tmp_path / "meddler.py").write_text(f"{LIBRARIES}; {MEDDLE}")
@@ -109,9 +109,18 @@ def test_a_runtime_that_the_host_loads_later_is_found():
     assert run_plugin(*steps) == state_without_python(["3"])
 
 
-def test_a_model_keeps_its_own_number_of_threads():
+def test_a_model_keeps_its_own_team_size():
     steps = ["import torch; torch.set_num_threads(1)", "assert torch.get_num_threads() == 1"]
     assert_host_is_unchanged(["3"], *steps)
+
+
+def test_a_callback_has_the_hosts_team_size():
+    model = (
+        "omp.omp_set_num_threads(1); model = lambda host: print(host(), omp.omp_get_max_threads())"
+    )
+    assert (
+        run_plugin(OPENMP, "3", PLUGIN, "session", LIBRARIES, model, "offer_team_size") == "3 1\n"
+    )
 
 
 def test_the_c_interface_takes_the_same_care():

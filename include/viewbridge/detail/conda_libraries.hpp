@@ -17,7 +17,8 @@ namespace viewbridge::detail {
 
 inline link_map* loader_entry_of(void* library) {
   link_map* entry = nullptr;
-  return library != nullptr && dlinfo(library, RTLD_DI_LINKMAP, &entry) == 0 ? entry : nullptr;
+  if (library != nullptr) dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&entry));
+  return entry;
 }
 
 /// Moves `entry` to just before the earlier `rival` in the loader's list, where names are looked
