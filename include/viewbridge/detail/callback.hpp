@@ -63,6 +63,7 @@ void run_callback(const Action& action) {
   std::exception_ptr failure;
   PyThreadState* const thread = PyEval_SaveThread();
   try {
+    const HostCode host;
     action();
   } catch (const std::exception&) {
     failure = std::current_exception();
