@@ -99,7 +99,7 @@ TEST(Checks, ACallbackAndAStagedFunctionSeeEachOthersWrites) {
 TEST(Checks, ACallbacksWriteSurvivesTheCopyOfAViewWithGaps) {
   const Kokkos::View<double**, Kokkos::LayoutRight> state("state", 3, 2);
   const auto column = Kokkos::subview(state, Kokkos::ALL, 0);
-  const auto exchange = [&] { Kokkos::deep_copy(Kokkos::subview(column, 0), 7); };
+  const auto exchange = [&] { Kokkos::deep_copy(Kokkos::subview(state, 0, 0), 7); };
   model("'torch'", "(y, f): torch.add(y, 1, out=y); f(); y[2] += y[0]")(column, exchange);
   EXPECT_EQ(read_memory(state), (Values{7, 0, 1, 0, 8, 0}));
 }

@@ -65,7 +65,7 @@ def values_of(view):
 
 
 def model(framework, source, **options):
-    """`def step` with that source after its name. `xp` is the library, and `calls` counts from 1."""
+    """`def step` with that source after its name. `xp` is the library; `calls` counts from 1."""
     scope = {"np": np, "torch": torch, "vb": vb, "calls": itertools.count(1)}
     module = {"jax": "jax.numpy", None: "numpy"}.get(framework, framework)
     imports = "import jax" if framework == "jax" else ""

@@ -89,7 +89,10 @@ def test_a_recordings_numbers_mean_what_they_say_or_are_refused(text):
     power = sum(n * text.upper().count(unit) for n, unit in enumerate("KMGT", 1))
     for suffix, meaning in [
         ("EVERY", lambda: int(text) if text.strip() else 1),
-        ("LIMIT", lambda: float(digits) * 1024**power if text.strip() else math.inf),
+        (
+            "LIMIT",
+            lambda: float(digits) * 1024**power if text.strip() not in ("", "0") else math.inf,
+        ),
     ]:
         try:
             found = getattr(options_with(**{suffix: text}), suffix.lower())

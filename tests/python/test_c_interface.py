@@ -38,8 +38,8 @@ def test_a_call_takes_lists_and_names_and_fills_its_out_arguments(host, dtype):
 @pytest.mark.parametrize(("device", "space"), [("cpu", vb.HostSpace), on_gpu("cuda", vb.CudaSpace)])
 def test_a_model_updates_memory_where_it_is(host, device, space, dtype):
     memory = torch.arange(4, dtype=torch.float64, device=device)
-    host.update(memory[1::2], space.value, vb.takes("torch", dtype=dtype)(lambda x: 10 * x))
-    assert memory.tolist() == [0, 10, 2, 30]
+    host.update(memory[1::2], space.value, vb.takes("torch", dtype=dtype)(lambda x: x.fill_(7)))
+    assert memory.tolist() == [0, 7, 2, 7]
 
 
 def test_any_array_is_read_and_released(host):

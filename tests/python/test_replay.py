@@ -41,6 +41,7 @@ def drifts(heat, *rest, **named):
 
 def spoils(heat, *rest, **named):
     heat[0, 0] = np.nan
+    return rest[0]
 
 def logs(*rest, log, flag):
     log("hello")

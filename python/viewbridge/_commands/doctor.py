@@ -109,7 +109,7 @@ def _read_switch(variable: str) -> bool | None:
 def _examine_switches() -> Iterator[Finding]:
     """The import of the package has already refused a bad value of those that it reads."""
     if _read_switch("VIEWBRIDGE_CHECK"):
-        yield Finding("note", "VIEWBRIDGE_CHECK", "on, so each call copies its arguments.")
+        yield Finding("note", "VIEWBRIDGE_CHECK", "on, so each call reads all of its arguments.")
     if _read_switch("VIEWBRIDGE_AWAIT_PYTHON") is None:
         yield Finding("problem", "VIEWBRIDGE_AWAIT_PYTHON", "not understood. Use on or off.")
     if _read_switch("VIEWBRIDGE_RECORD") is not False:

@@ -176,6 +176,7 @@ class Frame:
         elif name == "LOAD_GLOBAL":
             scopes = self.function.__globals__, self.function.__builtins__
             found = [scope[step.argval] for scope in scopes if step.argval in scope]
+            self.stack += [_NULL] * step.argrepr.startswith("NULL + ")
             self.stack.append(values.known(found[0]) if found else UNKNOWN)
         elif name in ("LOAD_ATTR", "LOAD_METHOD"):
             self.stack.append(effects.attribute(self.stack.pop(), step.argval))

@@ -129,8 +129,8 @@ class _Calls:
         if inspect.isclass(callee) and not _is_value_class(callee):
             self.effects.keep(values.any_of([*unnamed, *named.values()]).loosened(Tie.POSSIBLE))
             return None
-        is_function = isinstance(callee, types.FunctionType)
-        if is_function and not _is_in_library(_home_of(callee)) and not _is_takes(callee):
+        is_users = not _is_in_library(_home_of(callee)) and not _is_takes(callee)
+        if isinstance(callee, types.FunctionType) and is_users:
             return self._follow(callee, unnamed, named)
         wrapped = getattr(callee, "__dict__", {}).get("__wrapped__")
         if wrapped is not None and not _is_in_library(str(getattr(wrapped, "__module__", ""))):
@@ -138,7 +138,7 @@ class _Calls:
             return self._call_object(wrapped, unnamed, named)
         if _is_in_library(_home_of(callee)):
             return self._call_library(callee, unnamed, named)
-        if not is_function:
+        if not isinstance(callee, types.FunctionType):
             method = Value(receiver=known(callee), name="__call__")
             if _home_of(getattr(_resolve(method), "__func__", None)).startswith("torch.nn"):
                 method = Value(receiver=known(callee), name="forward")

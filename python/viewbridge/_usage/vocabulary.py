@@ -28,8 +28,8 @@ GIVES_ADDRESS = _names(
 
 # PyTorch does not count the writes that go through these.
 CONVERTS = _names(
-    """data numpy asarray asanyarray as_tensor from_numpy from_dlpack to_dlpack _to_dlpack asview memoryview to_numpy
-    to_cupy to_torch to_jax to_dpnp to_xp"""
+    """data numpy asarray asanyarray as_tensor from_numpy from_dlpack to_dlpack _to_dlpack asview
+    memoryview to_numpy to_cupy to_torch to_jax to_dpnp to_xp"""
 )
 SAME_ELEMENTS = CONVERTS | _names(
     """at flat view view_as detach squeeze unsqueeze expand_dims unflatten atleast_1d atleast_2d
