@@ -44,8 +44,9 @@ void Invocation::review_tensor(Loan& loan, std::size_t number) {
   const bool is_watched = loan.version != Loan::unwatched;
   const bool has_counted = is_watched && version_of(loan.wrapper) != loan.version;
   vb_array now;
-  if (!loan.is_intact) now = describe_tensor(loan.wrapper);
-  const Fate fate = loan.is_intact ? Fate::same : fate_of(given, now);
+  const bool is_same = loan.is_intact || tensor_shows(loan.wrapper, given);
+  if (!is_same) now = describe_tensor(loan.wrapper);
+  const Fate fate = is_same ? Fate::same : fate_of(given, now);
   if (fate == Fate::same && (!is_watched || (given.readonly != 0 && !has_counted))) return;
 
   PassedArray* const record = record_of(number);

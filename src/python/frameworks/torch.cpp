@@ -1,5 +1,6 @@
 #include "python/frameworks/torch.hpp"
 
+#include <algorithm>
 #include <memory>
 
 #include "core/array.hpp"
@@ -78,6 +79,18 @@ class Torch final : public Framework {
 
   void count_write(nb::handle tensor) const { increment_version_(tensor); }
 
+  bool shows(nb::handle tensor, const vb_array& array) const {
+    dlpack::Tensor now;
+    if (exchange_ == nullptr || exchange_->describe_object(tensor.ptr(), &now) != 0) {
+      PyErr_Clear();
+      return false;
+    }
+    return now.data == array.data && now.byte_offset == 0 && now.kind == array.dtype.kind &&
+           now.bits == 8 * array.dtype.itemsize && now.rank == array.rank &&
+           std::equal(now.extents, now.extents + now.rank, array.extents) &&
+           std::equal(now.strides, now.strides + now.rank, array.strides);
+  }
+
   vb_array describe(nb::handle tensor) const {
     dlpack::Tensor described{};
     if (exchange_ != nullptr && exchange_->describe_object(tensor.ptr(), &described) == 0) {
@@ -132,6 +145,10 @@ bool exchange_grad_mode(bool enabled) { return only_instance<Torch>().exchange_g
 std::int64_t version_of(nb::handle tensor) { return only_instance<Torch>().version_of(tensor); }
 
 void count_write(nb::handle tensor) { only_instance<Torch>().count_write(tensor); }
+
+bool tensor_shows(nb::handle tensor, const vb_array& array) {
+  return only_instance<Torch>().shows(tensor, array);
+}
 
 vb_array describe_tensor(nb::handle tensor) { return only_instance<Torch>().describe(tensor); }
 
