@@ -44,7 +44,12 @@ void Invocation::review_tensor(Loan& loan, std::size_t number) {
   const bool is_watched = loan.version != Loan::unwatched;
   const bool has_counted = is_watched && version_of(loan.wrapper) != loan.version;
   vb_array now;
-  const bool is_same = loan.is_intact || tensor_shows(loan.wrapper, given);
+  // Asking costs a third of a new tensor. Of the changes, only `.data =` leaves the count at 0.
+  const auto is_untouched = [&] {
+    return !callee_.history->usage_of(number, loan.is_out).escapes &&
+           Py_REFCNT(loan.view.ptr()) == loan.view_references && version_of(loan.wrapper) == 0;
+  };
+  const bool is_same = loan.is_intact || is_untouched() || tensor_shows(loan.wrapper, given);
   if (!is_same) now = describe_tensor(loan.wrapper);
   const Fate fate = is_same ? Fate::same : fate_of(given, now);
   if (fate == Fate::same && (!is_watched || (given.readonly != 0 && !has_counted))) return;
