@@ -82,7 +82,8 @@ double resident_megabytes() {
 
 double idle_seconds(const Emulator& idle, const Atmosphere& air) {
   constexpr int calls = 20;
-  for (int call = 0; call < 3; ++call) idle.run(air);
+  // Call 32 is the last audit before 64, so the timed calls are the steady state.
+  for (int call = 0; call < 32; ++call) idle.run(air);
   Kokkos::fence();
   const Kokkos::Timer timer;
   for (int call = 0; call < calls; ++call) idle.run(air);

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "core/copy_plan.hpp"
@@ -38,6 +39,8 @@ class Backend {
   virtual bool has_kernels() { return true; }
   /// Sets every element to one on the host, unless that is no faster than a copy.
   virtual bool try_fill(const vb_array& /*destination*/, const void* /*element*/) { return false; }
+  /// A hash of the elements' bits, if it has a kernel for that. The host waits for it.
+  virtual std::optional<std::uint64_t> try_checksum(const vb_array& /*array*/) { return {}; }
   /// From float to double or back, if it has a kernel for that. The plan counts real numbers.
   virtual bool try_cast(const Place& /*place*/, const CopyPlan& /*plan*/, bool /*widens*/,
                         const CastOptions& /*options*/) {

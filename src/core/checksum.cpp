@@ -7,6 +7,7 @@
 
 #include "core/allocation.hpp"
 #include "core/array.hpp"
+#include "core/backend.hpp"
 #include "core/copy.hpp"
 #include "core/ordering.hpp"
 
@@ -27,6 +28,10 @@ std::uint64_t checksum(const vb_array& array) {
   if (!belongs_to_device(array.space) && is_compact(array)) {
     order_after_queued(place_of(array), Side::host);
     return hash_of_compact(array);
+  }
+  if (belongs_to_device(array.space)) {
+    order_after_queued(place_of(array), Side::device);
+    if (const auto found = backend_for(place_of(array)).try_checksum(array)) return *found;
   }
   if (bytes_in(array) <= largest_piece) {
     const Allocation piece = allocate(compacted(array), host_place, "viewbridge::check");

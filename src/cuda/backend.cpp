@@ -111,6 +111,20 @@ class Cuda final : public core::NativeBackend {
     return true;
   }
 
+  std::optional<std::uint64_t> try_checksum(const vb_array& array) override {
+    if (!has_compiler()) return std::nullopt;
+    const InContext scope(context_of(array.device));
+    const core::Place place{nullptr, VB_CUDA_SPACE, array.device};
+    std::uint64_t checksum = 0;
+    const core::Memory sum = allocate(place, sizeof(checksum), "");
+    if (sum == nullptr) return std::nullopt;
+    call(driver().set_bytes, sum.get(), static_cast<unsigned char>(0), sizeof(checksum),
+         work_stream);
+    launch_checksum(array.device, core::plan_copy(array, array), sum.get());
+    copy_bytes(place, &checksum, sum.get(), sizeof(checksum));
+    return checksum;
+  }
+
   bool try_cast(const core::Place& place, const core::CopyPlan& plan, bool widens,
                 const core::CastOptions& options) override {
     if (!has_compiler()) return false;

@@ -66,6 +66,27 @@ extern "C" __global__ void viewbridge_copy(const Job job) {
   }
 }
 
+// A sum needs no order, and the mixing keeps changes from cancelling.
+extern "C" __global__ void viewbridge_checksum(const Job job) {
+  typedef unsigned long long Hash;
+  const Index threads = Index(gridDim.x) * BLOCK;
+  Hash sum = 0;
+  for (Index i = Index(blockIdx.x) * BLOCK + threadIdx.x; i < job.total; i += threads) {
+    Index to = 0, from = 0;
+    locate<0>(job, i, to, from);
+    const Word word = job.from[from];
+    Hash halves[2] = {}, hash = i + 1;
+    memcpy(halves, &word, sizeof(word));
+    for (const Hash half : halves) {
+      hash = (hash * 0x9E3779B97F4A7C15ULL ^ half) * 0xC2B2AE3D27D4EB4FULL;
+      hash ^= hash >> 32;
+    }
+    sum += hash;
+  }
+  for (int lanes = 16; lanes > 0; lanes /= 2) sum += __shfl_down_sync(~0U, sum, lanes);
+  if (threadIdx.x % 32 == 0) atomicAdd(reinterpret_cast<Hash*>(job.to), sum);
+}
+
 #ifdef Other
 template <class Real>
 __device__ bool is_same(Real a, Real b) { return a == b || (a != a && b != b); }
@@ -118,6 +139,7 @@ extern "C" __global__ void viewbridge_transpose(const Job job) {
 struct Kernels {
   Handle copy;
   Handle transpose;
+  Handle checksum;
 };
 
 Handle compile_with(std::int32_t device, std::vector<std::string> options) {
@@ -146,7 +168,8 @@ Kernels kernels_for(std::int32_t device, int word) {
   Handle module =
       compile_with(device, {std::string("-DWord=") + by_log_size.at(__builtin_ctz(word))});
   return compiled[{device, word}] = {function_in(module, "viewbridge_copy"),
-                                     function_in(module, "viewbridge_transpose")};
+                                     function_in(module, "viewbridge_transpose"),
+                                     function_in(module, "viewbridge_checksum")};
 }
 
 /// The widest load that every address and step of the plan is aligned for.
@@ -193,6 +216,15 @@ void launch_copy(std::int32_t device, core::CopyPlan plan, Handle stream) {
     job.total = job.total / tiled.count * parts_of(tiled.count, tile_side);
   }
   launch(kernels_for(device, word).transpose, job.total, job, stream);
+}
+
+void launch_checksum(std::int32_t device, const core::CopyPlan& plan, void* sum) {
+  constexpr std::int64_t enough_blocks = 2048;
+  const int word = word_for(plan);
+  Job job = job_for(plan, word);
+  job.to = sum;
+  launch(kernels_for(device, word).checksum,
+         std::min(parts_of(job.total, block_size), enough_blocks), job, work_stream);
 }
 
 void launch_cast(std::int32_t device, const core::CopyPlan& plan, bool widens,

@@ -142,10 +142,15 @@ def test_wait_orders_work_outside_of_any_call(scene):
 
 
 def test_a_returned_array_fills_out_in_order(scene):
+    def function(view):
+        return scene.slow_array()
+
     def scenario():
-        scene.simulation.call("out", lambda view: scene.slow_array())
+        scene.simulation.call("out", function)
         return scene.kokkos_sees()
 
+    for _ in range(8):  # the next audit, which would wait, is call 16
+        scenario()
     prove(scene, scenario)
 
 

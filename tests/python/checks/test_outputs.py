@@ -208,17 +208,12 @@ def test_no_audit_changes_a_bit_of_any_result(where):
             [*lines, f"if on: y[{generator.randrange(4)}] = 1"]
         )
         start = generator.choice([[0, 0, 0, 0], [0, 1, 2, 3], [1, 1, np.nan, 1]])
-        x, y, expected = (
-            field([0, 1, 2, 3], where[1]),
-            field(start, where[1]),
-            np.array(start, "f8"),
-        )
-        step = model(where[0], source)
+        x, y, expected = (field(values, where[1]) for values in ([0, 1, 2, 3], start, start))
+        step, share = model(where[0], source), getattr(vb, f"to_{where[0]}")
         for _ in range(2):
             call(step, given(x), out(y), True)
-            model(None, source)(np.arange(4.0), expected, True)
-        found = y.to_numpy(copy=True)
-        assert np.nan_to_num(found, nan=9).tobytes() == np.nan_to_num(expected, nan=9).tobytes()
+            step(share(x), share(expected), True)  # with no View, nothing is checked
+        assert y.to_numpy(copy=True).tobytes() == expected.to_numpy(copy=True).tobytes()
 
 
 @pytest.mark.parametrize("where", JAX)
