@@ -92,7 +92,7 @@ target_compile_options(_core PRIVATE -Wall -Wextra)
 target_precompile_headers(_core PRIVATE <nanobind/nanobind.h> <algorithm> <array> <functional> <map>
   <memory> <optional> <stdexcept> <string> <vector>)
 target_link_libraries(_core PRIVATE viewbridge_tools ${CMAKE_DL_LIBS})
-target_link_options(_core PRIVATE LINKER:--wrap=__gxx_personality_v0)  # see src/python/parking.cpp
+target_link_options(_core PRIVATE LINKER:--wrap=__gxx_personality_v0)  # see src/python/host/parking.cpp
 set_property(TARGET _core PROPERTY INSTALL_RPATH "$ORIGIN")
 
 # Unlike GCC, other compilers need a linker plugin for this, which is often not installed.

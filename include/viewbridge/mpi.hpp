@@ -4,7 +4,7 @@
 #include <dlfcn.h>
 #include <mpi.h>
 
-#include <viewbridge/detail/loader.hpp>
+#include <viewbridge/process/loader.hpp>
 #include <viewbridge/viewbridge.hpp>
 
 namespace viewbridge {

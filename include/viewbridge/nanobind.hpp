@@ -8,9 +8,9 @@
 #include <string>
 #include <type_traits>
 #include <utility>
-#include <viewbridge/detail/attach_on_import.hpp>
-#include <viewbridge/detail/bound_argument.hpp>
-#include <viewbridge/detail/exit_request.hpp>
+#include <viewbridge/python/attach_on_import.hpp>
+#include <viewbridge/python/bound_argument.hpp>
+#include <viewbridge/python/exit_request.hpp>
 #include <viewbridge/viewbridge.hpp>
 
 namespace viewbridge::detail {

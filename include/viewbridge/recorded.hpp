@@ -6,8 +6,8 @@
 #include <string>
 #include <type_traits>
 #include <utility>
-#include <viewbridge/detail/routine.hpp>
-#include <viewbridge/detail/switch.hpp>
+#include <viewbridge/core/routine.hpp>
+#include <viewbridge/process/switch.hpp>
 #include <viewbridge/viewbridge.hpp>
 
 namespace viewbridge {

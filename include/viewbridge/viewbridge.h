@@ -6,8 +6,8 @@
 #define VIEWBRIDGE_VIEWBRIDGE_H
 
 #include <viewbridge/abi.h>
-#include <viewbridge/detail/c_entries.h>
-#include <viewbridge/detail/floating_point.h>
+#include <viewbridge/python/c_entries.h>
+#include <viewbridge/process/floating_point.h>
 
 #include <string.h>
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/array.hpp"
-#include "core/dtype.hpp"
-#include "core/errors.hpp"
-#include "core/requirement.hpp"
+#include "array/array.hpp"
+#include "array/dtype.hpp"
+#include "array/errors.hpp"
+#include "array/requirement.hpp"
 #include "linalg/run_program.hpp"
 
 namespace viewbridge::linalg {

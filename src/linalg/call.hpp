@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <optional>
 
-#include "core/small_vector.hpp"
+#include "array/small_vector.hpp"
 #include "linalg/engine.hpp"
 #include "linalg/shapes.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/array.hpp"
+#include "array/array.hpp"
 
 namespace viewbridge::linalg {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <initializer_list>
 
-#include "core/small_vector.hpp"
+#include "array/small_vector.hpp"
 #include "linalg/call.hpp"
 
 namespace viewbridge::linalg {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/dtype.hpp"
+#include "array/dtype.hpp"
 #include "linalg/fused_call.hpp"
 
 namespace viewbridge::linalg {

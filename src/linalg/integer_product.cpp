@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/array.hpp"
-#include "core/errors.hpp"
-#include "core/requirement.hpp"
+#include "array/array.hpp"
+#include "array/errors.hpp"
+#include "array/requirement.hpp"
 #include "linalg/run_program.hpp"
 
 namespace viewbridge::linalg {

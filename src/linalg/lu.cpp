@@ -1,5 +1,5 @@
 // The operations that rest on an LU factorization.
-#include "core/errors.hpp"
+#include "array/errors.hpp"
 #include "linalg/fused_operations.hpp"
 #include "linalg/lu_programs.hpp"
 #include "linalg/operations.hpp"

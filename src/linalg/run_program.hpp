@@ -1,7 +1,7 @@
 // Runs a program on the engine's device.
 #pragma once
 
-#include "core/blocking.hpp"
+#include "array/blocking.hpp"
 #include "linalg/cpu/lapack_users.hpp"
 #include "linalg/engine.hpp"
 #include "linalg/programs.hpp"

@@ -3,9 +3,9 @@
 #include <climits>
 #include <utility>
 
-#include "core/array.hpp"
-#include "core/dtype.hpp"
-#include "core/errors.hpp"
+#include "array/array.hpp"
+#include "array/dtype.hpp"
+#include "array/errors.hpp"
 
 namespace viewbridge::linalg {
 

@@ -1,5 +1,5 @@
 // Tridiagonal systems, which no vendor routine here solves in batches.
-#include "core/errors.hpp"
+#include "array/errors.hpp"
 #include "linalg/fused_call.hpp"
 #include "linalg/operations.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <new>
 
-#include "core/errors.hpp"
+#include "array/errors.hpp"
 
 namespace viewbridge::python {
 namespace {

@@ -4,8 +4,8 @@
 #include <array>
 #include <string_view>
 
-#include "core/dtype.hpp"
-#include "core/errors.hpp"
+#include "array/dtype.hpp"
+#include "array/errors.hpp"
 
 namespace viewbridge::python {
 namespace {

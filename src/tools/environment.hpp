@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <initializer_list>
 #include <string>
-#include <viewbridge/detail/launcher.hpp>
+#include <viewbridge/process/launcher.hpp>
 
 namespace viewbridge::tools {
 

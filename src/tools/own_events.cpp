@@ -4,7 +4,7 @@
 #include <map>
 #include <string_view>
 
-#include "core/space.hpp"
+#include "array/space.hpp"
 #include "tools/attached.hpp"
 #include "tools/entry.hpp"
 #include "tools/source.hpp"

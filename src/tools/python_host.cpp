@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
-#include <viewbridge/detail/switch.hpp>
+#include <viewbridge/process/switch.hpp>
 
 #include "tools/backlog.hpp"
 #include "tools/courier.hpp"

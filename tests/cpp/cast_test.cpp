@@ -5,7 +5,7 @@
 #include <numeric>
 #include <random>
 #include <vector>
-#include <viewbridge/detail/device_cast.hpp>
+#include <viewbridge/kokkos/device_cast.hpp>
 
 #include "spaces.hpp"
 

@@ -63,7 +63,7 @@ def uses():
 
 
 def test_each_part_uses_what_its_row_allows(uses):
-    assert "src/core/array.hpp" in uses["src/core/array.cpp"]
+    assert "src/array/array.hpp" in uses["src/array/array.cpp"]
     assert "python/viewbridge/_core.pyi" in uses["python/kokkos.py"]
     forbidden = [
         f"{file} uses {other}"

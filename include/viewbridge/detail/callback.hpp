@@ -10,13 +10,13 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
-#include <viewbridge/detail/api.hpp>
-#include <viewbridge/detail/export_view.hpp>
-#include <viewbridge/detail/forms.hpp>
-#include <viewbridge/detail/kokkos_end.hpp>
+#include <viewbridge/python/api.hpp>
+#include <viewbridge/python/export_view.hpp>
+#include <viewbridge/core/forms.hpp>
+#include <viewbridge/kokkos/kokkos_end.hpp>
 #include <viewbridge/detail/new_reference.hpp>
-#include <viewbridge/detail/owner.hpp>
-#include <viewbridge/detail/parking.hpp>
+#include <viewbridge/python/owner.hpp>
+#include <viewbridge/python/parking.hpp>
 #include <viewbridge/detail/result.hpp>
 
 namespace viewbridge::detail {

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <string>
 #include <utility>
-#include <viewbridge/detail/routine.hpp>
+#include <viewbridge/core/routine.hpp>
 
 namespace viewbridge::detail {
 

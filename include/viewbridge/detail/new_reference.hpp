@@ -5,9 +5,9 @@
 
 #include <string_view>
 #include <type_traits>
-#include <viewbridge/detail/forms.hpp>
-#include <viewbridge/detail/owner.hpp>
-#include <viewbridge/detail/view_traits.hpp>
+#include <viewbridge/core/forms.hpp>
+#include <viewbridge/python/owner.hpp>
+#include <viewbridge/kokkos/view_traits.hpp>
 
 namespace viewbridge::detail {
 

@@ -8,9 +8,9 @@
 #include <string>
 #include <type_traits>
 #include <utility>
-#include <viewbridge/detail/api.hpp>
-#include <viewbridge/detail/import_view.hpp>
-#include <viewbridge/detail/python_error.hpp>
+#include <viewbridge/python/api.hpp>
+#include <viewbridge/kokkos/import_view.hpp>
+#include <viewbridge/python/python_error.hpp>
 
 namespace viewbridge::detail {
 

@@ -30,7 +30,7 @@ class Certain:
 
 
 class Effects:
-    """Gathers the facts that src/python/checks/usage.hpp describes, by their names there."""
+    """Gathers the facts that src/call/checks/usage.hpp describes, by their names there."""
 
     def __init__(self, arrays: Sequence[Array], is_immutable: bool) -> None:
         self.arrays = arrays

@@ -6,8 +6,8 @@
 #include <tuple>
 #include <utility>
 
-#include "core/copy_plan.hpp"
-#include "cuda/copy_kernels.hpp"
+#include "array/copy_plan.hpp"
+#include "device/cuda/copy_kernels.hpp"
 #include "cuda/linalg/pool.hpp"
 
 namespace viewbridge::cuda {

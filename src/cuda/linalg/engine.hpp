@@ -6,7 +6,7 @@
 
 #include "cuda/linalg/libraries.hpp"
 #include "cuda/linalg/station.hpp"
-#include "cuda/nvrtc.hpp"
+#include "device/cuda/nvrtc.hpp"
 #include "linalg/engine.hpp"
 
 namespace viewbridge::cuda {

@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "core/errors.hpp"
+#include "array/errors.hpp"
 #include "cuda/linalg/engine.hpp"
 
 namespace viewbridge::cuda {

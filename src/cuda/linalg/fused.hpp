@@ -1,7 +1,7 @@
 // The fused kernels for small matrices: how each is compiled, and launched.
 #pragma once
 
-#include "cuda/nvrtc.hpp"
+#include "device/cuda/nvrtc.hpp"
 #include "linalg/fused/job.hpp"
 #include "linalg/matrices.hpp"
 

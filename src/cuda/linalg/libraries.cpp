@@ -4,8 +4,8 @@
 
 #include <stdexcept>
 
-#include "core/errors.hpp"
-#include "cuda/nvrtc.hpp"
+#include "array/errors.hpp"
+#include "device/cuda/nvrtc.hpp"
 
 namespace viewbridge::cuda {
 namespace {

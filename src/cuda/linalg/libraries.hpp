@@ -4,7 +4,7 @@
 #include <array>
 #include <string>
 
-#include "core/blocking.hpp"
+#include "array/blocking.hpp"
 #include "linalg/matrices.hpp"
 
 namespace viewbridge::cuda {

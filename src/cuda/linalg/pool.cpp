@@ -3,8 +3,8 @@
 #include <map>
 #include <string>
 
-#include "core/errors.hpp"
-#include "core/ordering.hpp"
+#include "array/errors.hpp"
+#include "device/ordering.hpp"
 
 namespace viewbridge::cuda {
 namespace {

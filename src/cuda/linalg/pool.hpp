@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/backend.hpp"
-#include "cuda/driver.hpp"
+#include "device/backend.hpp"
+#include "device/cuda/driver.hpp"
 
 namespace viewbridge::cuda {
 

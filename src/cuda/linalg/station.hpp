@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "cuda/driver.hpp"
+#include "device/cuda/driver.hpp"
 #include "linalg/fused/job.hpp"
 
 namespace viewbridge::cuda {

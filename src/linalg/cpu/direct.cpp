@@ -2,9 +2,9 @@
 #include <cstring>
 #include <utility>
 
-#include "core/allocation.hpp"
-#include "core/array.hpp"
-#include "core/host_copy.hpp"
+#include "device/allocation.hpp"
+#include "array/array.hpp"
+#include "array/host_copy.hpp"
 #include "linalg/cpu/batch_loop.hpp"
 #include "linalg/cpu/blocked.hpp"
 #include "linalg/cpu/engine.hpp"

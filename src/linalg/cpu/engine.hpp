@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "core/backend.hpp"
+#include "device/backend.hpp"
 #include "linalg/engine.hpp"
 
 namespace viewbridge::linalg::cpu {

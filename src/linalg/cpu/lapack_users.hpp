@@ -6,7 +6,7 @@
 
 #include <climits>
 #include <cstdlib>
-#include <viewbridge/detail/gate.hpp>
+#include <viewbridge/process/gate.hpp>
 
 namespace viewbridge::linalg::cpu {
 

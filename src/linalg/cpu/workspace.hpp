@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "core/errors.hpp"
+#include "array/errors.hpp"
 #include "linalg/engine.hpp"
 
 namespace viewbridge::linalg::cpu {

@@ -2,12 +2,12 @@
 #include <string>
 #include <string_view>
 
-#include "core/requirement.hpp"
-#include "core/space.hpp"
+#include "array/requirement.hpp"
+#include "array/space.hpp"
 #include "python/frameworks/framework.hpp"
 #include "python/frameworks/probe_snapshot.hpp"
 #include "python/protocols/dlpack_export.hpp"
-#include "python/view.hpp"
+#include "python/view/view.hpp"
 
 namespace viewbridge::python {
 namespace {

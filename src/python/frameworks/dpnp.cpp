@@ -1,15 +1,15 @@
 #include <optional>
 #include <string>
 
-#include "core/array.hpp"
-#include "core/errors.hpp"
-#include "core/requirement.hpp"
-#include "core/space.hpp"
+#include "array/array.hpp"
+#include "array/errors.hpp"
+#include "array/requirement.hpp"
+#include "array/space.hpp"
 #include "python/frameworks/framework.hpp"
-#include "python/new_view.hpp"
+#include "python/view/new_view.hpp"
 #include "python/numpy_api.hpp"
-#include "python/sycl_queues.hpp"
-#include "python/view.hpp"
+#include "python/sycl/sycl_queues.hpp"
+#include "python/view/view.hpp"
 
 namespace viewbridge::python {
 namespace {

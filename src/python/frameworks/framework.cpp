@@ -1,7 +1,7 @@
 #include "python/frameworks/framework.hpp"
 
-#include "core/space.hpp"
-#include "python/view.hpp"
+#include "array/space.hpp"
+#include "python/view/view.hpp"
 
 namespace viewbridge::python {
 

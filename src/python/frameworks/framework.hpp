@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "core/ordering.hpp"
+#include "device/ordering.hpp"
 #include "python/errors.hpp"
 
 namespace viewbridge::python {

@@ -5,16 +5,16 @@
 #include <cstdint>
 #include <string>
 
-#include "core/array.hpp"
-#include "core/cast.hpp"
-#include "core/dtype.hpp"
-#include "core/errors.hpp"
-#include "core/requirement.hpp"
-#include "core/space.hpp"
+#include "array/array.hpp"
+#include "device/cast.hpp"
+#include "array/dtype.hpp"
+#include "array/errors.hpp"
+#include "array/requirement.hpp"
+#include "array/space.hpp"
 #include "python/frameworks/framework.hpp"
-#include "python/new_view.hpp"
+#include "python/view/new_view.hpp"
 #include "python/numpy_api.hpp"
-#include "python/view.hpp"
+#include "python/view/view.hpp"
 
 namespace viewbridge::python {
 namespace {

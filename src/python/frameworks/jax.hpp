@@ -3,7 +3,7 @@
 
 #include <viewbridge/abi.h>
 
-#include "core/ordering.hpp"
+#include "device/ordering.hpp"
 #include "python/errors.hpp"
 
 namespace viewbridge::python {

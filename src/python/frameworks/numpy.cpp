@@ -2,11 +2,11 @@
 #include <cstdint>
 #include <memory>
 
-#include "core/array.hpp"
+#include "array/array.hpp"
 #include "python/frameworks/framework.hpp"
-#include "python/new_view.hpp"
+#include "python/view/new_view.hpp"
 #include "python/numpy_api.hpp"
-#include "python/view.hpp"
+#include "python/view/view.hpp"
 
 namespace viewbridge::python {
 namespace {

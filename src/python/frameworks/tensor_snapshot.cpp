@@ -7,7 +7,7 @@
 #include <cstring>
 #include <utility>
 
-#include "core/array.hpp"
+#include "array/array.hpp"
 #include "python/frameworks/probe_snapshot.hpp"
 
 namespace viewbridge::python {

@@ -3,17 +3,17 @@
 #include <algorithm>
 #include <memory>
 
-#include "core/array.hpp"
-#include "core/errors.hpp"
-#include "core/requirement.hpp"
-#include "core/space.hpp"
+#include "array/array.hpp"
+#include "array/errors.hpp"
+#include "array/requirement.hpp"
+#include "array/space.hpp"
 #include "python/frameworks/framework.hpp"
 #include "python/frameworks/tensor_snapshot.hpp"
-#include "python/import_array.hpp"
-#include "python/new_view.hpp"
+#include "python/protocols/import_array.hpp"
+#include "python/view/new_view.hpp"
 #include "python/protocols/dlpack_export.hpp"
 #include "python/protocols/dlpack_import.hpp"
-#include "python/view.hpp"
+#include "python/view/view.hpp"
 
 namespace viewbridge::python {
 namespace {

@@ -1,9 +1,9 @@
 // The bindings of QR, singular values and eigenvalues.
 #include <cmath>
 
-#include "core/space.hpp"
+#include "array/space.hpp"
 #include "linalg/operations.hpp"
-#include "python/import_array.hpp"
+#include "python/protocols/import_array.hpp"
 #include "python/linalg/perform.hpp"
 
 namespace viewbridge::python {

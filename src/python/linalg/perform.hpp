@@ -4,8 +4,8 @@
 #include <initializer_list>
 #include <string>
 
-#include "core/errors.hpp"
-#include "python/arguments.hpp"
+#include "array/errors.hpp"
+#include "python/view/arguments.hpp"
 #include "python/linalg/python_caller.hpp"
 
 namespace viewbridge::python {

@@ -1,13 +1,13 @@
 #include "python/linalg/python_caller.hpp"
 
-#include "core/array.hpp"
-#include "core/cuda_driver.hpp"
-#include "core/errors.hpp"
-#include "core/ordering.hpp"
-#include "python/import_array.hpp"
+#include "array/array.hpp"
+#include "device/cuda_driver.hpp"
+#include "array/errors.hpp"
+#include "device/ordering.hpp"
+#include "python/protocols/import_array.hpp"
 #include "python/numpy_api.hpp"
-#include "python/values.hpp"
-#include "python/view.hpp"
+#include "python/view/values.hpp"
+#include "python/view/view.hpp"
 
 namespace viewbridge::python {
 namespace {

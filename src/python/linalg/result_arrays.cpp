@@ -1,14 +1,14 @@
 #include "python/linalg/result_arrays.hpp"
 
-#include "core/array.hpp"
-#include "core/dtype.hpp"
+#include "array/array.hpp"
+#include "array/dtype.hpp"
 #include "cuda/linalg/pool.hpp"
 #include "python/capsule.hpp"
 #include "python/frameworks/framework.hpp"
-#include "python/new_view.hpp"
+#include "python/view/new_view.hpp"
 #include "python/numpy_api.hpp"
 #include "python/protocols/tensor_import.hpp"
-#include "python/view.hpp"
+#include "python/view/view.hpp"
 
 namespace viewbridge::python {
 namespace {

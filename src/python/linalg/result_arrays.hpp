@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "core/space.hpp"
-#include "cuda/driver.hpp"
+#include "array/space.hpp"
+#include "device/cuda/driver.hpp"
 #include "python/errors.hpp"
 
 namespace viewbridge::python {

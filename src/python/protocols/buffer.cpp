@@ -3,10 +3,10 @@
 #include <memory>
 #include <type_traits>
 
-#include "core/array.hpp"
-#include "core/dtype.hpp"
-#include "core/errors.hpp"
-#include "python/view.hpp"
+#include "array/array.hpp"
+#include "array/dtype.hpp"
+#include "array/errors.hpp"
+#include "python/view/view.hpp"
 
 namespace viewbridge::python {
 namespace {

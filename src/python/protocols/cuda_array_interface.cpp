@@ -2,12 +2,12 @@
 
 #include <cstdint>
 
-#include "core/array.hpp"
-#include "core/cuda_driver.hpp"
-#include "core/errors.hpp"
-#include "core/space.hpp"
+#include "array/array.hpp"
+#include "device/cuda_driver.hpp"
+#include "array/errors.hpp"
+#include "array/space.hpp"
 #include "python/protocols/interface_dict.hpp"
-#include "python/view.hpp"
+#include "python/view/view.hpp"
 
 namespace viewbridge::python {
 namespace {

@@ -2,13 +2,13 @@
 
 #include <exception>
 
-#include "core/array.hpp"
-#include "core/errors.hpp"
-#include "python/import_array.hpp"
-#include "python/new_view.hpp"
+#include "array/array.hpp"
+#include "array/errors.hpp"
+#include "python/protocols/import_array.hpp"
+#include "python/view/new_view.hpp"
 #include "python/protocols/dlpack_export.hpp"
 #include "python/protocols/dlpack_import.hpp"
-#include "python/view.hpp"
+#include "python/view/view.hpp"
 
 namespace viewbridge::python::dlpack {
 namespace {

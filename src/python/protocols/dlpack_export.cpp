@@ -6,13 +6,13 @@
 #include <new>
 #include <optional>
 #include <utility>
-#include <viewbridge/detail/python_end.hpp>
+#include <viewbridge/python/python_end.hpp>
 
-#include "core/array.hpp"
-#include "core/errors.hpp"
-#include "core/space.hpp"
-#include "python/new_view.hpp"
-#include "python/view.hpp"
+#include "array/array.hpp"
+#include "array/errors.hpp"
+#include "array/space.hpp"
+#include "python/view/new_view.hpp"
+#include "python/view/view.hpp"
 
 namespace viewbridge::python::dlpack {
 namespace {

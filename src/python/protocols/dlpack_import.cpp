@@ -3,14 +3,14 @@
 #include <cstdint>
 #include <string>
 
-#include "core/array.hpp"
-#include "core/cuda_driver.hpp"
-#include "core/dtype.hpp"
-#include "core/errors.hpp"
-#include "python/arguments.hpp"
+#include "array/array.hpp"
+#include "device/cuda_driver.hpp"
+#include "array/dtype.hpp"
+#include "array/errors.hpp"
+#include "python/view/arguments.hpp"
 #include "python/protocols/dlpack_export.hpp"
 #include "python/protocols/sycl_interface.hpp"
-#include "python/sycl_queues.hpp"
+#include "python/sycl/sycl_queues.hpp"
 
 namespace viewbridge::python::dlpack {
 namespace {

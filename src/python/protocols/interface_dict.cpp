@@ -3,13 +3,13 @@
 #include <optional>
 #include <string>
 
-#include "core/array.hpp"
-#include "core/dtype.hpp"
-#include "core/errors.hpp"
-#include "core/space.hpp"
-#include "python/arguments.hpp"
+#include "array/array.hpp"
+#include "array/dtype.hpp"
+#include "array/errors.hpp"
+#include "array/space.hpp"
+#include "python/view/arguments.hpp"
 #include "python/numpy_api.hpp"
-#include "python/view.hpp"
+#include "python/view/view.hpp"
 
 namespace viewbridge::python {
 namespace {

@@ -1,11 +1,11 @@
 #include "python/protocols/numpy_interface.hpp"
 
-#include "core/array.hpp"
-#include "core/errors.hpp"
-#include "core/space.hpp"
+#include "array/array.hpp"
+#include "array/errors.hpp"
+#include "array/space.hpp"
 #include "python/numpy_api.hpp"
 #include "python/protocols/interface_dict.hpp"
-#include "python/view.hpp"
+#include "python/view/view.hpp"
 
 namespace viewbridge::python {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "core/array.hpp"
-#include "core/space.hpp"
+#include "array/array.hpp"
+#include "array/space.hpp"
 #include "python/protocols/interface_dict.hpp"
-#include "python/sycl_queues.hpp"
-#include "python/view.hpp"
+#include "python/sycl/sycl_queues.hpp"
+#include "python/view/view.hpp"
 
 namespace viewbridge::python {
 namespace {

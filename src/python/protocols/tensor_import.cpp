@@ -4,8 +4,8 @@
 #include <string>
 #include <utility>
 
-#include "core/errors.hpp"
-#include "core/space.hpp"
+#include "array/errors.hpp"
+#include "array/space.hpp"
 #include "python/protocols/dlpack_import.hpp"
 
 namespace viewbridge::python {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "core/errors.hpp"
-#include "python/function_call.hpp"
+#include "array/errors.hpp"
+#include "python/function/function_call.hpp"
 
 namespace viewbridge::python {
 

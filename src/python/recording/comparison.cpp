@@ -7,16 +7,16 @@
 #include <utility>
 #include <vector>
 
-#include "core/array.hpp"
-#include "core/cast.hpp"
+#include "array/array.hpp"
+#include "device/cast.hpp"
 #include "python/capsule.hpp"
-#include "python/import_array.hpp"
-#include "python/new_view.hpp"
+#include "python/protocols/import_array.hpp"
+#include "python/view/new_view.hpp"
 #include "python/recording/call_arrays.hpp"
 #include "python/recording/recorder.hpp"
 #include "python/recording/snapshots.hpp"
 #include "python/tools/instrumentation.hpp"
-#include "python/view.hpp"
+#include "python/view/view.hpp"
 
 namespace viewbridge::python {
 namespace {

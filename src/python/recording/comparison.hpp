@@ -3,7 +3,7 @@
 
 #include <viewbridge/abi.h>
 
-#include "core/difference.hpp"
+#include "array/difference.hpp"
 #include "python/errors.hpp"
 
 namespace viewbridge::python {

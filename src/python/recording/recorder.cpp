@@ -10,17 +10,17 @@
 #include <string>
 #include <utility>
 #include <vector>
-#include <viewbridge/detail/switch.hpp>
+#include <viewbridge/process/switch.hpp>
 
-#include "core/array.hpp"
-#include "core/dtype.hpp"
+#include "array/array.hpp"
+#include "array/dtype.hpp"
 #include "python/capsule.hpp"
-#include "python/import_array.hpp"
+#include "python/protocols/import_array.hpp"
 #include "python/numpy_api.hpp"
-#include "python/position.hpp"
+#include "python/function/position.hpp"
 #include "python/recording/call_arrays.hpp"
 #include "python/recording/snapshots.hpp"
-#include "python/view.hpp"
+#include "python/view/view.hpp"
 #include "tools/environment.hpp"
 
 namespace viewbridge::python {

@@ -6,15 +6,15 @@
 #include <utility>
 #include <vector>
 
-#include "core/array.hpp"
-#include "core/copy.hpp"
-#include "core/errors.hpp"
-#include "python/arguments.hpp"
-#include "python/import_array.hpp"
-#include "python/new_view.hpp"
+#include "array/array.hpp"
+#include "device/copy.hpp"
+#include "array/errors.hpp"
+#include "python/view/arguments.hpp"
+#include "python/protocols/import_array.hpp"
+#include "python/view/new_view.hpp"
 #include "python/recording/comparison.hpp"
 #include "python/recording/recorder.hpp"
-#include "python/view.hpp"
+#include "python/view/view.hpp"
 
 namespace viewbridge::python {
 namespace {

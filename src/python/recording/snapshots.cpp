@@ -8,11 +8,11 @@
 #include <utility>
 #include <vector>
 
-#include "core/array.hpp"
-#include "core/copy.hpp"
-#include "python/new_view.hpp"
+#include "array/array.hpp"
+#include "device/copy.hpp"
+#include "python/view/new_view.hpp"
 #include "python/tools/instrumentation.hpp"
-#include "python/view.hpp"
+#include "python/view/view.hpp"
 
 namespace viewbridge::python {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "core/array.hpp"
+#include "array/array.hpp"
 #include "tools/own_events.hpp"
 
 namespace viewbridge::python {

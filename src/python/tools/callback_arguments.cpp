@@ -3,8 +3,8 @@
 #include <array>
 #include <string_view>
 
-#include "core/errors.hpp"
-#include "python/arguments.hpp"
+#include "array/errors.hpp"
+#include "python/view/arguments.hpp"
 #include "python/tools/callback_values.hpp"
 #include "python/tools/tuning_callbacks.hpp"
 #include "tools/name_hash.hpp"

@@ -2,10 +2,10 @@
 
 #include <string>
 
-#include "core/array.hpp"
-#include "core/copy.hpp"
-#include "core/ordering.hpp"
-#include "python/view.hpp"
+#include "array/array.hpp"
+#include "device/copy.hpp"
+#include "device/ordering.hpp"
+#include "python/view/view.hpp"
 #include "tools/source.hpp"
 
 namespace viewbridge::python {

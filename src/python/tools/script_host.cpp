@@ -2,7 +2,7 @@
 #include <Python.h>
 
 #include <cstdio>
-#include <viewbridge/detail/interpreter.hpp>
+#include <viewbridge/python/interpreter.hpp>
 
 #include "tools/python_host.hpp"
 

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <vector>
 
-#include "core/errors.hpp"
+#include "array/errors.hpp"
 #include "python/tools/callback_values.hpp"
 
 namespace viewbridge::python {

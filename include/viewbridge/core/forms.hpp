@@ -1,0 +1,69 @@
+// Tells the kinds of argument apart. It goes by their members, so that no host pays for the headers
+// of containers that it does not use.
+#pragma once
+
+#include <iterator>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <viewbridge/kokkos/view_traits.hpp>
+
+namespace viewbridge {
+class AnyView;
+}  // namespace viewbridge
+
+namespace viewbridge::detail {
+
+template <template <class> class Expression, class T, class = void>
+inline constexpr bool has = false;
+template <template <class> class Expression, class T>
+inline constexpr bool has<Expression, T, std::void_t<Expression<T>>> = true;
+
+template <class T>
+using Offsets = decltype((std::declval<const T&>().begins(), std::declval<const T&>().view()));
+template <class T>
+using Sides = std::pair<typename T::t_dev, typename T::t_host>;
+template <class T>
+using KeyText = decltype(std::string_view(std::declval<const T&>().begin()->first));
+template <class T>
+using Item = std::decay_t<decltype(*std::begin(std::declval<const T&>()))>;
+template <class T>
+using CallOperator = decltype(&T::operator());
+
+template <class T>
+inline constexpr bool is_offset_view = has<Offsets, T>;
+template <class T>
+inline constexpr bool is_dual_view = has<Sides, T>;
+template <class T>
+inline constexpr bool is_dict = has<KeyText, T>;
+template <class T>
+inline constexpr bool is_text = std::is_convertible_v<const T&, std::string_view>;
+
+/// A range of numbers is left out, since a list of them would be a silent copy. So is one of
+/// its own type, such as a path.
+template <class T>
+constexpr bool is_list() {
+  if constexpr (!is_view<T> && !is_text<T> && !is_dict<T> && has<Item, T>) {
+    return kind_of<Item<T>>() == VB_ANY && !std::is_same_v<Item<T>, T>;
+  } else {
+    return false;
+  }
+}
+
+/// One array, whatever its type.
+template <class T>
+inline constexpr bool is_single_array =
+    is_view<T> || is_offset_view<T> || std::is_same_v<T, AnyView>;
+
+template <class T>
+constexpr bool holds_arrays() {
+  if constexpr (is_dict<T>) {
+    return holds_arrays<std::decay_t<decltype(Item<T>::second)>>();
+  } else if constexpr (is_list<T>()) {
+    return holds_arrays<Item<T>>();
+  } else {
+    return is_single_array<T> || is_dual_view<T>;
+  }
+}
+
+}  // namespace viewbridge::detail

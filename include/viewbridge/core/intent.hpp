@@ -1,0 +1,76 @@
+// What a call may do with a View.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+#include <viewbridge/core/forms.hpp>
+#include <viewbridge/core/held_view.hpp>
+#include <viewbridge/kokkos/view_traits.hpp>
+
+namespace viewbridge {
+namespace detail {
+
+/// An `out_entry` is in a list or dict, where one that is read-only stays an input.
+enum class Intent { any, in, out, out_entry };
+
+template <class View>
+struct In : HeldView<View> {
+  using HeldView<View>::HeldView;
+  static constexpr Intent intent = Intent::in;
+};
+
+template <class View>
+struct Out : HeldView<View> {
+  using HeldView<View>::HeldView;
+  static constexpr Intent intent = Intent::out;
+};
+
+/// The same for all else, which can be dear to copy. `Held` is a reference, or a temporary that was
+/// moved in.
+template <class Held, Intent Given>
+struct Marked {
+  static_assert(holds_arrays<std::decay_t<Held>>(),
+                "viewbridge: in and out take a View of any kind, or a list or dict of them");
+  static constexpr Intent intent = Given;
+  Held view;
+};
+
+template <class T>
+using IntentOf = std::enable_if_t<std::is_same_v<decltype(T::intent), const Intent>>;
+template <class T>
+inline constexpr bool has_intent = has<IntentOf, T>;
+
+template <class T>
+using UnlessView = std::enable_if_t<!is_view<std::decay_t<T>>, int>;
+template <class T>
+using IfView = std::enable_if_t<is_view<T>, int>;
+
+}  // namespace detail
+
+/// Passes a View read-only.
+template <class View, detail::IfView<View> = 0>
+detail::In<View> in(const View& view) {
+  return detail::In<View>(view);
+}
+
+/// Passes a View that the function writes in place, or fills by returning an array.
+template <class View, detail::IfView<View> = 0>
+detail::Out<View> out(const View& view) {
+  static_assert(!std::is_const_v<typename View::value_type>,
+                "viewbridge::out cannot write to a View of const elements");
+  return detail::Out<View>(view);
+}
+
+/// The same for a DualView, an OffsetView or an AnyView, and for every View in a list or dict.
+/// These refer to their argument, unless it is a temporary.
+template <class Views, detail::UnlessView<Views> = 0>
+detail::Marked<Views, detail::Intent::in> in(Views&& views) {
+  return {std::forward<Views>(views)};
+}
+
+template <class Views, detail::UnlessView<Views> = 0>
+detail::Marked<Views, detail::Intent::out> out(Views&& views) {
+  return {std::forward<Views>(views)};
+}
+
+}  // namespace viewbridge

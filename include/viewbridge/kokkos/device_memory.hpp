@@ -1,0 +1,111 @@
+// What the core cannot do by itself with a GPU's memory, written once for every back end.
+#pragma once
+
+#include <viewbridge/abi.h>
+
+#include <Kokkos_Core.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <viewbridge/kokkos/device_cast.hpp>
+#include <viewbridge/core/error_text.hpp>
+#include <viewbridge/kokkos/kokkos_internals.hpp>
+#include <viewbridge/kokkos/view_traits.hpp>
+
+namespace viewbridge::detail {
+
+/// Copies one element between arrays of equal extents and type, and any strides.
+struct StridedCopy {
+  vb_array destination;
+  vb_array source;
+
+  template <class Word>
+  KOKKOS_INLINE_FUNCTION void copy(std::int64_t to, std::int64_t from, int words) const {
+    for (int word = 0; word < words; ++word) {
+      static_cast<Word*>(destination.data)[(to * words) + word] =
+          static_cast<const Word*>(source.data)[(from * words) + word];
+    }
+  }
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t index) const {
+    std::int64_t to = 0;
+    std::int64_t from = 0;
+    for (int axis = destination.rank - 1; axis >= 0; --axis) {
+      const std::int64_t position = index % destination.extents[axis];
+      index /= destination.extents[axis];
+      to += position * destination.strides[axis];
+      from += position * source.strides[axis];
+    }
+    // A complex number may be aligned only as its parts are.
+    const int words = destination.dtype.kind == VB_COMPLEX ? 2 : 1;
+    switch (destination.dtype.itemsize / words) {
+      case 1:
+        return copy<std::uint8_t>(to, from, words);
+      case 2:
+        return copy<std::uint16_t>(to, from, words);
+      case 4:
+        return copy<std::uint32_t>(to, from, words);
+      default:
+        return copy<std::uint64_t>(to, from, words);
+    }
+  }
+};
+
+template <class... Spaces>
+struct SpaceList {
+  static constexpr std::uint32_t bits =
+      ((space_of<Spaces>() > VB_HOST_SPACE ? 1U << (space_of<Spaces>() & 31) : 0U) | ...);
+
+  static const char* allocate(std::int32_t space, const char* label, std::size_t bytes,
+                              void** data) {
+    return error_text_of([&] { (void)(allocate_if<Spaces>(space, label, bytes, data) || ...); });
+  }
+
+  static const char* deallocate(std::int32_t space, void* data) {
+    return error_text_of([&] { (void)(deallocate_if<Spaces>(space, data) || ...); });
+  }
+
+ private:
+  template <class Space>
+  static bool allocate_if(std::int32_t space, const char* label, std::size_t bytes, void** data) {
+    if (space == space_of<Space>()) *data = Kokkos::kokkos_malloc<Space>(label, bytes);
+    return space == space_of<Space>();
+  }
+
+  template <class Space>
+  static bool deallocate_if(std::int32_t space, void* data) {
+    if (space == space_of<Space>()) Kokkos::kokkos_free<Space>(data);
+    return space == space_of<Space>();
+  }
+};
+
+template <class ExecutionSpace>
+struct DeviceMemory {
+  using Policy = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<std::int64_t>>;
+  using Spaces = SpaceList<
+#ifdef KOKKOS_HAS_SHARED_SPACE
+      Kokkos::SharedSpace,
+#endif
+#ifdef KOKKOS_HAS_SHARED_HOST_PINNED_SPACE
+      Kokkos::SharedHostPinnedSpace,
+#endif
+      typename ExecutionSpace::memory_space>;
+
+  static const char* copy_bytes(void* to, const void* from, std::size_t bytes) {
+    return error_text_of([&] { copy_raw_bytes(ExecutionSpace(), to, from, bytes); });
+  }
+
+  static const char* queue_copy(const vb_array* destination, const vb_array* source) {
+    return error_text_of([&] {
+      std::int64_t count = 1;
+      for (int axis = 0; axis < destination->rank; ++axis) count *= destination->extents[axis];
+      Kokkos::parallel_for("viewbridge::copy", Policy(0, count),
+                           StridedCopy{*destination, *source});
+    });
+  }
+
+  static const char* queue_casts(const vb_cast* casts, std::size_t count) {
+    return error_text_of([&] { launch_casts<ExecutionSpace>(casts, count); });
+  }
+};
+
+}  // namespace viewbridge::detail

@@ -1,0 +1,70 @@
+// Describes execution space instances to the core.
+#pragma once
+
+#include <viewbridge/abi.h>
+
+#include <Kokkos_Core.hpp>
+#include <type_traits>
+#include <viewbridge/core/error_text.hpp>
+
+namespace viewbridge::detail {
+
+template <class ExecutionSpace>
+inline constexpr bool runs_on_host =
+    std::is_same_v<typename ExecutionSpace::memory_space, Kokkos::HostSpace>;
+
+/// Whether kernels end before their launch returns. Such a space is never fenced: that would cost
+/// as much as a whole call, and deadlock when the call comes from inside a kernel.
+template <class ExecutionSpace>
+constexpr bool is_synchronous() {
+#ifdef KOKKOS_ENABLE_HPX
+  if (std::is_same_v<ExecutionSpace, Kokkos::Experimental::HPX>) return false;
+#endif
+  return runs_on_host<ExecutionSpace>;
+}
+
+template <class ExecutionSpace>
+int device_of([[maybe_unused]] const ExecutionSpace& space) {
+  if constexpr (runs_on_host<ExecutionSpace>) {
+    return VB_ANY;
+  } else {
+#if defined(KOKKOS_ENABLE_CUDA)
+    return space.cuda_device();
+#elif defined(KOKKOS_ENABLE_HIP)
+    return space.hip_device();
+#elif KOKKOS_VERSION >= 40100
+    return Kokkos::device_id();
+#else
+    return 0;
+#endif
+  }
+}
+
+template <class ExecutionSpace>
+void* cuda_stream_of(const ExecutionSpace& /*space*/) {
+  return nullptr;
+}
+
+#ifdef KOKKOS_ENABLE_CUDA
+inline void* cuda_stream_of(const Kokkos::Cuda& space) {
+  if (space.cuda_stream() != nullptr) return space.cuda_stream();
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+  return cudaStreamPerThread;
+#else
+  return cudaStreamLegacy;
+#endif
+}
+#endif
+
+template <class ExecutionSpace>
+const char* fence_instance(const void* space) {
+  return error_text_of([space] { static_cast<const ExecutionSpace*>(space)->fence(); });
+}
+
+template <class ExecutionSpace>
+vb_instance describe_instance(const ExecutionSpace& space) {
+  return {sizeof(vb_instance), device_of(space), cuda_stream_of(space), &space,
+          is_synchronous<ExecutionSpace>() ? nullptr : &fence_instance<ExecutionSpace>};
+}
+
+}  // namespace viewbridge::detail

@@ -1,0 +1,186 @@
+// Every use of Kokkos's private interface: reference counts, and a raw copy.
+#pragma once
+
+#include <pthread.h>
+
+#include <Kokkos_Core.hpp>
+#include <cstddef>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <viewbridge/process/attributes.hpp>
+#include <viewbridge/kokkos/kokkos_end.hpp>
+#include <viewbridge/kokkos/view_traits.hpp>
+#include <viewbridge/python/object.hpp>
+
+namespace viewbridge::detail {
+
+using Record = Kokkos::Impl::SharedAllocationRecord<void, void>;
+using Tracker = Kokkos::Impl::SharedAllocationTracker;
+
+inline constexpr std::size_t aligned_trait_bytes = Kokkos::Impl::MEMORY_ALIGNMENT;
+
+/// Null for a View that is not counted: an unmanaged one, or a copy made inside a kernel.
+template <class View>
+Record* record_of(const View& view) {
+  if constexpr (is_dyn_rank_view<View>) {
+    return record_of(view.ConstDownCast());
+  } else {
+    return view.impl_track().template get_record<void>();
+  }
+}
+
+/// If both are the same part of two allocations of one size, copies the whole of the second.
+template <class To, class From>
+bool copy_around_subview(const To& to, const From& from) {
+  const Record* destination = record_of(to);
+  const Record* source = record_of(from);
+  if (destination == nullptr || source == nullptr || destination->size() != source->size() ||
+      to.size() * sizeof(typename To::value_type) == destination->size()) {
+    return false;
+  }
+  auto* const start = static_cast<char*>(destination->data());
+  auto* const origin = static_cast<char*>(source->data());
+  if (reinterpret_cast<const char*>(to.data()) - start !=
+      reinterpret_cast<const char*>(from.data()) - origin)
+    return false;
+  Kokkos::deep_copy(Kokkos::View<char*, typename To::memory_space>(start, source->size()),
+                    Kokkos::View<char*, typename From::memory_space>(origin, source->size()));
+  return true;
+}
+
+inline Tracker track(Record* record) {
+  Tracker tracker;
+  tracker.assign_allocated_record_to_uninitialized(record);
+  return tracker;
+}
+
+inline void retain_record(void* record) { Record::increment(static_cast<Record*>(record)); }
+
+/// Kokkos aborts when memory is freed after finalize. Left unfreed, it stays readable.
+VIEWBRIDGE_LOCAL inline void release_record(void* allocation) {
+  auto* const record = static_cast<Record*>(allocation);
+  if (!Kokkos::is_initialized()) return;
+  if (record->use_count() > 1) {
+    Record::decrement(record);
+    return;
+  }
+  const KokkosGate gate;
+  if (gate.admits() && Kokkos::is_initialized()) Record::decrement(record);
+}
+
+inline std::string label_of_record(void* record) {
+  return static_cast<Record*>(record)->get_label();
+}
+
+/// A Kokkos allocation whose memory a Python object owns.
+class VIEWBRIDGE_LOCAL PythonRecord final : public Record {
+ public:
+  static Tracker create(Object owner, std::string label) {
+    return track(new PythonRecord(std::move(owner), std::move(label)));
+  }
+
+  static bool is_one(const Record& record) { return record.head() == &shared().header; }
+
+  /// As early as possible: a hook that is pushed from another makes Kokkos run that one twice.
+  static void watch_kokkos() {
+    const std::lock_guard<std::mutex> lock(shared().mutex);
+    // Only these versions can start again.
+    if (KOKKOS_VERSION < 30700 && shared().phase == Phase::ended) shared().phase = Phase::unwatched;
+    if (shared().phase != Phase::unwatched) return;
+    shared().phase = Phase::watched;
+    KokkosEnd::watch();
+    Kokkos::push_finalize_hook(&leak_all);
+  }
+
+  std::string get_label() const override { return label_; }
+
+ private:
+  struct Root final : Record {};
+
+  enum class Phase { unwatched, watched, ended };
+
+  struct Shared {
+    Shared() {
+      const auto unlock = [] { shared().mutex.unlock(); };
+      pthread_atfork([] { shared().mutex.lock(); }, unlock, unlock);
+    }
+
+    std::mutex mutex;
+    PythonRecord* newest = nullptr;
+    Phase phase = Phase::unwatched;
+    Root root;                                      // Kokkos's debug builds keep a list here
+    Kokkos::Impl::SharedAllocationHeader header{};  // never read, but it may not be null
+  };
+
+  static Shared& shared() {
+    static auto* const state = new Shared;  // never destroyed, since a View may be a static
+    return *state;
+  }
+
+  PythonRecord(Object owner, std::string label)
+      : Record(
+#ifdef KOKKOS_ENABLE_DEBUG
+            &shared().root,
+#endif
+            &shared().header, sizeof(Kokkos::Impl::SharedAllocationHeader), &destroy
+#if KOKKOS_VERSION >= 30600
+            ,
+            label
+#endif
+            ),
+        owner_(std::move(owner)),
+        label_(std::move(label)) {
+    if (KOKKOS_VERSION < 30700) watch_kokkos();
+    const std::lock_guard<std::mutex> lock(shared().mutex);
+    if (shared().phase == Phase::ended) increment(this);  // made in a later finalize hook
+    older_ = std::exchange(shared().newest, this);
+    if (older_ != nullptr) older_->newer_ = this;
+  }
+
+  static void destroy(Record* record) {
+    auto* self = static_cast<PythonRecord*>(record);
+    {
+      const std::lock_guard<std::mutex> lock(shared().mutex);
+      (self->newer_ != nullptr ? self->newer_->older_ : shared().newest) = self->older_;
+      if (self->older_ != nullptr) self->older_->newer_ = self->newer_;
+    }
+    delete self;  // takes the GIL, so it must not hold the mutex
+  }
+
+  /// Kokkos aborts when a count reaches zero after finalize, so make sure that none does.
+  static void leak_all() {
+    KokkosGate::close();
+    const std::lock_guard<std::mutex> lock(shared().mutex);
+    shared().phase = Phase::ended;
+    for (auto* record = shared().newest; record != nullptr; record = record->older_) {
+      increment(record);
+    }
+  }
+
+  Object owner_;
+  std::string label_;
+  PythonRecord* older_ = nullptr;
+  PythonRecord* newer_ = nullptr;
+};
+
+/// `plain`, which was built from a pointer, with a reference count.
+template <class View>
+View with_tracker(const View& plain, const Tracker& tracker) {
+#if KOKKOS_VERSION >= 40700 && !defined(KOKKOS_ENABLE_IMPL_VIEW_LEGACY)
+  return View(typename View::data_handle_type(tracker, plain.data()), plain.mapping());
+#else
+  return View(tracker, plain.impl_map());
+#endif
+}
+
+/// `Kokkos::deep_copy` would do, but it compiles dozens of kernels into every file. Each GPU back
+/// end infers the direction from the addresses, so either may be the host's.
+template <class ExecutionSpace>
+void copy_raw_bytes(const ExecutionSpace& space, void* to, const void* from, std::size_t bytes) {
+  using Memory = typename ExecutionSpace::memory_space;
+  Kokkos::Impl::DeepCopy<Memory, Memory, ExecutionSpace>(space, to, from, bytes);
+  space.fence();
+}
+
+}  // namespace viewbridge::detail

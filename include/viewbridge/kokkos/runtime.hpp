@@ -1,0 +1,102 @@
+// The table through which the core drives this program's Kokkos.
+#pragma once
+
+#include <viewbridge/abi.h>
+
+#include <Kokkos_Core.hpp>
+#include <string>
+#include <viewbridge/process/attributes.hpp>
+#include <viewbridge/kokkos/back_ends.hpp>
+#include <viewbridge/kokkos/device_memory.hpp>
+#include <viewbridge/core/error_text.hpp>
+#include <viewbridge/kokkos/instance.hpp>
+#include <viewbridge/kokkos/kokkos_end.hpp>
+#include <viewbridge/kokkos/kokkos_internals.hpp>
+#include <viewbridge/kokkos/tool_table.hpp>
+
+namespace viewbridge::detail {
+
+template <class ExecutionSpace>
+struct VIEWBRIDGE_LOCAL Runtime {
+  static int32_t is_initialized() {
+    return Kokkos::is_initialized() && !KokkosEnd::is_lost() ? 1 : 0;
+  }
+
+  static int32_t is_finalized() {
+    if (KokkosEnd::is_lost()) return 1;
+#if KOKKOS_VERSION >= 30700
+    return Kokkos::is_finalized() ? 1 : 0;
+#else
+    return 0;  // these versions can start again
+#endif
+  }
+
+  static const char* initialize(int32_t argc, char** argv) {
+    return error_text_of([&] {
+      Kokkos::initialize(argc, argv);
+      PythonRecord::watch_kokkos();
+    });
+  }
+
+  static const char* finalize() {
+    return error_text_of([] { Kokkos::finalize(); });
+  }
+
+  static int32_t device() {
+    static const int32_t chosen = device_of(ExecutionSpace());  // making an instance allocates
+    return chosen;
+  }
+
+  static PyObject* label(void* record) {
+    std::string text;
+    error_text_of([&] { text = label_of_record(record); });
+    return PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()),
+                                "backslashreplace");
+  }
+
+  static const char* fence() {
+    return error_text_of([] { Kokkos::fence(); });
+  }
+
+  static constexpr vb_runtime make_table() {
+    vb_runtime table{};
+    table.size = sizeof(vb_runtime);
+    table.default_space = space_of<typename ExecutionSpace::memory_space>();
+    table.asynchronous = is_synchronous<ExecutionSpace>() ? 0 : 1;
+    table.is_initialized = &is_initialized;
+    table.device = &device;
+    table.retain = &retain_record;
+    table.release = &release_record;
+    table.label = &label;
+    table.fence = &fence;
+    table.back_ends = back_ends;
+    table.openmp_version = openmp_version;
+    table.is_finalized = &is_finalized;
+    table.initialize = &initialize;
+    table.finalize = &finalize;
+    table.has_tool = &Kokkos::Tools::profileLibraryLoaded;
+    table.get_callbacks = &get_tool_callbacks;
+    table.set_callbacks = &set_tool_callbacks;
+    if constexpr (!runs_on_host<ExecutionSpace>) {
+      using Spaces = typename DeviceMemory<ExecutionSpace>::Spaces;
+      table.gpu_spaces = Spaces::bits;
+      table.allocate = &Spaces::allocate;
+      table.deallocate = &Spaces::deallocate;
+      table.copy_bytes = &DeviceMemory<ExecutionSpace>::copy_bytes;
+      table.queue_copy = &DeviceMemory<ExecutionSpace>::queue_copy;
+      table.queue_casts = &DeviceMemory<ExecutionSpace>::queue_casts;
+    }
+    return table;
+  }
+
+  static const vb_runtime* table() {
+    static constexpr vb_runtime value = make_table();
+    return &value;
+  }
+};
+
+VIEWBRIDGE_LOCAL inline const vb_runtime* runtime() {
+  return Runtime<Kokkos::DefaultExecutionSpace>::table();
+}
+
+}  // namespace viewbridge::detail

@@ -1,0 +1,144 @@
+#include "device/cuda/backend.hpp"
+
+#include <unistd.h>
+
+#include <exception>
+
+#include "array/array.hpp"
+#include "array/blocking.hpp"
+#include "array/copy_plan.hpp"
+#include "device/cuda_driver.hpp"
+#include "device/runtimes.hpp"
+#include "array/subview.hpp"
+#include "device/cuda/copy_kernels.hpp"
+#include "device/cuda/driver.hpp"
+#include "device/cuda/nvrtc.hpp"
+
+namespace viewbridge::cuda {
+namespace {
+
+using core::cuda::context_of;
+using core::cuda::InContext;
+
+void release(const core::Place& place, void* data) noexcept {
+  try {
+    core::run_unlocked([&] {
+      core::cuda::synchronize(place.device);
+      const InContext scope(context_of(place.device));
+      call(place.space == VB_CUDA_HOST_PINNED_SPACE ? driver().free_pinned : driver().free, data);
+    });
+  } catch (const std::exception&) {
+    return;  // the driver has shut down, or has an error that the next call reports
+  }
+}
+
+int try_allocate(std::int32_t space, void** data, std::size_t bytes) {
+  constexpr unsigned for_every_stream = 1;
+  constexpr unsigned for_every_context = 1;
+  if (space == VB_CUDA_SPACE) return driver().allocate.function(data, bytes);
+  if (space == VB_CUDA_UVM_SPACE) {
+    return driver().allocate_managed.function(data, bytes, for_every_stream);
+  }
+  return driver().allocate_pinned.function(data, bytes, for_every_context);
+}
+
+/// Pinned and managed memory are backed by the host's, and the driver grants more than exists.
+bool exceeds_machine(const core::Place& place, std::size_t bytes) {
+  if (place.space == VB_CUDA_SPACE) return false;
+  std::size_t limit = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  if (place.space == VB_CUDA_UVM_SPACE) {
+    std::size_t on_device = 0;
+    call(driver().total_memory, &on_device, place.device);
+    limit += on_device;
+  }
+  return bytes > limit;
+}
+
+class Cuda final : public core::NativeBackend {
+ public:
+  std::int32_t device_count() override {
+    int count = 0;
+    if (driver().library != nullptr) driver().device_count.function(&count);
+    return count;
+  }
+
+  std::int32_t default_device() override {
+    if (core::requested_device() != VB_ANY) return core::requested_device();
+    Handle context = nullptr;
+    call(driver().current_context, &context);
+    int device = 0;
+    if (context != nullptr) call(driver().current_device, &device);
+    return device;
+  }
+
+  core::Memory allocate(const core::Place& place, std::size_t bytes,
+                        const std::string& /*label*/) override {
+    constexpr int out_of_memory = 2;
+    if (exceeds_machine(place, bytes)) return {};
+    const InContext scope(context_of(place.device));
+    void* data = nullptr;
+    const int status = try_allocate(place.space, &data, bytes);
+    if (status == out_of_memory) return {};
+    core::cuda::check("Allocating", status);
+    return {data, [place](void* memory) { release(place, memory); }};
+  }
+
+  void copy_bytes(const core::Place& place, void* to, const void* from,
+                  std::size_t bytes) override {
+    const InContext scope(context_of(place.device));
+    core::run_unlocked([&] { call(driver().copy, to, from, bytes); });
+  }
+
+  void copy_elements(const core::Place& place, const vb_array& destination,
+                     const vb_array& source) override {
+    const InContext scope(context_of(place.device));
+    launch_copy(place.device, core::plan_copy(destination, source));
+  }
+
+  bool has_kernels() override { return has_compiler(); }
+
+  bool try_fill(const vb_array& destination, const void* element) override {
+    const InContext scope(context_of(destination.device));
+    if (const int byte = core::memset_byte(destination, element); byte != VB_ANY) {
+      const core::ByteRange range = core::byte_range(destination);
+      call(driver().set_bytes, range.begin, static_cast<unsigned char>(byte), range.size,
+           work_stream);
+      return true;
+    }
+    if (!has_compiler()) return false;
+    launch_fill(destination.device,
+                core::plan_copy(destination, core::repeated(element, destination)));
+    return true;
+  }
+
+  std::optional<std::uint64_t> try_checksum(const vb_array& array) override {
+    if (!has_compiler()) return std::nullopt;
+    const InContext scope(context_of(array.device));
+    const core::Place place{nullptr, VB_CUDA_SPACE, array.device};
+    std::uint64_t checksum = 0;
+    const core::Memory sum = allocate(place, sizeof(checksum), "");
+    if (sum == nullptr) return std::nullopt;
+    call(driver().set_bytes, sum.get(), static_cast<unsigned char>(0), sizeof(checksum),
+         work_stream);
+    launch_checksum(array.device, core::plan_copy(array, array), sum.get());
+    copy_bytes(place, &checksum, sum.get(), sizeof(checksum));
+    return checksum;
+  }
+
+  bool try_cast(const core::Place& place, const core::CopyPlan& plan, bool widens,
+                const core::CastOptions& options) override {
+    if (!has_compiler()) return false;
+    const InContext scope(context_of(place.device));
+    launch_cast(place.device, plan, widens, options);
+    return true;
+  }
+};
+
+}  // namespace
+
+core::NativeBackend& backend() {
+  static auto* const instance = new Cuda;  // never destroyed, since arrays may die during exit
+  return *instance;
+}
+
+}  // namespace viewbridge::cuda

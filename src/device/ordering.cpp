@@ -1,0 +1,167 @@
+#include "device/ordering.hpp"
+
+#include <atomic>
+#include <exception>
+#include <vector>
+
+#include "device/backend.hpp"
+#include "array/blocking.hpp"
+#include "device/cuda_driver.hpp"
+#include "array/errors.hpp"
+#include "device/runtimes.hpp"
+#include "array/space.hpp"
+
+namespace viewbridge::core {
+namespace {
+
+std::atomic<OrderingMode> ordering_mode = OrderingMode::events;
+std::atomic<int> host_readers = 0;
+
+template <class Wait>
+void block_on(const Wait& wait, Blocker runner = blocker) {
+  if (ordering_mode != OrderingMode::none) run_unlocked(wait, runner);
+}
+
+bool is_cuda(const Place& place) { return space_info(place.space).vendor == Vendor::cuda; }
+
+bool has_events() { return ordering_mode == OrderingMode::events && cuda::can_order(); }
+
+void wait_on_host(const Place& place) {
+  if (is_cuda(place) && cuda::is_loaded()) {
+    block_on([&] { cuda::synchronize(place.device); }, device_blocker);
+  } else if (is_live(place.runtime) && place.runtime->asynchronous != 0) {
+    block_on([&] { check_kokkos(place.runtime->fence()); });
+  }
+}
+
+/// Whether waiting for the work at `waited` also waits for that at `place`.
+bool covers(const Place& waited, const Place& place) {
+  if (!is_cuda(place) && place.runtime != nullptr) return waited.runtime == place.runtime;
+  return space_info(waited.space).vendor == space_info(place.space).vendor &&
+         waited.device == place.device;
+}
+
+void order_kokkos_and_cuda(const Place& place, Side side) {
+  if (side == Side::device && is_cuda(place) && has_events()) {
+    cuda::order(place.device, cuda::every_stream, cuda::every_stream);
+  } else {
+    wait_on_host(place);
+  }
+}
+
+void wait_for_sycl_queues(std::int32_t device) {
+  NativeBackend* sycl = native_backend(Vendor::sycl);
+  if (sycl != nullptr && ordering_mode != OrderingMode::none) sycl->wait(device);
+}
+
+}  // namespace
+
+Place place_in(const vb_runtime& runtime, std::int32_t space) {
+  const std::int32_t device = device_can_read(space) && is_live(&runtime) ? runtime.device() : 0;
+  return {&runtime, space, device == VB_ANY ? 0 : device};
+}
+
+[[gnu::noinline]] void resolve_device(vb_array& array) {
+  if (array.device != VB_ANY) return;
+  if (is_cuda(place_of(array)) && cuda::has_one_device()) {
+    array.device = 0;
+    return;
+  }
+  // One Kokkos can allocate on several devices, and a View does not say on which.
+  const auto location = array.space == VB_CUDA_SPACE ? cuda::locate(array.data) : std::nullopt;
+  if (location) {
+    array.device = location->device;
+  } else {
+    array.device = array.runtime != nullptr ? place_in(*array.runtime, array.space).device : 0;
+  }
+}
+
+void order_after_queued(const Place& place, Side side) {
+  if (!needs_order(place)) return;
+  order_kokkos_and_cuda(place, side);
+  if (space_info(place.space).vendor == Vendor::sycl) wait_for_sycl_queues(place.device);
+}
+
+void fence_all() {
+  for (const vb_runtime* runtime : std::vector(attached_runtimes())) {
+    wait_on_host({runtime, VB_HOST_SPACE, 0});
+  }
+  for (const std::int32_t device : cuda::active_devices()) {
+    wait_on_host({nullptr, VB_CUDA_SPACE, device});
+  }
+  wait_for_sycl_queues(VB_ANY);
+}
+
+void order_before_release(const Place& place, Side side) noexcept {
+  try {
+    // dpnp holds its arrays until its kernels end, and then drops them from a task on the queue,
+    // where waiting for that queue would never return.
+    order_kokkos_and_cuda(place, side);
+  } catch (const std::exception&) {
+    return;
+  }
+}
+
+void count_host_reader(int change) { host_readers += change; }
+
+/// Python may work on arrays that it kept, so a call without arrays is ordered too.
+void CallOrder::add_default_place() {
+  if (!is_live(runtime_)) return;
+  if (instance_ == nullptr || (instance_->device != VB_ANY && host_readers > 0)) {
+    add_place(place_in(*runtime_, runtime_->default_space), Side::device);
+  }
+}
+
+[[gnu::noinline]] void CallOrder::add_place(const Place& place, Side side) {
+  if (device_can_read(place.space) && host_readers > 0) side = Side::host;
+  if (instance_ != nullptr && place.runtime == runtime_) {
+    if (place.space == VB_HOST_SPACE) {
+      host_waits_for_instance_ = true;
+      return;
+    }
+    const bool has_other_queues = space_info(place.space).vendor == Vendor::sycl;
+    if (side == Side::device && place.device == instance_->device && !has_other_queues) return;
+  }
+  for (Use& use : uses_) {
+    if (covers(use.place, place)) {
+      if (use.place.space == VB_HOST_SPACE) use.place = place;
+      if (side == Side::host) use.side = Side::host;
+      return;
+    }
+  }
+  uses_.push_back({place, side});
+}
+
+bool CallOrder::instance_has_events() const {
+  return instance_->cuda_stream != nullptr && has_events();
+}
+
+void CallOrder::order_before() const {
+  for (const Use& use : uses_) order_after_queued(use.place, use.side);
+  if (instance_ == nullptr || instance_->fence == nullptr) return;
+  if (instance_has_events() && !host_waits_for_instance_) {
+    cuda::order(instance_->device, cuda::every_stream, instance_->cuda_stream);
+  } else {
+    block_on([&] { check_kokkos(instance_->fence(instance_->handle)); });
+  }
+}
+
+void CallOrder::order_after() const {
+  const bool resumes_on_host = instance_ != nullptr && instance_->device == VB_ANY;
+  for (const Use& use : uses_) {
+    // What Python did on the host is complete.
+    if (device_can_read(use.place.space)) {
+      order_after_queued(use.place, resumes_on_host ? Side::host : Side::device);
+    }
+  }
+  if (instance_ == nullptr || resumes_on_host) return;
+  if (instance_has_events()) {
+    cuda::order(instance_->device, instance_->cuda_stream, cuda::every_stream);
+  } else {
+    wait_on_host({runtime_, runtime_->default_space, instance_->device});
+  }
+}
+
+void set_ordering_mode(OrderingMode mode) { ordering_mode = mode; }
+
+}  // namespace viewbridge::core

@@ -1,0 +1,86 @@
+// Orders Kokkos's work against that of Python's array libraries.
+//
+// On CUDA an event covers every stream of a device at the cost of covering one, so nothing here
+// asks which stream a library uses. Other back ends, and old drivers, wait on the host.
+#pragma once
+
+#include <viewbridge/abi.h>
+
+#include <cstdint>
+
+#include "array/small_vector.hpp"
+#include "array/space.hpp"
+
+namespace viewbridge::core {
+
+/// Where the next access to some memory comes from.
+enum class Side : std::uint8_t { host, device };
+
+/// Memory in `space` on the device that `runtime` uses.
+Place place_in(const vb_runtime& runtime, std::int32_t space);
+
+/// Fills in the device, which the headers leave open.
+void resolve_device(vb_array& array);
+
+/// Whether work on this memory can outlast the call that started it.
+inline bool needs_order(const Place& place) {
+  return place.space != VB_HOST_SPACE ||
+         (place.runtime != nullptr && place.runtime->asynchronous != 0);
+}
+
+/// What `side` does from now on runs after all the work queued at `place` so far.
+void order_after_queued(const Place& place, Side side);
+
+/// Waits on the host for every attached Kokkos, and for every GPU that this process has used.
+void fence_all();
+
+/// As `order_after_queued`, for a destructor. A CUDA error is sticky, so the next call reports it.
+void order_before_release(const Place& place, Side side) noexcept;
+
+/// Counts host arrays over pinned or managed memory. While Python holds one, any call may read it.
+void count_host_reader(int change);
+
+/// The ordering of one call from C++ to Python.
+class CallOrder {
+ public:
+  /// With no `runtime`, only the arrays count. With no `instance`, every instance does.
+  CallOrder(const vb_runtime* runtime, const vb_instance* instance)
+      : runtime_(runtime), instance_(instance) {
+    if (runtime != nullptr && runtime->asynchronous != 0) add_default_place();
+  }
+
+  void add(const vb_array& array, Side side) {
+    if (needs_order(place_of(array))) add_place(place_of(array), side);
+  }
+  void before_call() const {
+    if (has_work()) order_before();
+  }
+  void after_call() const {
+    if (has_work()) order_after();
+  }
+
+ private:
+  struct Use {
+    Place place;
+    Side side;
+  };
+
+  bool has_work() const { return uses_.size() != 0 || instance_ != nullptr; }
+  void order_before() const;
+  void order_after() const;
+  void add_default_place();
+  void add_place(const Place& place, Side side);
+  bool instance_has_events() const;
+
+  const vb_runtime* runtime_;
+  const vb_instance* instance_;
+  bool host_waits_for_instance_ = false;
+  SmallVector<Use, 4> uses_;  // those that ordering `instance_` does not cover
+};
+
+/// The tests run each scenario with fences, as other back ends do, and show that it fails with
+/// no ordering at all.
+enum class OrderingMode : std::uint8_t { events, fences, none };
+void set_ordering_mode(OrderingMode mode);
+
+}  // namespace viewbridge::core

@@ -1,0 +1,190 @@
+#include "python/function/takes.hpp"
+
+#include <structmember.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "array/array.hpp"
+#include "array/errors.hpp"
+#include "python/function/dropped_result.hpp"
+#include "python/view/exported_views.hpp"
+
+namespace viewbridge::python {
+namespace {
+
+PyTypeObject* takes_type = nullptr;
+
+Takes& takes_of(PyObject* object) { return *reinterpret_cast<Takes*>(object); }
+
+std::string qualified_name(PyObject* self) {
+  const nb::object name = nb::getattr(self, "__qualname__", nb::none());
+  return name.is_none() ? class_name(takes_of(self).function) : text_of(name);
+}
+
+class PythonCaller final : public Caller {
+ public:
+  PythonCaller(PyObject* self, PyObject* const* arguments, std::size_t unnamed, PyObject* keywords)
+      : self_(self),
+        arguments_(arguments),
+        unnamed_(unnamed),
+        count_(unnamed + (keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0)),
+        keywords_(keywords) {}
+
+  bool has_views() const {
+    return std::any_of(arguments_, arguments_ + count_, [](PyObject* argument) {
+      return is_view(argument) || is_hosts_container(argument);
+    });
+  }
+
+  nb::object pass_arguments(Invocation& invocation) const override {
+    Position& position = invocation.position;
+    const auto name = [&] { return function_name() + ", " + name_argument(position); };
+    core::in_operation(name, [&] {
+      for (; position.index < count_; ++position.index) {
+        if (position.index >= unnamed_) {
+          position.keyword = nb::borrow(PyTuple_GET_ITEM(keywords_, position.index - unnamed_));
+        }
+        invocation.push(invocation.convert(arguments_[position.index]));
+      }
+    });
+    return nb::borrow(keywords_);
+  }
+
+  std::string function_name() const override { return qualified_name(self_); }
+
+ private:
+  PyObject* self_;
+  PyObject* const* arguments_;
+  std::size_t unnamed_;
+  std::size_t count_;
+  PyObject* keywords_;
+};
+
+PyObject* call(PyObject* self, PyObject* const* arguments, std::size_t positional,
+               PyObject* keywords) {
+  const PythonCaller caller(self, arguments, PyVectorcall_NARGS(positional), keywords);
+  const Callee callee = takes_of(self).callee(nullptr);
+  if (!caller.has_views()) {
+    return PyObject_Vectorcall(callee.function, arguments, positional, keywords);
+  }
+  return result_of([&] {
+    Invocation invocation(caller, callee);
+    return invocation.run([&](nb::handle result) {
+      // What it wrote later would stay in the copies.
+      if (!invocation.may_cast_results()) return;
+      core::in_operation([&] { return caller.function_name(); }, [&] { require_body_ran(result); });
+    });
+  });
+}
+
+PyObject* bind(PyObject* self, PyObject* instance, PyObject* /*owner*/) {
+  const PyTypeObject* type = Py_TYPE(takes_of(self).function);
+  const bool binds = instance != nullptr && instance != Py_None && type->tp_descr_get != nullptr &&
+                     type != &PyStaticMethod_Type && type != &PyMethod_Type;
+  return binds ? PyMethod_New(self, instance) : Py_NewRef(self);
+}
+
+int traverse(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(Py_TYPE(self));
+  Py_VISIT(takes_of(self).function);
+  Py_VISIT(takes_of(self).attributes);
+  return 0;
+}
+
+void destroy(PyObject* self) {
+  PyObject_GC_UnTrack(self);
+  PyObject_ClearWeakRefs(self);
+  Py_XDECREF(takes_of(self).function);
+  Py_XDECREF(takes_of(self).attributes);
+  Py_XDECREF(takes_of(self).code);
+  Py_XDECREF(takes_of(self).convention.precision);
+  Py_XDECREF(takes_of(self).convention.buffers);
+  delete takes_of(self).history;
+  PyObject_GC_Del(self);
+  Py_DECREF(takes_type);
+}
+
+nb::object make_takes(const nb::callable& function, Library library, bool grad,
+                      nb::handle precision) {
+  nb::object self = checked(PyType_GenericAlloc(takes_type, 0));
+  Takes& takes = takes_of(self.ptr());
+  takes.vectorcall = &call;
+  takes.function = function.inc_ref().ptr();
+  takes.convention = {library, grad, precision.is_none() ? nullptr : precision.inc_ref().ptr(),
+                      nb::list().release().ptr()};
+  takes.history = new History;
+  return self;
+}
+
+/// A library's address of some memory, which may be that of a View.
+bool is_shared_with_view(std::uintptr_t address) {
+  const std::int64_t one = 1;
+  vb_array byte = core::describe_shape({VB_UINT, 1}, 1, &one);
+  byte.data = reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+  return is_on_loan(byte.data) || find_exported(byte) != nullptr;
+}
+
+PyMemberDef takes_members[] = {
+    {"__vectorcalloffset__", T_PYSSIZET, offsetof(Takes, vectorcall), READONLY, nullptr},
+    {"__dictoffset__", T_PYSSIZET, offsetof(Takes, attributes), READONLY, nullptr},
+    {"__weaklistoffset__", T_PYSSIZET, offsetof(Takes, weak_references), READONLY, nullptr},
+    {}};
+PyGetSetDef takes_properties[] = {
+    {"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict, nullptr, nullptr}, {}};
+PyType_Slot takes_slots[] = {{Py_tp_call, reinterpret_cast<void*>(&PyVectorcall_Call)},
+                             {Py_tp_descr_get, reinterpret_cast<void*>(&bind)},
+                             {Py_tp_traverse, reinterpret_cast<void*>(&traverse)},
+                             {Py_tp_dealloc, reinterpret_cast<void*>(&destroy)},
+                             {Py_tp_members, takes_members},
+                             {Py_tp_getset, takes_properties},
+                             {}};
+PyType_Spec takes_specification{"viewbridge._core.Takes", sizeof(Takes), 0,
+                                Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC |
+                                    Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_DISALLOW_INSTANTIATION |
+                                    Py_TPFLAGS_IMMUTABLETYPE,
+                                takes_slots};
+
+}  // namespace
+
+const Takes* takes_behind(PyObject* callable) {
+  if (PyMethod_Check(callable)) callable = PyMethod_GET_FUNCTION(callable);
+  if (Py_IS_TYPE(callable, takes_type)) return &takes_of(callable);
+  PyObject* const cells = PyFunction_Check(callable) ? PyFunction_GET_CLOSURE(callable) : nullptr;
+  if (cells == nullptr || PyTuple_GET_SIZE(cells) == 0) return nullptr;
+  PyObject* const first = PyCell_GET(PyTuple_GET_ITEM(cells, 0));
+  const bool is_front = first != nullptr && Py_IS_TYPE(first, takes_type) &&
+                        takes_of(first).code == PyFunction_GET_CODE(callable);
+  return is_front ? &takes_of(first) : nullptr;
+}
+
+void add_takes(nb::module_& module) {
+  takes_type = reinterpret_cast<PyTypeObject*>(
+      checked(PyType_FromSpec(&takes_specification)).release().ptr());
+  module.attr("Takes") = nb::handle(reinterpret_cast<PyObject*>(takes_type));
+  nb::enum_<Library>(module, "Library")
+      .value("numpy", Library::numpy)
+      .value("torch", Library::torch)
+      .value("cupy", Library::cupy)
+      .value("jax", Library::jax)
+      .value("dpnp", Library::dpnp)
+      .value("xp", Library::xp);
+  module.def("make_takes", &make_takes, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("set_takes_code", [](nb::handle self, nb::handle code) {
+    if (!Py_IS_TYPE(self.ptr(), takes_type)) throw nb::type_error("expected a Takes");
+    Py_XSETREF(takes_of(self.ptr()).code, code.inc_ref().ptr());
+  });
+  module.def(
+      "takes_behind",
+      [](nb::handle callable) -> nb::object {
+        const Takes* takes = takes_behind(callable.ptr());
+        return takes != nullptr ? nb::borrow(const_cast<PyObject*>(&takes->base)) : nb::none();
+      },
+      nb::arg().none());
+  module.def("is_shared_with_view", &is_shared_with_view);
+  module.attr("hosts_containers") = nb::handle(hosts_containers());
+}
+
+}  // namespace viewbridge::python

@@ -1,0 +1,28 @@
+// The callable that `viewbridge.takes` puts around a function.
+#pragma once
+
+#include "python/function/convention.hpp"
+#include "python/errors.hpp"
+#include "python/function/invocation.hpp"
+
+namespace viewbridge::python {
+
+struct Takes {
+  PyObject base;
+  vectorcallfunc vectorcall;
+  PyObject* function;
+  PyObject* attributes;
+  PyObject* weak_references;
+  PyObject* code;  // of the Python function that stands in front of this, or null
+  Convention convention;
+  History* history;
+
+  Callee callee(PyObject* self) const { return {function, &convention, history, self}; }
+};
+
+/// Null unless `callable`, or the function of that method, has `takes`.
+const Takes* takes_behind(PyObject* callable);
+
+void add_takes(nb::module_& module);
+
+}  // namespace viewbridge::python

@@ -1,0 +1,87 @@
+#include "python/sycl/sycl_backend.hpp"
+
+#include "array/array.hpp"
+#include "array/copy_plan.hpp"
+#include "python/frameworks/framework.hpp"
+#include "python/sycl/sycl_queues.hpp"
+#include "python/view/view.hpp"
+
+namespace viewbridge::python::sycl {
+namespace {
+
+using nb::literals::operator""_a;
+
+nb::module_ memory_module() { return nb::module_::import_("dpctl.memory"); }
+
+/// A View that holds nothing, on its device's default queue.
+nb::object borrow(vb_array array) {
+  array.allocation = nullptr;
+  array.owner = nullptr;
+  array.runtime = nullptr;
+  array.readonly = 0;
+  return make_view(array, Role::lent);
+}
+
+/// The queue takes any address from an object with the buffer protocol, and never reads it itself.
+nb::object bytes_at(const void* data, std::size_t bytes) {
+  return checked(PyMemoryView_FromMemory(static_cast<char*>(const_cast<void*>(data)),
+                                         static_cast<Py_ssize_t>(bytes), PyBUF_WRITE));
+}
+
+/// Integers keep every bit, and need none of a device's optional floating-point types.
+nb::object as_integers(vb_array array) {
+  if (array.dtype.itemsize <= 8 && array.dtype.kind != VB_COMPLEX) array.dtype.kind = VB_UINT;
+  return dpnp_framework().share(borrow(array));
+}
+
+class Sycl final : public core::NativeBackend {
+ public:
+  std::int32_t device_count() override { return sycl::device_count(); }
+  std::int32_t default_device() override { return sycl::default_device(); }
+  void wait(std::int32_t device) override { sycl::wait(device); }
+
+  core::Memory allocate(const core::Place& place, std::size_t bytes,
+                        const std::string& /*label*/) override {
+    const char* type = "MemoryUSMDevice";
+    if (place.space == VB_SYCL_SHARED_USM_SPACE) type = "MemoryUSMShared";
+    if (place.space == VB_SYCL_HOST_USM_SPACE) type = "MemoryUSMHost";
+    try {
+      nb::object memory =
+          memory_module().attr(type)(bytes, "alignment"_a = core::allocation_alignment,
+                                     "queue"_a = default_queue(place.device));
+      auto* data = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(memory.attr("_pointer")));
+      return {data, [held = memory.release()](void* /*data*/) { held.dec_ref(); }};
+    } catch (const nb::python_error& error) {
+      if (!error.matches(memory_module().attr("USMAllocationError"))) throw;
+      return {};
+    }
+  }
+
+  void copy_bytes(const core::Place& place, void* to, const void* from,
+                  std::size_t bytes) override {
+    default_queue(place.device).attr("memcpy")(bytes_at(to, bytes), bytes_at(from, bytes), bytes);
+  }
+
+  void copy_elements(const core::Place& /*place*/, const vb_array& destination,
+                     const vb_array& source) override {
+    as_integers(destination)[nb::ellipsis()] = as_integers(source);
+  }
+
+  bool has_kernels() override {
+    return !nb::module_::import_("importlib.util").attr("find_spec")("dpnp").is_none();
+  }
+
+  bool try_fill(const vb_array& destination, const void* element) override {
+    const int byte = core::memset_byte(destination, element);
+    if (byte == VB_ANY) return false;
+    const nb::object bytes = borrow(core::as_bytes(destination, core::byte_range(destination)));
+    memory_module().attr("as_usm_memory")(bytes).attr("memset")(byte);
+    return true;
+  }
+};
+
+}  // namespace
+
+core::NativeBackend& backend() { return only_instance<Sycl>(); }
+
+}  // namespace viewbridge::python::sycl

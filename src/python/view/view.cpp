@@ -1,0 +1,125 @@
+#include "python/view/view.hpp"
+
+#include <cstddef>
+
+#include "array/array.hpp"
+#include "array/errors.hpp"
+#include "array/space.hpp"
+#include "python/capsule.hpp"
+#include "python/view/exported_views.hpp"
+
+namespace viewbridge::python {
+namespace {
+
+bool counts_as_host_reader(const View& view) {
+  return view.role == Role::read_on_host && core::device_can_read(view.array.space);
+}
+
+void order_before_death(const View& view) {
+  const core::Place place = core::place_of(view.array);
+  if (view.role == Role::lent || !core::needs_order(place)) return;
+  if (view.role == Role::used_by_kokkos && core::host_can_read(place.space)) {
+    core::order_before_release(place, core::Side::host);
+  } else if (core::device_can_read(place.space)) {
+    core::order_before_release(place, core::Side::device);
+  }
+}
+
+}  // namespace
+
+PyTypeObject* view_type = nullptr;
+PyTypeObject* extension_view_type = nullptr;
+
+nb::object make_view(const vb_array& array, Role role, PyTypeObject* type) {
+  nb::object object =
+      checked(type == view_type ? reinterpret_cast<PyObject*>(PyObject_New(View, type))
+                                : type->tp_alloc(type, 0));
+  View& view = view_of(object);
+  view.array = array;
+  view.weak_references = nullptr;
+  view.role = Role::lent;
+  view.is_exported = false;
+  set_role(view, role);
+  hold_memory(view, array);
+  return object;
+}
+
+void destroy_view(PyObject* object) {
+  View& view = view_of(object);
+  if (view.is_exported) remove_exported(view.array);
+  if (view.weak_references != nullptr) PyObject_ClearWeakRefs(object);
+  order_before_death(view);
+  set_role(view, Role::lent);
+  drop_memory(view);
+  PyTypeObject* type = Py_TYPE(object);
+  type->tp_free(object);
+  Py_DECREF(type);
+}
+
+void set_role(View& view, Role role) {
+  if (counts_as_host_reader(view)) core::count_host_reader(-1);
+  view.role = role;
+  if (counts_as_host_reader(view)) core::count_host_reader(1);
+}
+
+void mark_exported(View& view) {
+  if (view.is_exported || is_borrowed(view.array)) return;
+  add_exported(view.array);
+  view.is_exported = true;
+}
+
+nb::object hand_over(nb::handle view, core::Side reader) {
+  const vb_array& array = array_of(view);
+  core::order_after_queued(core::place_of(array), reader);
+  // With a second object, the death of either one orders Kokkos, whichever of them Python keeps.
+  nb::object held =
+      core::device_can_read(array.space) ? make_view(array, role_for(reader)) : nb::borrow(view);
+  mark_exported(view_of(held));
+  return held;
+}
+
+void* readable_address(const vb_array& array) {
+  static std::max_align_t nothing;
+  return array.data != nullptr ? array.data : &nothing;
+}
+
+nb::object tuple_of(const std::int64_t* values, int count) {
+  nb::object tuple = checked(PyTuple_New(count));
+  for (int index = 0; index < count; ++index) {
+    PyTuple_SET_ITEM(tuple.ptr(), index, nb::int_(values[index]).release().ptr());
+  }
+  return tuple;
+}
+
+nb::object shape_of(const vb_array& array) { return tuple_of(array.extents, array.rank); }
+
+nb::object strides_of(const vb_array& array) {
+  return tuple_of(core::byte_strides(array).data(), array.rank);
+}
+
+nb::object label_of(const vb_array& array) {
+  if (array.allocation != nullptr) return checked(array.runtime->label(array.allocation));
+  if (const auto* owned = contents_of<OwnedMemory>(array.owner)) return owned->label;
+  if (array.owner != nullptr && is_view(array.owner)) return label_of(array_of(array.owner));
+  return nb::str("");
+}
+
+std::string mention(const vb_array& array) {
+  const std::string label = text_of(label_of(array));
+  return label.empty() ? "the array" : '"' + label + '"';
+}
+
+void refuse_space(const vb_array& array, const char* reader, const char* remedy) {
+  throw core::Refusal(mention(array) + " is in " + core::space_info(array.space).name + ", which " +
+                      reader + " cannot read. " + remedy + ".");
+}
+
+void require_host_readable(const vb_array& array, const char* remedy) {
+  if (core::host_can_read(array.space)) return;
+  const core::SpaceInfo& space = core::space_info(array.space);
+  throw core::Refusal(
+      mention(array) + " is in " + space.name + ", device memory that the host cannot read. Use " +
+      (space.vendor == core::Vendor::sycl ? "to_dpnp" : "to_cupy") + ", or " + remedy + ".");
+}
+
+}  // namespace viewbridge::python
