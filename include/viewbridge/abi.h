@@ -1,12 +1,11 @@
-/* The C ABI between the headers, which a host compiles against its own Kokkos, and the wheel.
+/* The C interface of libviewbridge. It is C99, and needs neither Python nor Kokkos.
  *
- * Structs begin with their size and only grow at the end, and enumerators keep their values, so
- * old headers work with a newer wheel. No exception crosses any of these function pointers.
+ * Headers and library match exactly, so any change to a struct here changes VB_ABI_VERSION. No
+ * exception crosses any of these functions: one that fails gives a status, and leaves an error.
  */
 #ifndef VIEWBRIDGE_ABI_H
 #define VIEWBRIDGE_ABI_H
 
-#include <Python.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -15,10 +14,11 @@
 extern "C" {
 #endif
 
-#define VB_ABI_VERSION 4
-#define VB_API_CAPSULE "viewbridge._core._C_API"
+#define VB_ABI_VERSION 5
 #define VB_MAX_RANK 8
 #define VB_ANY (-1)
+
+/* ---- Arrays ---- */
 
 enum vb_space {
   VB_HOST_SPACE = 0,
@@ -38,43 +38,155 @@ enum vb_layout { VB_LAYOUT_RIGHT = 0, VB_LAYOUT_LEFT = 1, VB_LAYOUT_STRIDE = 2 }
 /* The values are DLPack's type codes. */
 enum vb_kind { VB_INT = 0, VB_UINT = 1, VB_FLOAT = 2, VB_BFLOAT = 4, VB_COMPLEX = 5, VB_BOOL = 6 };
 
-/* Every status but VB_OK leaves a Python exception set. */
-enum vb_status { VB_OK = 0, VB_PYTHON_ERROR = 1, VB_CONVERSION_ERROR = 2 };
-
-/* What `vb_argument.value` points to. */
-enum vb_argument_kind {
-  VB_OBJECT_ARGUMENT = 0, /* a borrowed PyObject */
-  VB_ARRAY_ARGUMENT = 1,  /* a vb_array */
-  VB_OUT_ARGUMENT = 2,    /* a vb_array that a returned array may fill */
-  VB_NAMED_ARGUMENT = 3,  /* a vb_named; these come last in a call */
-  VB_LIST_ARGUMENT = 4,   /* a vb_group */
-  VB_DICT_ARGUMENT = 5    /* a vb_group of named arguments */
-};
-
 struct vb_dtype {
   uint16_t kind;
   uint16_t itemsize;
 };
 
+/* The start of anything that is reference counted. `count` changes only by atomic operations. */
+struct vb_keeper {
+  long count;
+  void (*destroy)(struct vb_keeper* keeper);
+  const char* label; /* of the memory that it keeps, or null */
+};
+
+struct _object; /* NOLINT(bugprone-reserved-identifier): Python's PyObject */
 struct vb_runtime;
-struct vb_call;
 
 /* A type-erased View. Entries of `extents` and `strides` past `rank` are not read. */
 struct vb_array {
-  uint32_t size;
   struct vb_dtype dtype;
   int32_t space;
-  int32_t device; /* VB_ANY from the headers: the core finds it */
+  int32_t device; /* VB_ANY from the headers: the library finds it */
   int32_t layout;
   int32_t rank;
   int32_t readonly;
   void* data;
   const struct vb_runtime* runtime; /* the Kokkos that works on the memory, or null */
-  void* allocation;                 /* counted by `runtime`, or null */
-  PyObject* owner;                  /* keeps the memory alive, or null */
+  /* Each of these is null, or keeps the memory alive. */
+  void* allocation; /* counted by `runtime` */
+  struct _object* owner;
+  struct vb_keeper* keeper;
   int64_t extents[VB_MAX_RANK];
   int64_t strides[VB_MAX_RANK]; /* in elements */
 };
+
+/* ---- Calls ---- */
+
+/* A bool or an integer is in `integer`, with the same bits if it is unsigned. */
+struct vb_scalar {
+  struct vb_dtype dtype;
+  int64_t integer;
+  double real;
+  double imaginary;
+};
+
+struct vb_text {
+  const char* data; /* UTF-8 */
+  size_t length;
+};
+
+/* What `vb_argument.value` points to. */
+enum vb_argument_kind {
+  VB_OBJECT_ARGUMENT = 0,   /* a borrowed PyObject */
+  VB_ARRAY_ARGUMENT = 1,    /* a vb_array */
+  VB_OUT_ARGUMENT = 2,      /* a vb_array that the model writes, or fills with a result */
+  VB_NAMED_ARGUMENT = 3,    /* a vb_named; these come last in a call */
+  VB_LIST_ARGUMENT = 4,     /* a vb_group */
+  VB_DICT_ARGUMENT = 5,     /* a vb_group of named arguments */
+  VB_SCALAR_ARGUMENT = 6,   /* a vb_scalar */
+  VB_TEXT_ARGUMENT = 7,     /* a vb_text */
+  VB_CALLBACK_ARGUMENT = 8, /* a vb_model */
+  VB_NONE_ARGUMENT = 9      /* nothing */
+};
+
+struct vb_argument {
+  int32_t kind;
+  void* value;
+};
+
+struct vb_named {
+  uint32_t size;   /* not read */
+  uint32_t length; /* of `name`, in bytes of UTF-8 */
+  const char* name;
+  struct vb_argument value;
+};
+
+struct vb_group {
+  uint32_t size; /* not read */
+  uint32_t count;
+  const struct vb_argument* items;
+};
+
+/* What a View type asks of an array. */
+struct vb_requirement {
+  struct vb_dtype dtype;
+  int32_t space;
+  int32_t layout;
+  int32_t min_rank;
+  int32_t max_rank;
+  int32_t writable;
+  uint32_t alignment;
+  const struct vb_runtime* runtime; /* null from C, where `space` may be VB_ANY */
+  int64_t extents[VB_MAX_RANK];     /* VB_ANY where the extent is dynamic */
+};
+
+/* The form in which a result or a routine's parameter is wanted. */
+struct vb_wanted {
+  int32_t kind;                             /* of argument; VB_NONE_ARGUMENT for whatever it is */
+  struct vb_dtype dtype;                    /* of a scalar */
+  const struct vb_requirement* requirement; /* for an array, or null for any */
+};
+
+struct vb_result {
+  struct vb_wanted wanted;
+  /* The model calls this once. `value` lasts only until it returns. */
+  int32_t (*take)(struct vb_result* result, const struct vb_argument* value);
+};
+
+struct vb_instance;
+
+struct vb_call {
+  uint32_t argument_count;
+  const struct vb_argument* arguments;
+  const char* name;                   /* for messages */
+  const struct vb_runtime* runtime;   /* null without Kokkos */
+  const struct vb_instance* instance; /* null: every instance */
+  struct vb_result* result;           /* null: what the model returns fills the out arguments */
+};
+
+/* A Python function, an exported network or a host's routine. Any thread may run it. */
+struct vb_model {
+  struct vb_keeper keeper;
+  const char* name;
+  int32_t (*run)(struct vb_model* model, const struct vb_call* call);
+  int32_t needs_host_arrays; /* whether it cannot read a GPU's memory */
+  int32_t records_itself;    /* because it knows more of its results than a call shows */
+  uint32_t parameter_count;
+  const char* const* parameter_names; /* or null */
+  const struct vb_wanted* wanted;     /* for each parameter, or null if it takes any arguments */
+  const struct vb_runtime* runtime;   /* on which it launches kernels, or null */
+};
+
+/* ---- Errors ---- */
+
+enum vb_status { VB_OK = 0, VB_PYTHON_ERROR = 1, VB_CONVERSION_ERROR = 2, VB_OTHER_ERROR = 3 };
+
+/* What a Python exception asks of the program. */
+enum vb_exit { VB_NO_EXIT = 0, VB_INTERRUPT = 1, VB_EXIT_WITH_CODE = 2, VB_EXIT_WITH_MESSAGE = 3 };
+
+struct vb_error {
+  int32_t status;
+  const char* text;
+  /* The parts of a Python exception. */
+  const char* type;
+  const char* message;
+  const char* traceback;
+  int32_t exit;
+  int64_t exit_code;
+};
+
+/* ---- Kokkos ---- */
 
 /* A copy between float and double, with the last axis fastest. */
 struct vb_cast {
@@ -87,14 +199,15 @@ struct vb_cast {
 
 /* One copy of Kokkos. Functions that return `const char*` give null, or the text of an error. */
 struct vb_runtime {
-  uint32_t size;
   int32_t default_space; /* the memory space of the default execution space */
   int32_t asynchronous;  /* whether any kernel can outlast its launch */
+  int32_t needs_count_lock; /* whether `retain` and `release` are not atomic */
   int32_t (*is_initialized)(void);
   int32_t (*device)(void);
   void (*retain)(void* allocation);
   void (*release)(void* allocation);
-  PyObject* (*label)(void* allocation);
+  void (*label)(void* allocation, void (*read)(void* context, const char* text, size_t length),
+ void* context);
   const char* (*fence)(void);
 
   const char* const* back_ends; /* execution spaces by name, the default first; ends with null */
@@ -109,132 +222,105 @@ struct vb_runtime {
   const char* (*deallocate)(int32_t space, void* data);
   const char* (*copy_bytes)(void* to, const void* from, size_t bytes);
   const char* (*queue_copy)(const struct vb_array* destination, const struct vb_array* source);
+  const char* (*queue_casts)(const struct vb_cast* casts, size_t count); /* independent ones */
+
+  /* The host execution space's threads that this thread may use now, and a way to run tasks there. */
+  int32_t (*host_threads)(void);
+  void (*run_tasks)(void* unused, int tasks, void (*task)(void* argument, int index), void* argument);
 
   /* Kokkos's own function, so tables with the same pointer here stand for the same Kokkos. */
   bool (*has_tool)(void);
   /* The first `count` slots of Kokkos Tools' table. */
   void (*get_callbacks)(void (**slots)(void), size_t count);
   void (*set_callbacks)(void (*const* slots)(void), size_t count);
-
-  void (*unused[2])(void);
-  /* Since version 4, and null without `gpu_spaces`. No cast writes what another uses. */
-  const char* (*queue_casts)(const struct vb_cast* casts, size_t count);
 };
 
 /* An execution space instance, valid during one call. */
 struct vb_instance {
-  uint32_t size;
   int32_t device;    /* VB_ANY for an instance that runs on the host */
+  int32_t threads;   /* of an instance that runs on the host */
   void* cuda_stream; /* null on other back ends */
   const void* handle;
   const char* (*fence)(const void* handle); /* null where kernels end before their launch does */
 };
 
-/* What a View type asks of an array. */
-struct vb_requirement {
-  uint32_t size;
-  struct vb_dtype dtype;
-  int32_t space;
-  int32_t layout;
-  int32_t min_rank;
-  int32_t max_rank;
-  int32_t writable;
-  uint32_t alignment;
-  const struct vb_runtime* runtime; /* null from C, where `space` may be VB_ANY */
-  const struct vb_call* call;       /* the call that returned the array, or null */
-  int64_t extents[VB_MAX_RANK];     /* VB_ANY where the extent is dynamic */
-};
+/* ---- The library ---- */
 
-/* Passed in arrays, so this struct alone never grows. */
-struct vb_argument {
-  int32_t kind;
-  void* value;
-};
-
-struct vb_named {
-  uint32_t size;
-  uint32_t length; /* of `name`, in bytes of UTF-8 */
-  const char* name;
-  struct vb_argument value;
-};
-
-struct vb_group {
-  uint32_t size;
-  uint32_t count;
-  const struct vb_argument* items;
-};
-
-struct vb_call {
-  uint32_t size;
-  uint32_t argument_count;
-  const struct vb_argument* arguments;
-  const char* name; /* for messages */
-  PyObject* callable;
-  const struct vb_runtime* runtime;   /* null from C */
-  const struct vb_instance* instance; /* null: every instance */
-  int32_t keeps_result;               /* since version 4: whether it stays a Python object */
-};
-
-/* How far one field is from its reference. */
-struct vb_difference {
-  uint32_t size;
+/* How far one field of a shadowed model has been from the routine's. */
+struct vb_field_error {
   const char* name;
   int64_t count;
-  int64_t outside; /* elements past the tolerance, or that differ at all where there is none */
   double max_error;
-  double squared_error; /* summed over the elements */
-  double squared_value; /* of the reference */
+  double rms_error;
+  double rms_value;
 };
 
-/* The core's table, found in the capsule VB_API_CAPSULE. The caller holds the GIL. */
-struct vb_api {
-  uint32_t size;
-  uint32_t version;
-  /* Remembers a Kokkos for the life of the process, and initializes it if Python has asked. */
-  int32_t (*attach)(const struct vb_runtime* runtime);
-  /* Makes a viewbridge.View, which takes its own references to the allocation and the owner. */
-  int32_t (*to_python)(struct vb_array* array, PyObject** view);
-  /* On success `array->owner` is a new reference, whose release waits for queued kernels. Where
-   * the memory is the runtime's own, `array->allocation` is set, and may be held in its place. */
-  int32_t (*from_python)(const char* context, PyObject* object,
-                         const struct vb_requirement* requirement, struct vb_array* array);
-  int32_t (*is_array)(PyObject* object);
-  /* With a null `result`, what the function returns fills the VB_OUT_ARGUMENT arrays. */
-  int32_t (*call)(const struct vb_call* call, PyObject** result);
-  int32_t (*wait)(const struct vb_runtime* runtime, const struct vb_instance* instance,
-                  PyObject* object);
-  /* Orders whatever can read `space` after the work that Kokkos has queued. */
-  int32_t (*publish)(const struct vb_runtime* runtime, int32_t space);
+struct vb_tally {
+  int64_t calls;
+  int64_t failures;
+  const char* last_failure;
+  size_t field_count;
+  const struct vb_field_error* fields;
+};
 
-  /* Since version 2. */
+/* A keeper that a function gives through a pointer is a new reference, or null. */
+struct vb_library {
+  /* This thread's latest, which lasts until its next. */
+  const struct vb_error* (*error)(void);
+  /* Makes a copy of `error` that one, and gives its status. */
+  int32_t (*fail)(const struct vb_error* error);
+
+  /* Remembers a Kokkos for the life of the process. */
+  int32_t (*attach)(const struct vb_runtime* runtime);
+  /* Runs `action` while no other thread changes the counts of a Kokkos that needs a lock. */
+  void (*with_counts_locked)(void (*action)(void*), void* context);
+
   /* Checks foreign memory and fills `array`, whose `runtime` and `readonly` the caller has set. */
   int32_t (*describe)(const char* context, const void* data, struct vb_dtype dtype, int32_t space,
                       int32_t rank, const int64_t* extents, const int64_t* strides,
                       struct vb_array* array);
-  /* Whether `callable` takes the arrays of a library that cannot read a GPU's memory. */
-  int32_t (*needs_host_arrays)(PyObject* callable);
+  /* Refuses an argument that is not as wanted. For a scalar, it fills `converted`. */
+  int32_t (*convert)(const struct vb_argument* argument, const struct vb_wanted* wanted,
+                     struct vb_scalar* converted);
 
-  /* Since version 3. Each pair goes around a routine that the host runs itself. `pending` is a new
-   * reference, the second `call` describes the same arguments anew, and `result` may be null. */
-  /* Leaves `pending` null for a call that is not recorded. `error` is null unless it failed. */
-  int32_t (*record_before)(const struct vb_call* call, PyObject** pending);
-  int32_t (*record_after)(PyObject* pending, const struct vb_call* call, PyObject* result,
-                          const char* error);
-  /* The first makes the call on copies, and the second reports each field that it could write. */
-  int32_t (*shadow_before)(const struct vb_call* call, int32_t wants_result, PyObject** pending);
-  int32_t (*shadow_after)(PyObject* pending, const struct vb_call* call, PyObject* result,
-                          void (*report)(void* context, const struct vb_difference* field),
-                          void* context);
-  /* These go around `call`. The first saves the writable arrays. The second restores them if the
-   * call `failed`, and otherwise refuses any NaN or infinity that it gave. */
-  int32_t (*guard_before)(const struct vb_call* call, PyObject** pending);
-  int32_t (*guard_after)(PyObject* pending, PyObject* result, int32_t failed);
+  /* `python` is the interpreter to start if one is needed, or null for the library's own. */
+  int32_t (*open)(const char* name, const char* python, struct vb_model** model);
+  int32_t (*run)(struct vb_model* model, const struct vb_call* call);
 
-  /* Since version 4. These go around a callback, which may use the arrays of the calls under way.
-   * `pending` is a new reference, or null if there is nothing to do afterwards. */
-  int32_t (*callback_before)(PyObject** pending);
-  int32_t (*callback_after)(PyObject* pending);
+  /* Each pair goes around a routine that the host runs itself. The second `call` describes the same
+   * arguments anew, `result` is the routine's, and `error` is null unless that failed. */
+  int32_t (*record_before)(const struct vb_call* call, const char* python,
+                           struct vb_keeper** pending);
+  int32_t (*record_after)(struct vb_keeper* pending, const struct vb_call* call,
+                          const struct vb_argument* result, const char* error);
+
+  /* A trial counts the calls and failures of a model. `consequence` is printed with the first. */
+  int32_t (*begin_trial)(struct vb_model* model, const char* consequence, struct vb_keeper** trial);
+  void (*read_trial)(struct vb_keeper* trial, void (*read)(void*, const struct vb_tally*),
+                     void* context);
+  /* The first runs the model on copies, and the second compares those with the routine's arrays. */
+  int32_t (*shadow_before)(struct vb_keeper* trial, const struct vb_call* call,
+                           struct vb_keeper** pending);
+  int32_t (*shadow_after)(struct vb_keeper* trial, struct vb_keeper* pending,
+                          const struct vb_call* call, const struct vb_argument* result);
+  /* Runs the model. If that fails, or gives NaN or infinity, the arrays are as they were. */
+  int32_t (*guard)(struct vb_keeper* trial, const struct vb_call* call, bool* has_succeeded);
 };
+
+/* The library's one C symbol. Null unless it has that VB_ABI_VERSION. */
+__attribute__((visibility("default"))) const struct vb_library* vb_library_table(uint32_t version);
+
+#define VB_REBUILD_MESSAGE                                                                      \
+  "viewbridge: this program was compiled against another version of viewbridge than the one it " \
+  "has loaded. Rebuild it."
+
+static inline void vb_retain(struct vb_keeper* keeper) {
+  if (keeper) __atomic_fetch_add(&keeper->count, 1, __ATOMIC_RELAXED);
+}
+
+static inline void vb_release(struct vb_keeper* keeper) {
+  if (keeper && __atomic_sub_fetch(&keeper->count, 1, __ATOMIC_ACQ_REL) == 0) keeper->destroy(keeper);
+}
 
 #ifdef __cplusplus
 }

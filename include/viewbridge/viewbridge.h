@@ -5,8 +5,7 @@
 #ifndef VIEWBRIDGE_VIEWBRIDGE_H
 #define VIEWBRIDGE_VIEWBRIDGE_H
 
-#include <viewbridge/abi.h>
-#include <viewbridge/python/c_entries.h>
+#include <viewbridge/python/table.h>
 #include <viewbridge/process/floating_point.h>
 
 #include <string.h>
@@ -36,27 +35,16 @@ static inline const struct vb_api* vb_detail_api(void) {
   static const struct vb_api* table = NULL;
   if (table != NULL) return table;
   const struct vb_api* found = vb_detail_import();
-  if (found != NULL && found->version < VB_ABI_VERSION) {
-    PyErr_Format(PyExc_ImportError,
-                 "viewbridge: this program was compiled for ABI version %d, but the Python package "
-                 "has version %u. Upgrade the package.",
-                 VB_ABI_VERSION, found->version);
+  if (found != NULL && found->version != VB_ABI_VERSION) {
+    PyErr_SetString(PyExc_ImportError, VB_REBUILD_MESSAGE);
     return NULL;
   }
   table = found;
   return table;
 }
 
-static inline const struct vb_detail_c_entries* vb_detail_entries(void) {
-  static const struct vb_detail_c_entries* table = NULL;
-  if (table == NULL && vb_detail_api() != NULL) {
-    table = (const struct vb_detail_c_entries*)PyCapsule_Import(vb_detail_c_capsule, 0);
-  }
-  return table;
-}
-
 /* Imports the package. Every other function implies this. */
-static inline int vb_import(void) { return vb_detail_entries() != NULL ? 0 : -1; }
+static inline int vb_import(void) { return vb_detail_api() != NULL ? 0 : -1; }
 
 /* Checks a description of memory, and fills `array` with it. Strides count elements, and null means
  * row-major. The array is writable and borrowed, until the caller sets `readonly` or `owner`. */
@@ -67,9 +55,12 @@ static inline int vb_describe(struct vb_array* array, void* data, struct vb_dtyp
   if (api == NULL) return -1;
   array->runtime = NULL;
   array->readonly = 0;
-  return api->describe("vb_describe", data, dtype, space, rank, extents, strides, array) == VB_OK
-             ? 0
-             : -1;
+  if (api->library->describe("vb_describe", data, dtype, space, rank, extents, strides, array) ==
+      VB_OK) {
+    return 0;
+  }
+  api->raise_error();
+  return -1;
 }
 
 /* A new reference to a viewbridge.View of the same memory. */
@@ -85,11 +76,10 @@ static inline PyObject* vb_to_python(const struct vb_array* array) {
  * three may be VB_ANY. The caller releases `array->owner` when it has done with the memory. */
 static inline int vb_from_python(struct vb_array* array, PyObject* object, struct vb_dtype dtype,
                                  int32_t space, int32_t layout, int32_t rank, bool writable) {
-  const struct vb_detail_c_entries* api = vb_detail_entries();
+  const struct vb_api* api = vb_detail_api();
   if (api == NULL) return -1;
   struct vb_requirement wanted;
   memset(&wanted, 0, sizeof wanted);
-  wanted.size = sizeof wanted;
   wanted.dtype = dtype;
   wanted.space = space;
   wanted.layout = layout != VB_ANY ? layout : VB_LAYOUT_STRIDE;
@@ -98,7 +88,7 @@ static inline int vb_from_python(struct vb_array* array, PyObject* object, struc
   wanted.writable = writable;
   wanted.alignment = dtype.kind == VB_COMPLEX ? dtype.itemsize / 2U : dtype.itemsize;
   for (int axis = 0; axis < VB_MAX_RANK; ++axis) wanted.extents[axis] = VB_ANY;
-  return api->from_python("vb_from_python", object, &wanted, array) == VB_OK ? 0 : -1;
+  return api->from_python_to_c("vb_from_python", object, &wanted, array) == VB_OK ? 0 : -1;
 }
 
 /* Calls a function as viewbridge::Function does, and gives a new reference in `result`. If that is
@@ -111,17 +101,10 @@ static inline int vb_invoke(const char* name, PyObject* callable,
     if (PyErr_Occurred() == NULL) PyErr_SetString(PyExc_TypeError, "vb_invoke: a null callable.");
     return -1;
   }
-  const struct vb_detail_c_entries* api = vb_detail_entries();
+  const struct vb_api* api = vb_detail_api();
   if (api == NULL) return -1;
-  const struct vb_call call = {sizeof(struct vb_call),
-                               count,
-                               arguments,
-                               name != NULL ? name : "vb_invoke",
-                               callable,
-                               NULL,
-                               NULL,
-                               result != NULL};
-  return api->call(&call, result) == VB_OK ? 0 : -1;
+  const struct vb_call call = {count, arguments, name != NULL ? name : "vb_invoke", NULL, NULL, NULL};
+  return api->call_from_c(callable, &call, result) == VB_OK ? 0 : -1;
 }
 
 /* NOLINTEND(modernize-use-nullptr) */

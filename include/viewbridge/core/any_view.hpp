@@ -9,9 +9,9 @@
 #include <string>
 #include <type_traits>
 #include <utility>
-#include <viewbridge/python/api.hpp>
-#include <viewbridge/python/export_view.hpp>
-#include <viewbridge/python/owner.hpp>
+#include <viewbridge/core/intent.hpp>
+#include <viewbridge/core/keeper.hpp>
+#include <viewbridge/core/library.hpp>
 
 namespace viewbridge {
 namespace detail {
@@ -47,26 +47,51 @@ struct Axes {
   std::int32_t count = 0;
 };
 
+template <class View, class = void>
+struct Describer;  // <viewbridge/kokkos.hpp> has those for Views
+
+/// Borrows what keeps the memory: `array` is valid while `view` is.
+template <class View>
+void describe(const View& view, vb_array& array) {
+  if constexpr (!is_describable<View>) {
+    static_assert(always_false<View>,
+                  "viewbridge: expected a View, a DynRankView, an OffsetView, an AnyView or "
+                  "in(view); of a DualView, take one side");
+  } else if constexpr (has_intent<View>) {
+    describe(view.view, array);
+    array.readonly = 1;
+  } else if constexpr (std::is_same_v<View, AnyView>) {
+    array = view.description();
+  } else if constexpr (is_offset_view<View>) {
+    describe(view.view(), array);
+  } else {
+    Describer<View>::describe(view, array);
+  }
+}
+
+template <class T, class = void>
+struct Parameter;
+
 }  // namespace detail
 
-/// The codes that `AnyView` takes.
+/// The code that `AnyView` takes for an element type.
 template <class Scalar>
 inline constexpr vb_dtype dtype_code = detail::dtype_of<std::remove_cv_t<Scalar>>();
-template <class Space>
-inline constexpr auto space_code =
-    static_cast<vb_space>(detail::space_of<typename Space::memory_space>());
 
 /// Goes wherever a View does. It shares the memory, and keeps the View or the owner alive.
 class AnyView {
  public:
   /// An empty vector of doubles.
-  AnyView() : AnyView(Kokkos::View<double*, Kokkos::HostSpace>()) {}
+  AnyView() {
+    array_.dtype = dtype_code<double>;
+    array_.strides[0] = array_.rank = 1;
+  }
 
   /// From a View, a DynRankView or an OffsetView, or `in` of one.
   template <class View, std::enable_if_t<detail::is_describable<View>, int> = 0>
   AnyView(const View& view) {
     detail::describe(view, array_);
-    keep_allocation();
+    retain();
   }
 
   /// Strides count elements, and none mean row-major. A pointer to const makes it read-only. The
@@ -79,20 +104,27 @@ class AnyView {
                             std::to_string(extents.count) + " extents, got " +
                             std::to_string(strides.count) + ". Give none for row-major.");
     }
-    const Gil gil;
-    array_.runtime = detail::runtime();
+    const vb_library& library = detail::library<T>();
+    array_.runtime = host_runtime(detail::Late<T>());
     array_.readonly = std::is_const_v<T> ? 1 : 0;
-    detail::check(
-        detail::api().describe("AnyView", data, dtype, space, extents.count, extents.values,
-                               strides.count != 0 ? strides.values : nullptr, &array_),
-        "AnyView");
+    detail::check(library.describe("AnyView", data, dtype, space, extents.count, extents.values,
+                                   strides.count != 0 ? strides.values : nullptr, &array_));
     if constexpr (detail::is_view<std::decay_t<Owner>>) {
-      array_.allocation = detail::record_of(owner);
-      keep_allocation();
+      array_.allocation = detail::Describer<std::decay_t<Owner>>::allocation_of(owner);
+      retain();
     } else if constexpr (!std::is_null_pointer_v<std::decay_t<Owner>>) {
-      owner_ = detail::hold(std::forward<Owner>(owner));
-      array_.owner = owner_.get();
+      array_.keeper = detail::keep(std::forward<Owner>(owner)).release();
     }
+  }
+
+  AnyView(const AnyView& other) : array_(other.array_) { retain(); }
+  AnyView& operator=(AnyView other) noexcept {
+    std::swap(array_, other.array_);
+    return *this;
+  }
+  ~AnyView() {
+    if (array_.allocation != nullptr) array_.runtime->release(array_.allocation);
+    vb_release(array_.keeper);
   }
 
   /// Valid while this is.
@@ -101,15 +133,16 @@ class AnyView {
   friend AnyView unpadded(AnyView view, std::int64_t extent);
 
  private:
-  void keep_allocation() {
-    if (auto* record = static_cast<detail::Record*>(array_.allocation)) {
-      tracker_ = detail::track(record);
-    }
+  friend struct detail::Parameter<AnyView>;
+
+  explicit AnyView(const vb_array& array) : array_(array) { retain(); }
+
+  void retain() const {
+    if (array_.allocation != nullptr) array_.runtime->retain(array_.allocation);
+    vb_retain(array_.keeper);
   }
 
   vb_array array_{};
-  detail::Tracker tracker_;
-  Object owner_;
 };
 
 /// The first `extent` scalars along the last axis. Nothing reads or writes the others.

@@ -1,4 +1,4 @@
-// One argument of a call, in the form that the ABI takes. It lives under the GIL.
+// One argument of a call, in the form that the ABI takes.
 #pragma once
 
 #include <viewbridge/abi.h>
@@ -7,14 +7,11 @@
 #include <cstdint>
 #include <iterator>
 #include <optional>
+#include <string_view>
 #include <type_traits>
 #include <vector>
-#include <viewbridge/detail/callback.hpp>
-#include <viewbridge/python/export_view.hpp>
+#include <viewbridge/core/any_view.hpp>
 #include <viewbridge/core/forms.hpp>
-#include <viewbridge/detail/new_reference.hpp>
-#include <viewbridge/python/parking.hpp>
-#include <viewbridge/python/python_error.hpp>
 #include <viewbridge/core/intent.hpp>
 #include <viewbridge/core/named.hpp>
 
@@ -22,12 +19,13 @@ namespace viewbridge::detail {
 
 /// What an argument may need to know about its call.
 struct CallSite {
-  PyObject* callable;
-  const vb_instance* instance;
+  const char* name;
+  bool needs_host_arrays;
   bool only_looks = false;  // so a DualView is not marked modified
+  const vb_instance* instance = nullptr;
 };
 
-enum class Form { object, array, dual_view, marked, named, group };
+enum class Form { value, array, dual_view, marked, named, group, routine };
 
 template <class T>
 constexpr Form form_of() {
@@ -40,33 +38,63 @@ constexpr Form form_of() {
   } else if constexpr (is_dual_view<T>) {
     return Form::dual_view;
   } else if constexpr (is_python_object<T>) {
-    return Form::object;
+    return Form::value;
+  } else if constexpr (is_dict<T> || is_list<T>()) {
+    return Form::group;
   } else {
-    return is_dict<T> || is_list<T>() ? Form::group : Form::object;
+    return is_routine<T> ? Form::routine : Form::value;
   }
 }
 
+template <class T>
+vb_scalar scalar_of(const T& value) {
+  vb_scalar scalar{dtype_of<T>(), 0, 0, 0};
+  if constexpr (std::is_integral_v<T>) {
+    scalar.integer = static_cast<std::int64_t>(value);  // NOLINT(bugprone-signed-char-misuse)
+  } else if constexpr (kind_of<T>() == VB_COMPLEX) {
+    scalar.real = value.real();
+    scalar.imaginary = value.imag();
+  } else {
+    scalar.real = static_cast<double>(value);
+  }
+  return scalar;
+}
+
+/// A number, a string, a Python object or nothing. Other headers have the forms for a DualView
+/// and for a routine.
 template <class T, Intent Given = Intent::any, Form = form_of<T>()>
 class Argument {
  public:
   Argument(const T& value, const CallSite& /*site*/) {
-    if constexpr (is_callback<T>) {
-      object_ = Callback<std::decay_t<T>>::create(value);
+    if constexpr (kind_of<T>() != VB_ANY) {
+      scalar_ = scalar_of(value);
+      argument_ = {VB_SCALAR_ARGUMENT, &scalar_};
+    } else if constexpr (is_python_object<T>) {
+      if (pointer_of(value) != nullptr) argument_ = {VB_OBJECT_ARGUMENT, pointer_of(value)};
+    } else if constexpr (is_text<T> && !std::is_null_pointer_v<T>) {
+      if constexpr (std::is_pointer_v<T>) {
+        if (value == nullptr) return;
+      }
+      const std::string_view text = value;
+      text_ = {text.data(), text.size()};
+      argument_ = {VB_TEXT_ARGUMENT, &text_};
     } else {
-      object_ = new_reference(value);
+      static_assert(
+          std::is_null_pointer_v<T>,
+          "viewbridge: an argument must be a View, a number, a string, a Python object, a "
+          "callable with one signature, or a list or dict; for an array of numbers, use a View");
     }
-    if (object_ == nullptr) throw_python_error("viewbridge::Function");
-  }
-  ~Argument() {
-    if (!python_is_finalizing()) Py_DECREF(object_);  // or else this thread has lost the GIL
   }
   Argument(const Argument&) = delete;
   Argument& operator=(const Argument&) = delete;
+  ~Argument() = default;
 
-  vb_argument get() { return {VB_OBJECT_ARGUMENT, object_}; }
+  vb_argument get() { return argument_; }
 
  private:
-  PyObject* object_;
+  vb_scalar scalar_{};
+  vb_text text_{};
+  vb_argument argument_{VB_NONE_ARGUMENT, nullptr};
 };
 
 template <Intent Given>
@@ -94,71 +122,6 @@ class Argument<T, Given, Form::marked> : public Argument<MarkedValue<T>, T::inte
  public:
   Argument(const T& marked, const CallSite& site)
       : Argument<MarkedValue<T>, T::intent>(marked.view, site) {}
-};
-
-/// Syncs the side that the function works on, and marks it modified.
-template <class T, Intent Given>
-class Argument<T, Given, Form::dual_view> {
- public:
-  // Every copy of a DualView shares its flags, so a const one can be synced as any copy could.
-  Argument(const T& dual, const CallSite& site)
-      : dual_(const_cast<T&>(dual)), on_host_(works_on_host(site)), marks_(!site.only_looks) {
-    if constexpr (is_const) {
-      if (on_host_ ? dual.need_sync_host() : dual.need_sync_device()) {
-        throw ConversionError(
-            "viewbridge: a DualView of const elements cannot be synced. Sync it before the call, "
-            "or pass the writable one with viewbridge::in.");
-      }
-    } else if (on_host_) {
-      if (dual.need_sync_host()) sync_whole(dual.view_host(), dual.view_device());
-      dual_.sync_host();
-    } else {
-      if (dual.need_sync_device()) sync_whole(dual.view_device(), dual.view_host());
-      dual_.sync_device();
-    }
-    mark();  // for a callback that syncs the other side
-    if (on_host_) {
-      describe(dual.view_host(), array_);
-    } else {
-      describe(dual.view_device(), array_);
-    }
-  }
-
-  /// Also after an error, since the function may have written before it raised.
-  ~Argument() { mark(); }
-  Argument(const Argument&) = delete;
-  Argument& operator=(const Argument&) = delete;
-
-  vb_argument get() { return array_argument<Given>(array_); }
-
- private:
-  static constexpr bool is_const = std::is_const_v<typename T::t_dev::value_type>;
-
-  /// Kokkos would copy a subview alone, and then take the rest of its DualView for synced.
-  template <class To, class From>
-  void sync_whole(const To& to, const From& from) {
-    if (copy_around_subview(to, from)) dual_.clear_sync_state();
-  }
-
-  /// Kokkos aborts if both sides are marked, and a callback may have marked the other.
-  void mark() {
-    if constexpr (Given != Intent::in && !is_const) {
-      if (!marks_ || (on_host_ ? dual_.need_sync_host() : dual_.need_sync_device())) return;
-      on_host_ ? dual_.modify_host() : dual_.modify_device();
-    }
-  }
-
-  static bool works_on_host(const CallSite& site) {
-    constexpr bool has_two_spaces =
-        !std::is_same_v<typename T::t_dev::memory_space, typename T::t_host::memory_space>;
-    return has_two_spaces && ((site.instance != nullptr && site.instance->device == VB_ANY) ||
-                              api().needs_host_arrays(site.callable) != 0);
-  }
-
-  T& dual_;
-  bool on_host_;
-  bool marks_;
-  vb_array array_;
 };
 
 template <class T, Intent Given>

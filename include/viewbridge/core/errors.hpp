@@ -1,5 +1,8 @@
 #pragma once
 
+#include <viewbridge/abi.h>
+
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -30,10 +33,26 @@ class PythonError : public std::runtime_error {
   std::string traceback_;
 };
 
-/// A value that cannot cross between C++ and Python as it is.
+/// An argument, a result or a model that cannot be used as it is.
 class ConversionError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
+namespace detail {
+
+/// `sys.exit` and Ctrl-C, which stay what they are when they cross C++ back into Python.
+class ExitRequest final : public PythonError {
+ public:
+  ExitRequest(const PythonError& error, vb_exit kind, std::int64_t exit_code)
+      : PythonError(error), exit(kind), code(exit_code) {}
+
+  vb_exit exit;
+  std::int64_t code;
+};
+
+/// The headers for pybind11 and nanobind set this, which teaches those to translate one.
+VIEWBRIDGE_LOCAL inline void (*before_exit_request)() = nullptr;
+
+}  // namespace detail
 }  // namespace viewbridge

@@ -6,10 +6,11 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
-#include <viewbridge/kokkos/view_traits.hpp>
+#include <viewbridge/core/elements.hpp>
 
 namespace viewbridge {
 class AnyView;
+class Object;
 }  // namespace viewbridge
 
 namespace viewbridge::detail {
@@ -19,6 +20,14 @@ inline constexpr bool has = false;
 template <template <class> class Expression, class T>
 inline constexpr bool has<Expression, T, std::void_t<Expression<T>>> = true;
 
+/// <viewbridge/kokkos.hpp> specializes these two.
+template <class T>
+inline constexpr bool is_view = false;
+template <class T, class = void>
+inline constexpr bool is_instance = false;
+
+template <class T>
+using Handle = std::enable_if_t<std::is_same_v<decltype(std::declval<const T&>().ptr()), _object*>>;
 template <class T>
 using Offsets = decltype((std::declval<const T&>().begins(), std::declval<const T&>().view()));
 template <class T>
@@ -39,6 +48,21 @@ inline constexpr bool is_dict = has<KeyText, T>;
 template <class T>
 inline constexpr bool is_text = std::is_convertible_v<const T&, std::string_view>;
 
+/// Its own handle, a PyObject*, or one of pybind11's or nanobind's.
+template <class T>
+inline constexpr bool is_python_object = is_one_of<T, _object*, Object> || has<Handle, T>;
+
+template <class T>
+_object* pointer_of(const T& object) {
+  if constexpr (std::is_same_v<T, Object>) {
+    return object.get();
+  } else if constexpr (has<Handle, T>) {
+    return object.ptr();
+  } else {
+    return object;
+  }
+}
+
 /// A range of numbers is left out, since a list of them would be a silent copy. So is one of
 /// its own type, such as a path.
 template <class T>
@@ -54,6 +78,12 @@ constexpr bool is_list() {
 template <class T>
 inline constexpr bool is_single_array =
     is_view<T> || is_offset_view<T> || std::is_same_v<T, AnyView>;
+
+/// A function, or an object with one call operator.
+template <class T>
+inline constexpr bool is_routine =
+    std::is_function_v<std::remove_pointer_t<T>> ||
+    (has<CallOperator, T> && !is_python_object<T> && !is_single_array<T>);
 
 template <class T>
 constexpr bool holds_arrays() {

@@ -4,11 +4,13 @@
 #include <type_traits>
 #include <utility>
 #include <viewbridge/core/forms.hpp>
-#include <viewbridge/core/held_view.hpp>
-#include <viewbridge/kokkos/view_traits.hpp>
 
 namespace viewbridge {
 namespace detail {
+
+/// <viewbridge/kokkos.hpp> defines it.
+template <class View>
+struct HeldView;
 
 /// An `out_entry` is in a list or dict, where one that is read-only stays an input.
 enum class Intent { any, in, out, out_entry };
@@ -25,7 +27,7 @@ struct Out : HeldView<View> {
   static constexpr Intent intent = Intent::out;
 };
 
-/// The same for all else, which can be dear to copy. `Held` is a reference, or a temporary that was
+/// The same for all else, which can be costly to copy. `Held` is a reference, or a temporary that was
 /// moved in.
 template <class Held, Intent Given>
 struct Marked {
@@ -39,6 +41,19 @@ template <class T>
 using IntentOf = std::enable_if_t<std::is_same_v<decltype(T::intent), const Intent>>;
 template <class T>
 inline constexpr bool has_intent = has<IntentOf, T>;
+
+template <class T>
+constexpr bool can_describe() {
+  if constexpr (has_intent<T>) {
+    return T::intent == Intent::in && is_single_array<std::decay_t<decltype(T::view)>>;
+  } else {
+    return is_single_array<T>;
+  }
+}
+
+/// Whether it is one array, or `in` of one.
+template <class T>
+inline constexpr bool is_describable = can_describe<T>();
 
 template <class T>
 using UnlessView = std::enable_if_t<!is_view<std::decay_t<T>>, int>;

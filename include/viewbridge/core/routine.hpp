@@ -1,25 +1,25 @@
-// Runs a C++ routine on the arguments of a `Function` call, and shows those arguments to the core.
+// Runs a C++ routine on the arguments of a call, with their own types.
 #pragma once
 
 #include <viewbridge/abi.h>
 
-#include <string>
 #include <type_traits>
-#include <viewbridge/python/function.hpp>
+#include <viewbridge/core/model.hpp>
 
 namespace viewbridge {
+class Function;
 template <class Routine>
 class Recorded;
 }  // namespace viewbridge
 
 namespace viewbridge::detail {
 
+/// Whether it takes `in`, `out` and `named` itself.
 template <class T>
-inline constexpr bool is_recorded = false;
+inline constexpr bool takes_marks = is_one_of<T, Model, Function>;
 template <class Routine>
-inline constexpr bool is_recorded<Recorded<Routine>> = true;
+inline constexpr bool takes_marks<Recorded<Routine>> = true;
 
-/// Without `in`, `out` and `named`.
 template <class T>
 auto& unwrapped(T& argument) {
   if constexpr (has_intent<std::remove_const_t<T>>) {
@@ -33,59 +33,21 @@ auto& unwrapped(T& argument) {
 
 template <class Routine, class... Arguments>
 auto run_routine(Routine& routine, Arguments&... arguments) {
-  if constexpr (is_recorded<std::remove_const_t<Routine>>) {
+  if constexpr (takes_marks<std::remove_const_t<Routine>>) {
     return routine(arguments...);
   } else {
     return routine(unwrapped(arguments)...);
   }
 }
 
-/// Empty for a type that Python has no form of. The caller holds the GIL.
-template <class Result>
-Object result_object([[maybe_unused]] const Result& result) {
-  if constexpr (is_describable<Result>) {
-    return export_view(result, nullptr);
-  } else if constexpr (kind_of<Result>() != VB_ANY || is_text<Result>) {
-    return checked(new_reference(result), "viewbridge");
+/// Runs `action` on the ABI's form of a routine's result, which is nothing for a type that has none.
+template <class Result, class Action>
+void with_result([[maybe_unused]] const Result& result, const Action& action) {
+  if constexpr (is_describable<Result> || kind_of<Result>() != VB_ANY || is_text<Result>) {
+    action(Argument<Result>(result, CallSite{"", false}).get());
   } else {
-    return {};
+    action(vb_argument{VB_NONE_ARGUMENT, nullptr});
   }
 }
-
-/// Makes the `vb_call` for some arguments.
-class Description {
- public:
-  Description(const std::string& name, PyObject* callable, bool only_looks)
-      : name_(name.c_str()), site_{callable, nullptr, only_looks} {}
-
-  /// Runs `action` on it, under the GIL.
-  template <class Action, class... Arguments>
-  void with_call(const Action& action, const Arguments&... arguments) const {
-    const Gil gil;
-    api();
-    erase(action, Argument<Arguments>(arguments, site_).get()...);
-  }
-
-  template <class Action, class ExecutionSpace, class... Arguments,
-            std::enable_if_t<Kokkos::is_execution_space<ExecutionSpace>::value, int> = 0>
-  void with_call(const Action& action, const ExecutionSpace& execution_space,
-                 const Arguments&... arguments) const {
-    const vb_instance instance = describe_instance(execution_space);
-    Description on_instance = *this;
-    on_instance.site_.instance = &instance;
-    on_instance.with_call(action, arguments...);
-  }
-
- private:
-  template <class Action, class... Erased>
-  void erase(const Action& action, Erased... erased) const {
-    const vb_argument arguments[] = {erased..., vb_argument{}};  // an array cannot be empty
-    action(vb_call{sizeof(vb_call), sizeof...(erased), arguments, name_, site_.callable, runtime(),
-                   site_.instance, 0});
-  }
-
-  const char* name_;
-  CallSite site_;
-};
 
 }  // namespace viewbridge::detail

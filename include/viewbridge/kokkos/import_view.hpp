@@ -1,4 +1,4 @@
-// From a Python array to a reference-counted View.
+// From the description of an array to a reference-counted View.
 #pragma once
 
 #include <viewbridge/abi.h>
@@ -8,7 +8,7 @@
 #include <string>
 #include <type_traits>
 #include <utility>
-#include <viewbridge/python/api.hpp>
+#include <viewbridge/core/parameter.hpp>
 #include <viewbridge/kokkos/kokkos_internals.hpp>
 #include <viewbridge/kokkos/packs.hpp>
 #include <viewbridge/kokkos/runtime.hpp>
@@ -42,17 +42,15 @@ constexpr bool can_import_packs() {
 }
 
 template <class View>
-vb_requirement requirement_of(const vb_call* call) {
+VIEWBRIDGE_LOCAL vb_requirement requirement_of() {
   using Traits = typename View::memory_traits;
 #if KOKKOS_VERSION < 40000 && defined(KOKKOS_ENABLE_CUDA)
   static_assert(!Traits::is_random_access,
                 "viewbridge: Kokkos 3 cannot make a RandomAccess View of foreign memory");
 #endif
   vb_requirement requirement{};
-  requirement.size = sizeof(vb_requirement);
   requirement.dtype = Codes<View>::dtype();
   requirement.space = Codes<View>::space;
-  requirement.call = call;
   requirement.layout = Codes<View>::layout;
   requirement.writable = !Codes<View>::is_const;
   requirement.alignment =
@@ -77,12 +75,14 @@ vb_requirement requirement_of(const vb_call* call) {
   return requirement;
 }
 
-inline Tracker track_memory(const vb_array& array, Object owner) {
-  // A record of Kokkos's own is not shared, since it could not outlive finalize as ours can.
-  auto* record = static_cast<Record*>(array.allocation);
-  if (record != nullptr && PythonRecord::is_one(*record)) return track(record);
-  std::string label = text_of(Object::steal(PyObject_GetAttrString(owner.get(), "label")));
-  return PythonRecord::create(std::move(owner), std::move(label));
+inline Tracker track_memory(const vb_array& array) {
+  auto* record = array.runtime == runtime() ? static_cast<Record*>(array.allocation) : nullptr;
+  // Python's arrays have a keeper too, since a record of Kokkos's own could not outlive finalize.
+  if (array.keeper != nullptr && (record == nullptr || !ForeignRecord::is_one(*record))) {
+    const char* const label = array.keeper->label;
+    return ForeignRecord::create(Kept::share(array.keeper), label != nullptr ? label : "");
+  }
+  return record != nullptr ? track(record) : Tracker();
 }
 
 template <class View>
@@ -106,22 +106,56 @@ View build_dyn_rank_view(const vb_array& array, const Tracker& tracker) {
   return View(build_view<Counted<View, DataType>>(array, tracker));
 }
 
-/// The caller holds the GIL. `kept`, if given, shares the reference count.
+/// `array` meets the requirement of `View`.
 template <class View>
-View import_view(const char* context, PyObject* object, const vb_call* call,
-                 Tracker* kept = nullptr) {
-  const vb_requirement requirement = requirement_of<View>(call);
-  vb_array array{};
-  array.size = sizeof(vb_array);
-  check(api().from_python(context, object, &requirement, &array), context);
-  const Tracker tracker = track_memory(array, Object::steal(array.owner));
-  if (kept != nullptr) *kept = tracker;
+View view_of(const vb_array& array, const Tracker& tracker) {
   if constexpr (is_dyn_rank_view<View>) {
     return build_dyn_rank_view<View>(array, tracker);
+  } else if constexpr (is_pack<typename Codes<View>::Element>) {
+    vb_array packs = array;
+    repack<typename Codes<View>::Element>(static_cast<int>(View::rank), packs);
+    return build_view<Counted<View>>(packs, tracker);
   } else {
-    repack<typename Codes<View>::Element>(context, static_cast<int>(View::rank), array);
     return build_view<Counted<View>>(array, tracker);
   }
 }
+
+template <class View>
+struct Parameter<View, std::enable_if_t<is_view<View>>> {
+  VIEWBRIDGE_LOCAL static vb_wanted wanted() {
+    static const vb_requirement requirement = requirement_of<View>();
+    return {VB_ARRAY_ARGUMENT, {}, &requirement};
+  }
+
+  static View from(const vb_argument& argument) {
+    const auto* array = static_cast<const vb_array*>(argument.value);
+    if (!is_array(argument) || !surely_fits(*array)) convert(argument, wanted());
+    return view_of<View>(*array, track_memory(*array));
+  }
+
+ private:
+  /// The usual case, which needs no call of the library.
+  static bool surely_fits([[maybe_unused]] const vb_array& array) {
+    using Element = typename Codes<View>::Element;
+    if constexpr (is_dyn_rank_view<View> || is_pack<Element>) {
+      return false;
+    } else {
+      constexpr int rank = static_cast<int>(View::rank);
+      constexpr vb_dtype dtype = Codes<View>::dtype();
+      bool fits = rank == static_cast<int>(View::rank_dynamic) && !View::memory_traits::is_aligned &&
+                  array.dtype.kind == dtype.kind && array.dtype.itemsize == dtype.itemsize &&
+                  array.rank == rank && array.space == Codes<View>::space &&
+                  (Codes<View>::is_const || array.readonly == 0) &&
+                  reinterpret_cast<std::uintptr_t>(array.data) % alignof(Element) == 0;
+      std::int64_t dense = 1;
+      for (int step = 0; step < rank && fits; ++step) {
+        const int axis = Codes<View>::layout == VB_LAYOUT_LEFT ? step : rank - 1 - step;
+        fits = array.strides[axis] == dense;
+        dense *= array.extents[axis];
+      }
+      return fits;
+    }
+  }
+};
 
 }  // namespace viewbridge::detail

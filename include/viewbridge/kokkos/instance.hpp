@@ -6,6 +6,8 @@
 #include <Kokkos_Core.hpp>
 #include <type_traits>
 #include <viewbridge/core/error_text.hpp>
+#include <viewbridge/core/forms.hpp>
+#include <viewbridge/core/library.hpp>
 
 namespace viewbridge::detail {
 
@@ -62,8 +64,14 @@ const char* fence_instance(const void* space) {
 }
 
 template <class ExecutionSpace>
-vb_instance describe_instance(const ExecutionSpace& space) {
-  return {sizeof(vb_instance), device_of(space), cuda_stream_of(space), &space,
+inline constexpr bool
+    is_instance<ExecutionSpace, std::enable_if_t<Kokkos::is_execution_space<ExecutionSpace>::value>> = true;
+
+template <class ExecutionSpace>
+vb_instance describe_instance(Host /*host*/, const ExecutionSpace& space) {
+  int threads = 0;
+  if constexpr (runs_on_host<ExecutionSpace>) threads = space.concurrency();
+  return {device_of(space), threads, cuda_stream_of(space), &space,
           is_synchronous<ExecutionSpace>() ? nullptr : &fence_instance<ExecutionSpace>};
 }
 

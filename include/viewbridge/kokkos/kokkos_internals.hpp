@@ -11,12 +11,19 @@
 #include <viewbridge/process/attributes.hpp>
 #include <viewbridge/kokkos/kokkos_end.hpp>
 #include <viewbridge/kokkos/view_traits.hpp>
-#include <viewbridge/python/object.hpp>
+#include <viewbridge/core/keeper.hpp>
 
 namespace viewbridge::detail {
 
 using Record = Kokkos::Impl::SharedAllocationRecord<void, void>;
 using Tracker = Kokkos::Impl::SharedAllocationTracker;
+
+/// A Kokkos with only the Serial back end may count references without atomics.
+#if defined(KOKKOS_ENABLE_SERIAL_ATOMICS) || defined(KOKKOS_ENABLE_ATOMICS_BYPASS)
+inline constexpr bool needs_count_lock = true;
+#else
+inline constexpr bool needs_count_lock = false;
+#endif
 
 inline constexpr std::size_t aligned_trait_bytes = Kokkos::Impl::MEMORY_ALIGNMENT;
 
@@ -73,11 +80,11 @@ inline std::string label_of_record(void* record) {
   return static_cast<Record*>(record)->get_label();
 }
 
-/// A Kokkos allocation whose memory a Python object owns.
-class VIEWBRIDGE_LOCAL PythonRecord final : public Record {
+/// A Kokkos allocation whose memory something else owns, such as a Python array.
+class VIEWBRIDGE_LOCAL ForeignRecord final : public Record {
  public:
-  static Tracker create(Object owner, std::string label) {
-    return track(new PythonRecord(std::move(owner), std::move(label)));
+  static Tracker create(Kept owner, std::string label) {
+    return track(new ForeignRecord(std::move(owner), std::move(label)));
   }
 
   static bool is_one(const Record& record) { return record.head() == &shared().header; }
@@ -107,7 +114,7 @@ class VIEWBRIDGE_LOCAL PythonRecord final : public Record {
     }
 
     std::mutex mutex;
-    PythonRecord* newest = nullptr;
+    ForeignRecord* newest = nullptr;
     Phase phase = Phase::unwatched;
     Root root;                                      // Kokkos's debug builds keep a list here
     Kokkos::Impl::SharedAllocationHeader header{};  // never read, but it may not be null
@@ -118,7 +125,7 @@ class VIEWBRIDGE_LOCAL PythonRecord final : public Record {
     return *state;
   }
 
-  PythonRecord(Object owner, std::string label)
+  ForeignRecord(Kept owner, std::string label)
       : Record(
 #ifdef KOKKOS_ENABLE_DEBUG
             &shared().root,
@@ -139,13 +146,13 @@ class VIEWBRIDGE_LOCAL PythonRecord final : public Record {
   }
 
   static void destroy(Record* record) {
-    auto* self = static_cast<PythonRecord*>(record);
+    auto* self = static_cast<ForeignRecord*>(record);
     {
       const std::lock_guard<std::mutex> lock(shared().mutex);
       (self->newer_ != nullptr ? self->newer_->older_ : shared().newest) = self->older_;
       if (self->older_ != nullptr) self->older_->newer_ = self->newer_;
     }
-    delete self;  // takes the GIL, so it must not hold the mutex
+    delete self;  // may take the GIL, so it must not hold the mutex
   }
 
   /// Kokkos aborts when a count reaches zero after finalize, so make sure that none does.
@@ -158,10 +165,10 @@ class VIEWBRIDGE_LOCAL PythonRecord final : public Record {
     }
   }
 
-  Object owner_;
+  Kept owner_;
   std::string label_;
-  PythonRecord* older_ = nullptr;
-  PythonRecord* newer_ = nullptr;
+  ForeignRecord* older_ = nullptr;
+  ForeignRecord* newer_ = nullptr;
 };
 
 /// `plain`, which was built from a pointer, with a reference count.

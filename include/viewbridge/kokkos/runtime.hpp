@@ -9,6 +9,7 @@
 #include <viewbridge/kokkos/back_ends.hpp>
 #include <viewbridge/kokkos/device_memory.hpp>
 #include <viewbridge/core/error_text.hpp>
+#include <viewbridge/kokkos/host_threads.hpp>
 #include <viewbridge/kokkos/instance.hpp>
 #include <viewbridge/kokkos/kokkos_end.hpp>
 #include <viewbridge/kokkos/kokkos_internals.hpp>
@@ -34,7 +35,7 @@ struct VIEWBRIDGE_LOCAL Runtime {
   static const char* initialize(int32_t argc, char** argv) {
     return error_text_of([&] {
       Kokkos::initialize(argc, argv);
-      PythonRecord::watch_kokkos();
+      ForeignRecord::watch_kokkos();
     });
   }
 
@@ -47,11 +48,11 @@ struct VIEWBRIDGE_LOCAL Runtime {
     return chosen;
   }
 
-  static PyObject* label(void* record) {
-    std::string text;
-    error_text_of([&] { text = label_of_record(record); });
-    return PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()),
-                                "backslashreplace");
+  static void label(void* record, void (*read)(void*, const char*, std::size_t), void* context) {
+    error_text_of([&] {
+      const std::string text = label_of_record(record);
+      read(context, text.data(), text.size());
+    });
   }
 
   static const char* fence() {
@@ -60,9 +61,11 @@ struct VIEWBRIDGE_LOCAL Runtime {
 
   static constexpr vb_runtime make_table() {
     vb_runtime table{};
-    table.size = sizeof(vb_runtime);
     table.default_space = space_of<typename ExecutionSpace::memory_space>();
     table.asynchronous = is_synchronous<ExecutionSpace>() ? 0 : 1;
+    table.needs_count_lock = needs_count_lock ? 1 : 0;
+    table.host_threads = &count_host_threads;
+    table.run_tasks = &run_host_tasks;
     table.is_initialized = &is_initialized;
     table.device = &device;
     table.retain = &retain_record;

@@ -4,16 +4,11 @@
 #include <viewbridge/abi.h>
 
 #include <Kokkos_Core.hpp>
-#include <complex>
+#include <cstddef>
 #include <string_view>
 #include <type_traits>
-#include <viewbridge/pack_traits.hpp>
-
-// GCC before 13 defines the first macro on Arm, where its C++ has no such type.
-#if defined(__FLT16_MANT_DIG__) && !defined(__NVCC__) && \
-    (defined(__clang__) || __GNUC__ >= 13 || defined(__x86_64__))
-#define VIEWBRIDGE_HAS_FLOAT16
-#endif
+#include <viewbridge/core/elements.hpp>
+#include <viewbridge/core/forms.hpp>
 
 namespace Kokkos {
 // Declared here so that only its users pay for its header.
@@ -21,27 +16,20 @@ template <typename DataType, class... Properties>
 class DynRankView;
 }  // namespace Kokkos
 
-namespace viewbridge::detail {
+template <class T, std::size_t Width>
+struct viewbridge::PackTraits<Kokkos::Array<T, Width>> : PackTraits<std::array<T, Width>> {};
 
-template <class T>
-inline constexpr bool always_false = false;
+namespace viewbridge::detail {
 
 template <class T>
 inline constexpr bool is_dyn_rank_view = false;
 template <class DataType, class... Properties>
 inline constexpr bool is_dyn_rank_view<Kokkos::DynRankView<DataType, Properties...>> = true;
 
-template <class T>
-inline constexpr bool is_view = is_dyn_rank_view<T>;
+template <class DataType, class... Properties>
+inline constexpr bool is_view<Kokkos::DynRankView<DataType, Properties...>> = true;
 template <class DataType, class... Properties>
 inline constexpr bool is_view<Kokkos::View<DataType, Properties...>> = true;
-
-template <class T, class... Choices>
-inline constexpr bool is_one_of = (std::is_same_v<T, Choices> || ...);
-
-template <class T>
-inline constexpr bool is_complex = is_one_of<T, Kokkos::complex<float>, Kokkos::complex<double>,
-                                             std::complex<float>, std::complex<double>>;
 
 /// Whether `T` is the Kokkos half type `Half`, or the vendor's type inside it.
 template <class T, class Half, class = void>
@@ -50,20 +38,19 @@ template <class T, class Half>
 inline constexpr bool is_or_backs<T, Half, std::void_t<typename Half::impl_type>> =
     is_one_of<T, Half, typename Half::impl_type>;
 
-/// The `vb_kind` of `T`, or VB_ANY. Without a GPU back end, Kokkos's half types are 4-byte floats.
+/// Without a GPU back end, Kokkos's half types are 4-byte floats.
 template <class T>
-constexpr int kind_of() {
-  if (std::is_same_v<T, bool>) return VB_BOOL;
-  if (std::is_integral_v<T> && sizeof(T) <= 8) return std::is_signed_v<T> ? VB_INT : VB_UINT;
-  if (is_one_of<T, float, double> || is_or_backs<T, Kokkos::Experimental::half_t>) return VB_FLOAT;
+constexpr int kokkos_kind_of() {
+  if (is_or_backs<T, Kokkos::Experimental::half_t>) return VB_FLOAT;
 #if KOKKOS_VERSION >= 30600
   if (is_or_backs<T, Kokkos::Experimental::bhalf_t>) return sizeof(T) == 2 ? VB_BFLOAT : VB_FLOAT;
 #endif
-#ifdef VIEWBRIDGE_HAS_FLOAT16
-  if (std::is_same_v<T, _Float16>) return VB_FLOAT;
-#endif
-  return is_complex<T> ? VB_COMPLEX : VB_ANY;
+  return is_one_of<T, Kokkos::complex<float>, Kokkos::complex<double>> ? VB_COMPLEX : VB_ANY;
 }
+
+template <class T>
+inline constexpr int foreign_kind<T, std::enable_if_t<kokkos_kind_of<T>() != VB_ANY>> =
+    kokkos_kind_of<T>();
 
 /// The `vb_space` of a memory space, or VB_ANY. Names, unlike types, never changed namespace.
 template <class MemorySpace>
@@ -87,24 +74,6 @@ constexpr int layout_of() {
   if (std::is_same_v<Layout, Kokkos::LayoutRight>) return VB_LAYOUT_RIGHT;
   if (std::is_same_v<Layout, Kokkos::LayoutLeft>) return VB_LAYOUT_LEFT;
   return std::is_same_v<Layout, Kokkos::LayoutStride> ? VB_LAYOUT_STRIDE : VB_ANY;
-}
-
-template <class T, class = void>
-inline constexpr bool is_pack = false;
-template <class T>
-inline constexpr bool is_pack<T, std::void_t<typename PackTraits<T>::scalar_type>> = true;
-
-/// That of the scalars, for a pack.
-template <class Element>
-constexpr vb_dtype dtype_of() {
-  if constexpr (is_pack<Element>) {
-    return dtype_of<typename PackTraits<Element>::scalar_type>();
-  } else {
-    static_assert(kind_of<Element>() != VB_ANY,
-                  "viewbridge: elements must be bool, integers, half, bfloat16, float, double or "
-                  "complex, or have PackTraits");
-    return {static_cast<uint16_t>(kind_of<Element>()), static_cast<uint16_t>(sizeof(Element))};
-  }
 }
 
 /// The codes of one View type.

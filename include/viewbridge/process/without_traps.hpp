@@ -10,8 +10,7 @@ namespace viewbridge::detail {
 
 /// Turns floating-point traps off for a scope, since NumPy divides by zero on purpose. Then it
 /// restores the traps, the rounding and denormal modes, and the exception flags.
-// The tag keeps the loader from binding to the class of a library with older headers.
-class __attribute__((abi_tag("team"))) WithoutTraps {
+class WithoutTraps {
  public:
   WithoutTraps() {
     vb_detail_save_floats(&host_);

@@ -5,7 +5,7 @@
 
 #include <type_traits>
 #include <viewbridge/python/api.hpp>
-#include <viewbridge/kokkos/import_view.hpp>
+#include <viewbridge/python/conversion.hpp>
 #include <viewbridge/core/intent.hpp>
 
 namespace viewbridge::detail {
@@ -37,7 +37,7 @@ class BoundArgument {
 
   View load(PyObject* object) {
     table_ = &api();
-    return import_view<View>("View argument", object, nullptr, &tracker_);
+    return import_view<View>("View argument", object, &tracker_);
   }
 
  private:

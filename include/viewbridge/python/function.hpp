@@ -1,19 +1,14 @@
 #pragma once
 
 #include <string>
-#include <type_traits>
+#include <viewbridge/core/model.hpp>
+#include <viewbridge/kokkos/views.hpp>
 #include <viewbridge/python/api.hpp>
-#include <viewbridge/core/argument.hpp>
-#include <viewbridge/kokkos/instance.hpp>
-#include <viewbridge/python/lookup.hpp>
-#include <viewbridge/detail/result.hpp>
 #include <viewbridge/python/gil.hpp>
+#include <viewbridge/python/lookup.hpp>
 #include <viewbridge/python/object.hpp>
 
 namespace viewbridge {
-namespace detail {
-class Model;
-}  // namespace detail
 
 /// A Python callable that takes Views, numbers, strings, lists, dicts and callables, from any
 /// thread.
@@ -27,8 +22,8 @@ class Function {
       : name_(module + "." + attribute) {
     const Gil gil;
     detail::api();
-    callable_ = detail::find_callable(
-        name_, detail::checked(PyImport_ImportModule(module.c_str()), name_.c_str()), attribute);
+    adopt(detail::find_callable(
+        name_, detail::checked(PyImport_ImportModule(module.c_str()), name_.c_str()), attribute));
   }
 
   /// Looks up a method, or any callable attribute, and keeps `object` alive.
@@ -36,7 +31,7 @@ class Function {
     const Gil gil;
     detail::api();
     name_ = (object ? Py_TYPE(object.get())->tp_name : "viewbridge::Function") + ("." + attribute);
-    callable_ = detail::find_callable(name_, object, attribute);
+    adopt(detail::find_callable(name_, object, attribute));
   }
 
   /// Adds a reference of its own.
@@ -44,7 +39,7 @@ class Function {
     const Gil gil;
     detail::api();
     detail::require_callable("viewbridge::Function", callable);
-    callable_ = Object::borrow(callable);
+    adopt(Object::borrow(callable));
     name_ = detail::name_of(callable);
   }
 
@@ -57,55 +52,33 @@ class Function {
   /// Converts the result to a number, a std::string, a View or an Object.
   template <class Result, class... Arguments>
   Result call(const Arguments&... arguments) const {
-    return call_on<Result>(nullptr, arguments...);
+    const Gil gil;
+    const vb_api& api = detail::api();
+    detail::Taker<Result> taker(name_.c_str());
+    const auto run = [&](const vb_call& call) {
+      detail::check(api.call(callable_.get(), &call), call.name);
+    };
+    detail::with_call({name_.c_str(), needs_host_arrays_}, taker.request(), run, arguments...);
+    return taker.get();
   }
 
-  template <class Result, class ExecutionSpace, class... Arguments,
-            std::enable_if_t<Kokkos::is_execution_space<ExecutionSpace>::value, int> = 0>
-  Result call(const ExecutionSpace& execution_space, const Arguments&... arguments) const {
-    const vb_instance instance = detail::describe_instance(execution_space);
-    return call_on<Result>(&instance, arguments...);
+  /// The same callable, for whatever takes any kind of model.
+  operator Model() const {
+    const Gil gil;
+    vb_model* model = nullptr;
+    detail::check(detail::api().make_model(callable_.get(), name_.c_str(), &model), name_.c_str());
+    return Model(model);
   }
 
  private:
-  friend class detail::Model;
-
-  template <class... Arguments>
-  static constexpr bool names_come_last() {
-    bool has_names = false;
-    for (const bool is_named : {false, detail::is_named<Arguments>...}) {
-      if (has_names && !is_named) return false;
-      has_names = is_named;
-    }
-    return true;
-  }
-
-  template <class Result, class... Arguments>
-  Result call_on(const vb_instance* instance, const Arguments&... arguments) const {
-    static_assert(names_come_last<Arguments...>(),
-                  "viewbridge: named arguments must come after the others");
-    const Gil gil;
-    [[maybe_unused]] const detail::CallSite site{callable_.get(), instance};
-    return invoke<Result>(instance, detail::Argument<Arguments>(arguments, site).get()...);
-  }
-
-  template <class Result, class... Erased>
-  Result invoke(const vb_instance* instance, Erased... erased) const {
-    const vb_argument arguments[] = {erased..., vb_argument{}};  // an array cannot be empty
-    const vb_call call{
-        sizeof(vb_call), sizeof...(erased), arguments, name_.c_str(),
-        callable_.get(), detail::runtime(), instance,  std::is_same_v<Result, Object> ? 1 : 0};
-    if constexpr (std::is_void_v<Result>) {
-      detail::check(detail::api().call(&call, nullptr), call.name);
-    } else {
-      PyObject* result = nullptr;
-      detail::check(detail::api().call(&call, &result), call.name);
-      return detail::convert_result<Result>(call, Object::steal(result));
-    }
+  void adopt(Object callable) {
+    callable_ = std::move(callable);
+    needs_host_arrays_ = detail::api().needs_host_arrays(callable_.get()) != 0;
   }
 
   std::string name_;
   Object callable_;
+  bool needs_host_arrays_ = false;
 };
 
 }  // namespace viewbridge

@@ -13,6 +13,8 @@ namespace detail {
 
 /// On all threads, so guarded by the GIL.
 inline int open_gil_scopes = 0;
+/// The same count in the Python package, once that is known.
+inline const int* packages_gil_scopes = nullptr;
 
 }  // namespace detail
 
@@ -20,8 +22,7 @@ inline int open_gil_scopes = 0;
 ///
 /// Floating-point traps are off in that scope. Afterwards the host has its floating-point state,
 /// its OpenMP settings and its CPUs back.
-// The tag keeps the loader from binding to the smaller class of a library with older headers.
-class __attribute__((abi_tag("host"))) Gil {
+class Gil {
  public:
   Gil() : state_(acquire()) {
     ++detail::open_gil_scopes;

@@ -117,7 +117,7 @@ class FinalizeAtExit {
     if (getpid() != process_ || Py_IsInitialized() == 0) return;
     const WithoutTraps without_traps;
     PyGILState_Ensure();
-    if (open_gil_scopes == 0) {
+    if (open_gil_scopes == 0 && (packages_gil_scopes == nullptr || *packages_gil_scopes == 0)) {
       Py_FinalizeEx();
     } else {
       run_python_exit_handlers();  // the GIL stays held, which parks the other threads

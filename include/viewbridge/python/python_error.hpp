@@ -1,6 +1,7 @@
 // Turns the pending Python exception into a C++ one. The caller holds the GIL.
 #pragma once
 
+#include <Python.h>
 #include <viewbridge/abi.h>
 
 #include <string>

@@ -54,13 +54,7 @@ class Session {
   Session& operator=(const Session&) = delete;
 
  private:
-  static void start_default() {
-#ifdef VIEWBRIDGE_PYTHON_EXECUTABLE
-    detail::start_python(VIEWBRIDGE_PYTHON_EXECUTABLE);
-#else
-    detail::start_python(nullptr);
-#endif
-  }
+  static void start_default() { detail::start_python(detail::built_python); }
 };
 
 }  // namespace viewbridge

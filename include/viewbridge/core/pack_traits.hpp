@@ -1,6 +1,5 @@
 #pragma once
 
-#include <Kokkos_Core.hpp>
 #include <array>
 #include <cstddef>
 
@@ -17,12 +16,9 @@ template <class Element>
 struct PackTraits {};
 
 template <class T, std::size_t Width>
-struct PackTraits<Kokkos::Array<T, Width>> {
+struct PackTraits<std::array<T, Width>> {
   using scalar_type = T;
   static constexpr bool has_own_axis = true;
 };
-
-template <class T, std::size_t Width>
-struct PackTraits<std::array<T, Width>> : PackTraits<Kokkos::Array<T, Width>> {};
 
 }  // namespace viewbridge

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <viewbridge/abi.h>
+
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <viewbridge/core/call.hpp>
+
+namespace viewbridge {
+namespace detail {
+class Trial;
+}  // namespace detail
+
+/// An exported network, a Python function or a C++ routine, behind one call site.
+///
+/// It takes Views, numbers, strings, lists, dicts and callables, from any thread, after an
+/// execution space instance if you like. Copies share the model.
+class Model {
+ public:
+  /// `name` is an ONNX file, or "module:function". Only the second loads Python.
+  template <class Dependence = void>
+  explicit Model(const std::string& name) {
+    vb_model* opened = nullptr;
+    const vb_library& library = detail::library<Dependence>();
+    host_runtime(detail::Late<Dependence>());
+    detail::check(library.open(name.c_str(), detail::built_python, &opened));
+    model_ = detail::Kept(&opened->keeper);
+  }
+
+  /// A copy of a callable whose parameters are Views, AnyViews, numbers or strings.
+  template <class Routine, std::enable_if_t<detail::is_routine<Routine>, int> = 0>
+  Model(std::string name, Routine routine)
+      : model_(detail::RoutineModel<Routine>::create(std::move(name), routine)) {}
+  template <class Routine, std::enable_if_t<detail::is_routine<Routine>, int> = 0>
+  Model(Routine routine) : Model("routine", std::move(routine)) {}
+
+  /// What the model returns fills the `out` arguments, in order.
+  template <class... Arguments>
+  void operator()(const Arguments&... arguments) const {
+    call<void>(arguments...);
+  }
+
+  /// Converts the result to a number, a std::string, a View or an AnyView.
+  template <class Result, class... Arguments>
+  Result call(const Arguments&... arguments) const {
+    vb_model* const model = table();
+    const vb_library& library = detail::library<Result>();
+    detail::Taker<Result> taker(model->name);
+    detail::with_call(
+        {model->name, model->needs_host_arrays != 0}, taker.request(),
+        [&](const vb_call& call) { detail::check(library.run(model, &call)); }, arguments...);
+    return taker.get();
+  }
+
+ private:
+  friend class Function;
+  friend class detail::Trial;
+
+  explicit Model(vb_model* model) : model_(&model->keeper) {}
+  vb_model* table() const { return reinterpret_cast<vb_model*>(model_.get()); }
+
+  detail::Kept model_;
+};
+
+}  // namespace viewbridge

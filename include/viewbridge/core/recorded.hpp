@@ -1,0 +1,78 @@
+// Records a C++ routine as if it were a model, which gives training pairs.
+#pragma once
+
+#include <cstdio>
+#include <exception>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <viewbridge/core/routine.hpp>
+#include <viewbridge/process/switch.hpp>
+
+namespace viewbridge {
+
+/// Takes the arguments of a `Model` call, and passes them on without `in`, `out` and `named`.
+/// Unless VIEWBRIDGE_RECORD names a file, Python is not touched.
+template <class Routine>
+class Recorded {
+ public:
+  Recorded(std::string name, Routine routine)
+      : name_(std::move(name)), routine_(std::move(routine)) {}
+
+  template <class... Arguments>
+  auto operator()(Arguments&&... arguments) const {
+    constexpr vb_argument nothing{VB_NONE_ARGUMENT, nullptr};
+    const detail::Kept pending = is_on_ ? begin(arguments...) : detail::Kept();
+    const auto run = [&] {
+      try {
+        return detail::run_routine(routine_, arguments...);
+      } catch (const std::exception& error) {
+        end(pending, nothing, error.what(), arguments...);
+        throw;
+      }
+    };
+    if constexpr (std::is_void_v<decltype(run())>) {
+      run();
+      end(pending, nothing, nullptr, arguments...);
+    } else {
+      auto result = run();
+      detail::with_result(result, [&](vb_argument value) { end(pending, value, nullptr, arguments...); });
+      return result;
+    }
+  }
+
+ private:
+  template <class... Arguments>
+  detail::Kept begin(const Arguments&... arguments) const {
+    const vb_library* const library = detail::find_library<Routine>();
+    if (library == nullptr) {
+      static const int once = std::fprintf(stderr,
+                                           "viewbridge: %s is not recorded while Python is not "
+                                           "running. Make a viewbridge::Session first.\n",
+                                           name_.c_str());
+      static_cast<void>(once);
+      return {};
+    }
+    detail::Kept pending;
+    const auto save = [&](const vb_call& call) {
+      detail::check(library->record_before(&call, detail::built_python, pending.receive()));
+    };
+    detail::with_call({name_.c_str(), false, true}, nullptr, save, arguments...);
+    return pending;
+  }
+
+  template <class... Arguments>
+  void end(const detail::Kept& pending, vb_argument result, const char* error,
+           const Arguments&... arguments) const {
+    const auto save = [&](const vb_call& call) {
+      detail::check(detail::library<Routine>().record_after(pending.get(), &call, &result, error));
+    };
+    if (pending) detail::with_call({name_.c_str(), false, true}, nullptr, save, arguments...);
+  }
+
+  std::string name_;
+  mutable Routine routine_;  // as in std::function
+  bool is_on_ = !detail::read_path_or_off("VIEWBRIDGE_RECORD", "file").empty();
+};
+
+}  // namespace viewbridge
