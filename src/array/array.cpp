@@ -196,7 +196,6 @@ vb_array describe_shape(vb_dtype dtype, std::int64_t rank, const std::int64_t* e
     throw Refusal("expected a shape of rank " + std::to_string(rank) + ", got a null pointer.");
   }
   vb_array array{};
-  array.size = sizeof(vb_array);
   array.dtype = dtype;
   array.rank = static_cast<std::int32_t>(rank);
   for (int axis = 0; axis < array.rank; ++axis) array.extents[axis] = extents[axis];

@@ -58,10 +58,22 @@ AxisOrder axes_by_stride(const vb_array& array);
 
 bool has_negative_stride(const vb_array& array);
 
+/// Whether a stride of 0 makes several indices name one element.
+inline bool has_repeats(const vb_array& array) {
+  for (int axis = 0; axis < array.rank; ++axis) {
+    if (array.strides[axis] == 0 && array.extents[axis] > 1) return element_count(array) != 0;
+  }
+  return false;
+}
+
 // These give patterns for new memory: their strides no longer describe `data`.
 
 /// Without gaps in `layout`, which is left or right.
 vb_array packed(const vb_array& array, std::int32_t layout);
+/// Without gaps. It keeps LayoutLeft, and is LayoutRight otherwise.
+inline vb_array copy_pattern(const vb_array& source) {
+  return packed(source, source.layout == VB_LAYOUT_LEFT ? VB_LAYOUT_LEFT : VB_LAYOUT_RIGHT);
+}
 /// Without gaps, and with the order and direction of the axes kept.
 vb_array compacted(const vb_array& array);
 

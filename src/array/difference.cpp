@@ -81,7 +81,7 @@ double exact_gap(const vb_array& a, const vb_array& b, std::int64_t index) {
 
 }  // namespace
 
-vb_difference difference(const vb_array& actual, const vb_array& expected, Tolerance tolerance) {
+Difference difference(const vb_array& actual, const vb_array& expected, Tolerance tolerance) {
   const auto read_actual = readers.at(index_of(actual.dtype));
   const auto read_expected = readers.at(index_of(expected.dtype));
   const auto both_are = [&](vb_dtype dtype) {
@@ -91,7 +91,7 @@ vb_difference difference(const vb_array& actual, const vb_array& expected, Toler
   const bool are_unsigned = both_are({VB_UINT, 8});
   if (expected.dtype.kind == VB_INT || expected.dtype.kind == VB_UINT) tolerance.relative = 0;
 
-  vb_difference found{sizeof(vb_difference), "", element_count(expected), 0, 0, 0, 0};
+  Difference found{element_count(expected), 0, 0, 0, 0};
   for (std::int64_t index = 0; index < found.count; ++index) {
     const Number ours = read_actual(actual.data, index);
     const Number theirs = read_expected(expected.data, index);

@@ -54,6 +54,16 @@ constexpr bool belongs_to_device(std::int32_t space) {
   return space_info(space).residence >= Residence::managed;
 }
 
+/// The pinned space of the same vendor.
+constexpr std::int32_t pinned_space_for(std::int32_t space) {
+  std::int32_t found = 0;
+  while (space_info(found).vendor != space_info(space).vendor ||
+         space_info(found).residence != Residence::pinned) {
+    ++found;
+  }
+  return found;
+}
+
 /// Kokkos's rule for assigning a View in `source` to one in `target`.
 constexpr bool is_assignable(std::int32_t target, std::int32_t source) {
   const SpaceInfo& to = space_info(target);

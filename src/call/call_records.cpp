@@ -10,13 +10,13 @@
 #include "call/checks/mistakes.hpp"
 #include "call/staging.hpp"
 
-namespace viewbridge::python {
+namespace viewbridge::call {
 
 PassedArray& CallRecords::add(PassedArray argument, vb_dtype dtype, bool needs_copy) {
   PassedArray& added = arrays_.emplace_back(std::move(argument));
   if (needs_copy || !core::same_dtype(dtype, added.original.dtype)) {
-    stage_last(arrays_, *convention_, dtype, history_.alarms, casts_);
-    if (!has_mutable_copies()) casts_.flush();  // JAX reads an array as soon as it has it
+    stage_last(arrays_, is_immutable_, dtype, history_.alarms, casts_);
+    if (is_immutable_) casts_.flush();  // JAX reads an array as soon as it has it
   }
   return added;
 }
@@ -34,10 +34,6 @@ PassedArray* CallRecords::find(const vb_array* identity) {
     last_found_ = (last_found_ + 1) % arrays_.size();
   }
   return nullptr;
-}
-
-bool CallRecords::has_mutable_copies() const {
-  return convention_ != nullptr && convention_->library != Library::jax;
 }
 
 std::unique_lock<std::recursive_mutex> CallRecords::lock() {
@@ -77,15 +73,15 @@ void CallRecords::pause() {
   if (pauses_++ != 0 || !is_running_) return;
   had_callback_ = true;
   if (audit_) audit_->compare();
-  if (!has_mutable_copies()) return;
+  if (is_immutable_) return;
   write_back(arrays_, false);
-  note_originals(arrays_, *convention_);
+  note_originals(arrays_);
 }
 
 void CallRecords::resume() {
   const auto held = lock();
   if (--pauses_ != 0 || !is_running_) return;
-  if (has_mutable_copies()) refresh_copies(arrays_);
+  if (!is_immutable_) refresh_copies(arrays_);
   if (audit_) audit_->resume();
 }
 
@@ -130,4 +126,4 @@ void CallRecords::finish() {
   audit_->require_finite();
 }
 
-}  // namespace viewbridge::python
+}  // namespace viewbridge::call

@@ -11,17 +11,16 @@
 
 #include "device/cast.hpp"
 #include "call/checks/audit.hpp"
-#include "python/function/history.hpp"
-#include "python/function/convention.hpp"
+#include "call/checks/history.hpp"
 #include "call/passed_array.hpp"
 
-namespace viewbridge::python {
+namespace viewbridge::call {
 
 class CallRecords {
  public:
-  /// An audited call adds every array.
-  CallRecords(const Convention* convention, History& history, bool is_audited, bool is_first)
-      : convention_(convention), history_(history), is_audited_(is_audited), is_first_(is_first) {}
+  /// An audited call adds every array. JAX's are immutable, and have to be row-major.
+  CallRecords(History& history, bool is_immutable, bool is_audited, bool is_first)
+      : is_immutable_(is_immutable), history_(history), is_audited_(is_audited), is_first_(is_first) {}
 
   /// Stages it, if `dtype` is another or with `needs_copy`. The result lasts until the next.
   PassedArray& add(PassedArray argument, vb_dtype dtype, bool needs_copy);
@@ -41,12 +40,11 @@ class CallRecords {
 
  private:
   std::unique_lock<std::recursive_mutex> lock();
-  bool has_mutable_copies() const;
   void require_no_overflow(bool waits);
   void judge(std::size_t index) const;
   bool is_unfilled(std::size_t index) const;
 
-  const Convention* convention_;
+  bool is_immutable_;
   History& history_;
   bool is_audited_;
   bool is_first_;
@@ -60,4 +58,4 @@ class CallRecords {
   int pauses_ = 0;
 };
 
-}  // namespace viewbridge::python
+}  // namespace viewbridge::call

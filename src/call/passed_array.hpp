@@ -4,14 +4,13 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string>
 
 #include "array/array.hpp"
+#include "array/ownership.hpp"
 #include "call/checks/usage.hpp"
-#include "python/errors.hpp"
-#include "python/function/position.hpp"
+#include "device/buffer.hpp"
 
-namespace viewbridge::python {
+namespace viewbridge::call {
 
 /// An array argument that is staged, or of a call that is audited. Others need no such record.
 struct PassedArray {
@@ -19,19 +18,17 @@ struct PassedArray {
   std::size_t number;        // among all the arrays of the call
   vb_array original;
   vb_array seen;  // what the function works on
-  Position position;
   Usage usage;
   bool is_writable;               // by this function
-  nb::object keeper;              // of `original`, since a callback may resize the host's View
+  core::Holder holder;              // of `original`, since a callback may resize the host's View
   bool has_result = false;        // even if that is the argument itself
   bool is_returned = false;       // whether a result fills it
   bool is_counted = false;        // whether PyTorch would count each write that its code has
   bool has_counted = false;       // whether PyTorch did count one
-  nb::object buffer{};            // behind `seen`, if that is a copy
-  nb::object reference{};         // during a callback, what the original was staged as before it
+  core::Kept buffer{};            // behind `seen`, if that is a copy
+  core::Buffer reference{};         // during a callback, what the original was staged as before it
   std::int32_t* alarm = nullptr;  // for its casts on a GPU
 
-  std::string name() const { return name_argument(position, &original); }
   bool is_narrowed() const { return seen.dtype.itemsize < original.dtype.itemsize; }
 
   // What the function's code leaves for the data to decide.
@@ -45,4 +42,4 @@ struct PassedArray {
   }
 };
 
-}  // namespace viewbridge::python
+}  // namespace viewbridge::call

@@ -10,64 +10,20 @@
 #include "array/array.hpp"
 #include "device/assignment.hpp"
 #include "device/copy.hpp"
+#include "device/events.hpp"
 #include "array/dtype.hpp"
 #include "array/errors.hpp"
 #include "array/overlap.hpp"
 #include "call/checks/mistakes.hpp"
-#include "python/view/new_view.hpp"
-#include "python/tools/instrumentation.hpp"
-#include "python/view/values.hpp"
-#include "python/view/view.hpp"
 
-namespace viewbridge::python {
+namespace viewbridge::call {
 namespace {
 
-/// 0 for an argument that a dict leaves out.
-long precision_at(nb::handle precision, const Position& position, std::size_t shift) {
-  const auto descend = [&](nb::handle key) {
-    if (precision && key && PyDict_Check(precision.ptr())) {
-      precision = PyDict_GetItem(precision.ptr(), key.ptr());
-    }
-  };
-  if (PyDict_Check(precision.ptr())) {
-    descend(position.keyword ? position.keyword : nb::int_(position.index + shift));
-    for (const nb::object& key : position.outer) descend(key);
-    descend(position.entry);
-  }
-  return precision && PyLong_Check(precision.ptr()) ? PyLong_AsLong(precision.ptr()) : 0;
-}
-
-/// The buffer in one place of the list. It is replaced if Python or another call still holds it.
-nb::object buffer_for(nb::handle buffers, std::size_t index, const core::Place& place,
-                      std::int64_t bytes) {
-  auto list = nb::borrow<nb::list>(buffers);
-  while (list.size() <= index) list.append(nb::none());
-  const nb::handle stored = PyList_GET_ITEM(list.ptr(), index);
-  if (!stored.is_none()) {
-    const vb_array& array = array_of(stored);
-    if (array.extents[0] < bytes) {
-      bytes += bytes / 4;  // an array that has grown will grow again
-    } else if (Py_REFCNT(stored.ptr()) == 1 && array.space == place.space &&
-               array.device == place.device) {
-      return nb::borrow(stored);
-    }
-  }
-  nb::object buffer = new_view(core::describe_shape({VB_UINT, 1}, 1, &bytes), place,
-                               nb::str("viewbridge::staging"), core::Contents::undefined);
-  list[index] = buffer;
-  return buffer;
-}
-
-vb_array in_buffer(vb_array pattern, nb::handle buffer) {
-  pattern.data = array_of(buffer).data;
-  pattern.allocation = nullptr;
-  pattern.owner = buffer.ptr();
-  return pattern;
-}
+constexpr const char* staging_label = "viewbridge::staging";
 
 void transfer(core::CastBatch& casts, const vb_array& destination, const vb_array& source,
               const core::CastOptions& options) {
-  const CopyEvent event(destination, source);
+  const core::CopyEvent event(destination, source);
   if (core::same_dtype(destination.dtype, source.dtype)) return core::assign({destination, source});
   casts.add(destination, source, options);
   if (event.is_heard()) casts.flush();  // a tool times each copy by itself
@@ -101,23 +57,25 @@ void require_no_rival(const std::vector<PassedArray>& arguments, bool narrows) {
         !core::may_share_elements(other->original, argument.original)) {
       continue;
     }
-    throw core::Refusal("it may share elements with " + other->name() + ", and " +
-                        (are_writable ? "both are writable, so they cannot be copied. Pass one "
-                                        "with viewbridge::in, or leave dtype= out."
-                                      : std::string("so ") + mistakes::loses_digits));
+    Mistake mistake(argument.number,
+                    are_writable ? ", and both are writable, so they cannot be copied. Pass one with "
+                                   "viewbridge::in, or leave dtype= out."
+                                 : std::string(", and so ") + mistakes::loses_digits);
+    mistake.rival = other->number;
+    throw std::move(mistake);
   }
 }
 
 /// For a copy of the original's own type, which no kernel merges.
 void take_news_on_host(const PassedArray& argument) {
   const auto on_host = [&](const vb_array& array) {
-    core::Allocation copy = core::allocate(argument.seen, core::host_place, "viewbridge::staging");
+    core::Allocation copy = core::allocate(argument.seen, core::host_place, staging_label);
     core::copy(copy.array, array);
     return copy;
   };
   const core::Allocation seen = on_host(argument.seen);
   const core::Allocation now = on_host(argument.original);
-  const core::Allocation before = on_host(in_buffer(argument.seen, argument.reference));
+  const core::Allocation before = on_host(argument.reference.array);
   const std::size_t size = seen.array.dtype.itemsize;
   for (std::size_t at = 0; at < core::bytes_in(seen.array); at += size) {
     const char* element = static_cast<const char*>(now.array.data) + at;
@@ -127,38 +85,9 @@ void take_news_on_host(const PassedArray& argument) {
   core::copy(argument.seen, seen.array);
 }
 
-bool has_repeats(const vb_array& array) {
-  return std::count(array.strides, array.strides + array.rank, 0) != 0;
-}
-
 }  // namespace
 
-bool needs_own_copy(const Convention& convention, const Usage& usage, const vb_array& array,
-                    bool keeps_result) {
-  const bool is_kept = usage.is_kept || (usage.is_returned && keeps_result);
-  if (convention.library == Library::jax) return is_kept;
-  // A tensor that is kept on purpose has to go on showing the View.
-  if (convention.library != Library::torch || is_kept || usage.has_alias || has_repeats(array)) {
-    return false;
-  }
-  const bool stays_in_graph =
-      usage.feeds_kept || usage.outlived || (usage.feeds_result && keeps_result);
-  return (convention.grad && stays_in_graph) || (usage.resizes && !core::is_compact(array));
-}
-
-vb_dtype staged_dtype(const Convention& convention, const Position& position, std::size_t shift,
-                      vb_dtype given) {
-  const int has = core::precision_of(given);
-  if (convention.precision == nullptr || has == 0) return given;
-  const long wants = precision_at(convention.precision, position, shift);
-  if (wants == 0 || wants == has) return given;
-  const vb_dtype wanted{given.kind, static_cast<std::uint16_t>(given.itemsize / has * wants)};
-  if (core::can_cast(wanted, given)) return wanted;
-  throw core::Refusal(std::string("dtype= converts between single and double precision, got ") +
-                      core::info(given).name + ". Leave it out, and cast inside the function.");
-}
-
-void stage_last(std::vector<PassedArray>& arguments, const Convention& convention, vb_dtype dtype,
+void stage_last(std::vector<PassedArray>& arguments, bool is_row_major, vb_dtype dtype,
                 core::OverflowAlarms& alarms, core::CastBatch& casts) {
   PassedArray& argument = arguments.back();
   const vb_array& original = argument.original;
@@ -167,13 +96,15 @@ void stage_last(std::vector<PassedArray>& arguments, const Convention& conventio
     throw core::Refusal(mistakes::loses_digits);
   }
   require_no_rival(arguments, narrows);
-  if (argument.is_writable) require_assignable(original);
-  vb_array pattern = convention.library == Library::jax ? core::packed(original, VB_LAYOUT_RIGHT)
-                                                        : copy_pattern(original);
+  if (argument.is_writable && core::has_repeats(original)) {
+    throw core::Refusal("a stride of 0 repeats its elements, so a copy cannot be written back. Pass it with viewbridge::in.");
+  }
+  vb_array pattern = is_row_major ? core::packed(original, VB_LAYOUT_RIGHT) : core::copy_pattern(original);
   pattern.dtype = dtype;
-  argument.buffer = buffer_for(convention.buffers, 2 * argument.number, core::place_of(original),
-                               static_cast<std::int64_t>(core::bytes_in(pattern)));
-  argument.seen = in_buffer(pattern, argument.buffer);
+  core::Buffer buffer = core::take_buffer(pattern, core::place_of(original), staging_label);
+  argument.seen = buffer.array;
+  argument.seen.readonly = original.readonly;
+  argument.buffer = std::move(buffer.keeper);
   if (!core::same_dtype(dtype, original.dtype)) {
     argument.alarm = alarms.for_array(original, argument.number);
   }
@@ -194,15 +125,13 @@ void write_back(const std::vector<PassedArray>& arguments, bool is_final) {
   });
 }
 
-void note_originals(std::vector<PassedArray>& arguments, const Convention& convention) {
+void note_originals(std::vector<PassedArray>& arguments) {
   for (PassedArray& argument : arguments) {
     if (!argument.buffer) continue;
-    argument.reference =
-        buffer_for(convention.buffers, (2 * argument.number) + 1, core::place_of(argument.seen),
-                   static_cast<std::int64_t>(core::bytes_in(argument.seen)));
+    argument.reference = core::take_buffer(argument.seen, core::place_of(argument.seen), staging_label);
   }
   for_each_copy(arguments, [](const PassedArray& argument, core::CastBatch& casts) {
-    transfer(casts, in_buffer(argument.seen, argument.reference), argument.original, {});
+    transfer(casts, argument.reference.array, argument.original, {});
   });
 }
 
@@ -211,9 +140,9 @@ void refresh_copies(std::vector<PassedArray>& arguments) {
     const bool has_own_type = core::same_dtype(argument.seen.dtype, argument.original.dtype);
     if (has_own_type && argument.is_writable) return take_news_on_host(argument);
     transfer(casts, argument.seen, argument.original,
-             {core::Written::news, false, nullptr, array_of(argument.reference).data});
+             {core::Written::news, false, nullptr, argument.reference.array.data});
   });
-  for (PassedArray& argument : arguments) argument.reference.reset();
+  for (PassedArray& argument : arguments) argument.reference = {};
 }
 
-}  // namespace viewbridge::python
+}  // namespace viewbridge::call

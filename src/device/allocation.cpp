@@ -10,6 +10,7 @@
 
 #include "array/array.hpp"
 #include "array/errors.hpp"
+#include "array/ownership.hpp"
 #include "device/ordering.hpp"
 #include "device/runtimes.hpp"
 
@@ -108,8 +109,7 @@ Allocation allocate(const vb_array& pattern, const Place& place, const std::stri
   array.space = place.space;
   array.device = place.device;
   array.readonly = 0;
-  array.allocation = nullptr;
-  array.owner = nullptr;
+  disown(array);
   return {array, std::move(memory)};
 }
 

@@ -34,6 +34,8 @@ class KokkosBackend final : public Backend {
 
 }  // namespace
 
+bool prefers_kokkos_backend = false;
+
 NativeBackend*& native_backend(Vendor vendor) {
   static std::array<NativeBackend*, 4> backends{};
   return backends.at(static_cast<std::size_t>(vendor));

@@ -58,14 +58,14 @@ class NativeBackend : public Backend {
   virtual void wait(std::int32_t /*device*/) {}
 };
 
-/// Null for a vendor that only Kokkos can serve. The bindings fill these in.
+/// Null for a vendor that only Kokkos can serve. The bindings fill in SYCL's.
 NativeBackend*& native_backend(Vendor vendor);
 
 /// Works through `place.runtime`.
 Backend& kokkos_backend();
 
 /// The tests set this, to run CUDA memory through Kokkos as HIP's always is.
-inline bool prefers_kokkos_backend = false;
+extern bool prefers_kokkos_backend;
 
 /// The one that serves memory at `place`, which is not in HostSpace.
 Backend& backend_for(const Place& place);

@@ -87,7 +87,7 @@ void cast_on_host(const CopyPlan& plan, const CastOptions& options) {
 bool kokkos_can_cast(const Place& place, const CopyPlan& plan) {
   const vb_runtime* kokkos = place.runtime;
   return has_gpu_space(kokkos, place.space) && is_live(kokkos) &&
-         kokkos->size > offsetof(vb_runtime, queue_casts) && kokkos->device() == place.device &&
+         kokkos->device() == place.device &&
          plan.depth < VB_MAX_RANK;
 }
 

@@ -83,7 +83,7 @@ void order_after_queued(const Place& place, Side side) {
 }
 
 void fence_all() {
-  for (const vb_runtime* runtime : std::vector(attached_runtimes())) {
+  for (const vb_runtime* runtime : attached_runtimes()) {
     wait_on_host({runtime, VB_HOST_SPACE, 0});
   }
   for (const std::int32_t device : cuda::active_devices()) {

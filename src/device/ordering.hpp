@@ -31,6 +31,11 @@ inline bool needs_order(const Place& place) {
 /// What `side` does from now on runs after all the work queued at `place` so far.
 void order_after_queued(const Place& place, Side side);
 
+/// Orders whatever can read `space` after the work that Kokkos has queued.
+inline void publish(const vb_runtime& runtime, std::int32_t space) {
+  order_after_queued(place_in(runtime, space), host_can_read(space) ? Side::host : Side::device);
+}
+
 /// Waits on the host for every attached Kokkos, and for every GPU that this process has used.
 void fence_all();
 

@@ -6,17 +6,6 @@
 #include "array/array.hpp"
 
 namespace viewbridge::core {
-namespace {
-
-std::int32_t pinned_space_for(std::int32_t space) {
-  const auto* found = std::find_if(spaces.begin(), spaces.end(), [&](const SpaceInfo& other) {
-    return other.vendor == space_info(space).vendor && other.residence == Residence::pinned;
-  });
-  return static_cast<std::int32_t>(found - spaces.begin());
-}
-
-}  // namespace
-
 std::int32_t* OverflowAlarms::for_array(const vb_array& array, std::size_t number) {
   if (!belongs_to_device(array.space)) return nullptr;
   const std::int32_t pinned = pinned_space_for(array.space);

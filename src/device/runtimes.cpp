@@ -1,9 +1,12 @@
 #include "device/runtimes.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <stdexcept>
 #include <utility>
 
+#include "array/bindings.hpp"
+#include "array/blocking.hpp"
 #include "array/errors.hpp"
 
 namespace viewbridge::core {
@@ -12,10 +15,10 @@ namespace {
 enum class Phase : std::uint8_t { fresh, initialized, finalized };
 
 struct State {
-  Phase phase = Phase::fresh;
+  std::atomic<Phase> phase = Phase::fresh;
   std::vector<std::string> arguments;
   std::int32_t device = VB_ANY;
-  std::vector<const vb_runtime*> attached;
+  std::vector<const vb_runtime*> attached;  // under the library's lock; only Python sets the others
   std::vector<const vb_runtime*> started;
 };
 
@@ -28,7 +31,8 @@ bool has_ended(const vb_runtime* runtime) { return runtime->is_finalized() != 0;
 
 template <class Predicate>
 bool any_attached(Predicate predicate) {
-  return std::any_of(state().attached.begin(), state().attached.end(), predicate);
+  const std::vector<const vb_runtime*> attached = attached_runtimes();
+  return std::any_of(attached.begin(), attached.end(), predicate);
 }
 
 bool start(const vb_runtime& runtime) {
@@ -45,17 +49,25 @@ bool start(const vb_runtime& runtime) {
 
 }  // namespace
 
-const std::vector<const vb_runtime*>& attached_runtimes() { return state().attached; }
+std::vector<const vb_runtime*> attached_runtimes() {
+  const auto lock = lock_library();
+  return state().attached;
+}
 
 void attach(const vb_runtime& runtime) {
-  if (!any_attached([&](const vb_runtime* known) { return known == &runtime; })) {
-    state().attached.push_back(&runtime);
-  }
-  if (state().phase == Phase::initialized) start(runtime);
+  const Bindings* const python = bindings;
+  if (python != nullptr) python->note_runtime(runtime);  // first, since it may be initialized next
+  auto lock = lock_library();
+  std::vector<const vb_runtime*>& attached = state().attached;
+  if (std::count(attached.begin(), attached.end(), &runtime) == 0) attached.push_back(&runtime);
+  lock.unlock();
+  if (state().phase != Phase::initialized) return;
+  start(runtime);
+  if (python != nullptr) python->note_runtime(runtime);
 }
 
 const vb_runtime* runtime_with(std::int32_t space) {
-  for (const vb_runtime* runtime : state().attached) {
+  for (const vb_runtime* runtime : attached_runtimes()) {
     if (has_gpu_space(runtime, space) && is_live(runtime)) return runtime;
   }
   return nullptr;
@@ -74,13 +86,13 @@ bool initialize(std::vector<std::string> arguments, std::int32_t device) {
     state().phase = Phase::initialized;
   }
   // A copy, since starting one Kokkos can load a tool that attaches another.
-  for (const vb_runtime* runtime : std::vector(state().attached)) changed |= start(*runtime);
+  for (const vb_runtime* runtime : attached_runtimes()) changed |= start(*runtime);
   return changed;
 }
 
 bool finalize(bool owns_every_runtime) {
   bool changed = state().phase == Phase::initialized;
-  const std::vector runtimes = owns_every_runtime ? state().attached : state().started;
+  const std::vector runtimes = owns_every_runtime ? attached_runtimes() : state().started;
   for (auto runtime = runtimes.rbegin(); runtime != runtimes.rend(); ++runtime) {
     if (!is_live(*runtime)) continue;
     check_kokkos((*runtime)->finalize());

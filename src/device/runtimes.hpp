@@ -18,7 +18,7 @@ inline bool has_gpu_space(const vb_runtime* runtime, std::int32_t space) {
 }
 
 /// Oldest first. Libraries that share one Kokkos each have an entry.
-const std::vector<const vb_runtime*>& attached_runtimes();
+std::vector<const vb_runtime*> attached_runtimes();
 
 /// Initializes `runtime` too, between `initialize` and `finalize`.
 void attach(const vb_runtime& runtime);

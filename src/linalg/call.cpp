@@ -40,7 +40,6 @@ Matrices Call::scratch(Type element, Index rows, Index columns) const {
 
 vb_array Call::array_of(const Matrices& a, Shape shape) const {
   vb_array array{};
-  array.size = sizeof(vb_array);
   array.data = a.data;
   array.dtype = dtype_of(a.type);
   array.layout = VB_LAYOUT_STRIDE;

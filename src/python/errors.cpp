@@ -1,15 +1,22 @@
 #include "python/errors.hpp"
 
+#include <cstring>
 #include <new>
+#include <viewbridge/python/exit_request.hpp>
 
 #include "array/errors.hpp"
+#include "call/failure.hpp"
 
 namespace viewbridge::python {
 namespace {
 
 PyObject* conversion_error = nullptr;
 
-void set_error(PyObject* type, const char* text) { PyErr_Format(type, "%s", text); }
+void set_error(PyObject* type, const char* text) {
+  const auto length = static_cast<Py_ssize_t>(std::strlen(text));
+  const nb::object message = nb::steal(PyUnicode_DecodeUTF8(text, length, "backslashreplace"));
+  if (message) PyErr_SetObject(type, message.ptr());
+}
 
 }  // namespace
 
@@ -28,12 +35,20 @@ void add_errors(nb::module_& module) {
       raise(refusal);
     } catch (core::OutOfMemory& shortage) {
       raise(shortage);
+    } catch (call::Failure& failure) {
+      raise(failure);
     }
   });
 }
 
 vb_status raise(std::exception& error, PyObject* refusal_type) {
-  if (dynamic_cast<core::Refusal*>(&error) != nullptr) {
+  const auto* failure = dynamic_cast<call::Failure*>(&error);
+  const vb_error described = failure != nullptr ? failure->described() : vb_error{};
+  if (described.exit != VB_NO_EXIT) {
+    detail::raise_exit(described.exit, described.exit_code, described.message);
+    return VB_PYTHON_ERROR;
+  }
+  if (dynamic_cast<core::Refusal*>(&error) != nullptr || described.status == VB_CONVERSION_ERROR) {
     set_error(refusal_type != nullptr ? refusal_type : conversion_error, error.what());
     return VB_CONVERSION_ERROR;
   }

@@ -3,14 +3,12 @@
 #include <string>
 
 #include "device/backend.hpp"
-#include "array/blocking.hpp"
 #include "device/ordering.hpp"
-#include "device/cuda/backend.hpp"
 #include "device/cuda/nvrtc.hpp"
 #include "python/view/allocators.hpp"
 #include "python/host/c_api.hpp"
-#include "python/host/c_entries.hpp"
-#include "python/function/history.hpp"
+#include "python/host/python_model.hpp"
+#include "python/function/histories.hpp"
 #include "python/view/conversions.hpp"
 #include "python/errors.hpp"
 #include "python/host/lifecycle.hpp"
@@ -26,22 +24,13 @@
 #include "python/view/values.hpp"
 #include "python/host/variables.hpp"
 #include "python/view/view_type.hpp"
-#include "tools/own_events.hpp"
 
 namespace viewbridge::python {
 namespace {
 
-void wait_without_gil(void (*wait)(const void*), const void* context) {
-  const nb::gil_scoped_release released;
-  wait(context);
-}
-
-void wait_as_fence(void (*wait)(const void*), const void* context) {
-  const tools::FenceEvent event("viewbridge::wait");
-  wait_without_gil(wait, context);
-}
-
 std::string find_nvidia_library(const char* name) {
+  if (Py_IsInitialized() == 0) return {};
+  const nb::gil_scoped_acquire gil;
   try {
     const nb::module_ finder = nb::module_::import_("cuda.pathfinder");
     return text_of(finder.attr("load_nvidia_dynamic_lib")(name).attr("abs_path"));
@@ -63,9 +52,7 @@ void require_gil() {
 }
 
 void connect_core() {
-  core::blocker = &wait_without_gil;
-  core::device_blocker = &wait_as_fence;
-  core::native_backend(core::Vendor::cuda) = &cuda::backend();
+  connect_library();
   core::native_backend(core::Vendor::sycl) = &sycl::backend();
   cuda::find_library = &find_nvidia_library;
 }
@@ -115,7 +102,6 @@ NB_MODULE(_core, module) {
   add_tools(module);
   add_linalg(module);
   add_c_api(module);
-  add_c_entries(module);
   add_test_hooks(module);
 }
 

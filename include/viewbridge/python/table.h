@@ -6,10 +6,11 @@
 #include <Python.h>
 #include <viewbridge/abi.h>
 
-#define VB_API_CAPSULE "viewbridge._core._TABLE"
+#define VB_API_CAPSULE "viewbridge._core._C_API"
 
 struct vb_api {
-  uint32_t version; /* it stays first */
+  uint32_t version; /* it stays first, so that any header can tell a mismatch */
+  uint32_t zero;    /* where a header that accepts newer versions looks for one */
   const struct vb_library* library;
   const int* open_gil_scopes; /* the package's own, which are the calls of a vb_model */
 

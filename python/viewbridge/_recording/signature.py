@@ -27,6 +27,8 @@ class Call(NamedTuple):
 
 def parameters_of(function: Any) -> tuple[str, ...]:
     """Return the names that positional arguments get, as far as they can be known."""
+    if isinstance(function, tuple):  # a model that is not Python's gives its own
+        return function
     try:
         parameters = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):

@@ -10,10 +10,10 @@
 #include "device/copy.hpp"
 #include "array/difference.hpp"
 #include "array/overlap.hpp"
-#include "python/function/history.hpp"
+#include "call/checks/history.hpp"
 #include "call/checks/mistakes.hpp"
 
-namespace viewbridge::python {
+namespace viewbridge::call {
 namespace {
 
 core::Allocation row_major_on_host(const vb_array& array) {
@@ -33,6 +33,8 @@ std::string index_text(const vb_array& array, std::int64_t element) {
 }
 
 }  // namespace
+
+bool checks_every_call = false;
 
 Audit::Audit(const std::vector<PassedArray>& arrays, bool probes_zeros)
     : arrays_(arrays), watches_(arrays.size()) {
@@ -125,4 +127,4 @@ void Audit::require_finite() const {
   }
 }
 
-}  // namespace viewbridge::python
+}  // namespace viewbridge::call

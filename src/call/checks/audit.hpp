@@ -10,7 +10,7 @@
 #include "call/checks/output_probe.hpp"
 #include "call/passed_array.hpp"
 
-namespace viewbridge::python {
+namespace viewbridge::call {
 
 class Audit {
  public:
@@ -50,4 +50,4 @@ class Audit {
   std::vector<Watch> watches_;
 };
 
-}  // namespace viewbridge::python
+}  // namespace viewbridge::call

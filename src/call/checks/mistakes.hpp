@@ -2,12 +2,13 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "array/errors.hpp"
 
-namespace viewbridge::python {
+namespace viewbridge::call {
 
 /// The call puts the names of the function and the argument in front of it.
 struct Mistake : core::Refusal {
@@ -15,6 +16,7 @@ struct Mistake : core::Refusal {
       : core::Refusal(text), number(array), label(std::move(array_label)) {}
 
   std::size_t number;
+  std::optional<std::size_t> rival;  // another array, with whose name the text goes on
   std::string label;  // where the call keeps no record that has it
 };
 
@@ -53,4 +55,4 @@ inline constexpr const char* jax_kept =
     "jnp.array(x) instead.";
 
 }  // namespace mistakes
-}  // namespace viewbridge::python
+}  // namespace viewbridge::call

@@ -9,7 +9,7 @@
 #include "device/cast.hpp"
 #include "device/copy.hpp"
 
-namespace viewbridge::python {
+namespace viewbridge::call {
 namespace {
 
 /// As a float or a double, a NaN that no arithmetic makes.
@@ -75,4 +75,4 @@ bool OutputProbe::remove() {
   return left != marked_bytes_ || std::memcmp(now, old, core::bytes_in(array_)) != 0;
 }
 
-}  // namespace viewbridge::python
+}  // namespace viewbridge::call

@@ -7,7 +7,7 @@
 
 #include "device/allocation.hpp"
 
-namespace viewbridge::python {
+namespace viewbridge::call {
 
 class OutputProbe {
  public:
@@ -32,4 +32,4 @@ class OutputProbe {
   std::size_t marked_bytes_ = 0;
 };
 
-}  // namespace viewbridge::python
+}  // namespace viewbridge::call

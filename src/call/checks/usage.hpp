@@ -1,6 +1,6 @@
 #pragma once
 
-namespace viewbridge::python {
+namespace viewbridge::call {
 
 /// What a function's code says that it does with one array. `viewbridge._usage` finds it out.
 struct Usage {
@@ -27,4 +27,4 @@ struct Usage {
   bool outlived = false;   // autograd still held it after an earlier call
 };
 
-}  // namespace viewbridge::python
+}  // namespace viewbridge::call

@@ -1,5 +1,4 @@
-#include "device/cuda/backend.hpp"
-
+// CUDA memory, through the driver alone.
 #include <unistd.h>
 
 #include <exception>
@@ -7,6 +6,7 @@
 #include "array/array.hpp"
 #include "array/blocking.hpp"
 #include "array/copy_plan.hpp"
+#include "device/backend.hpp"
 #include "device/cuda_driver.hpp"
 #include "device/runtimes.hpp"
 #include "array/subview.hpp"
@@ -134,11 +134,8 @@ class Cuda final : public core::NativeBackend {
   }
 };
 
+// It is never destroyed, since arrays may die during exit.
+[[maybe_unused]] const auto* const registered = core::native_backend(core::Vendor::cuda) = new Cuda;
+
 }  // namespace
-
-core::NativeBackend& backend() {
-  static auto* const instance = new Cuda;  // never destroyed, since arrays may die during exit
-  return *instance;
-}
-
 }  // namespace viewbridge::cuda

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "array/blocking.hpp"
 #include "device/cuda/driver.hpp"
 #include "device/cuda/nvrtc.hpp"
 
@@ -149,27 +150,34 @@ Handle compile_with(std::int32_t device, std::vector<std::string> options) {
   return compile(device, {source, std::move(options)});
 }
 
+/// What `make` gave when `key` was first asked for. Two threads may both make it.
+template <class Key, class Make>
+auto cached(const Key& key, const Make& make) {
+  static auto& known = *new std::map<Key, decltype(make())>;
+  auto lock = core::lock_library();
+  if (const auto found = known.find(key); found != known.end()) return found->second;
+  lock.unlock();
+  const auto made = make();
+  lock.lock();
+  return known.emplace(key, made).first->second;
+}
+
 Handle cast_kernel_for(std::int32_t device, bool widens) {
-  static auto& compiled = *new std::map<std::pair<std::int32_t, bool>, Handle>;
-  Handle& module = compiled[{device, widens}];
-  if (module == nullptr) {
-    module = compile_with(device, {widens ? "-DWord=double" : "-DWord=float",
-                                   widens ? "-DOther=float" : "-DOther=double"});
-  }
-  return function_in(module, "viewbridge_cast");
+  return cached(std::pair(device, widens), [&] {
+    return function_in(compile_with(device, {widens ? "-DWord=double" : "-DWord=float",
+                                             widens ? "-DOther=float" : "-DOther=double"}),
+                       "viewbridge_cast");
+  });
 }
 
 Kernels kernels_for(std::int32_t device, int word) {
-  static auto& compiled = *new std::map<std::pair<std::int32_t, int>, Kernels>;
-  if (const auto known = compiled.find({device, word}); known != compiled.end()) {
-    return known->second;
-  }
-  constexpr std::array by_log_size{"char", "short", "int", "int2", "int4"};
-  Handle module =
-      compile_with(device, {std::string("-DWord=") + by_log_size.at(__builtin_ctz(word))});
-  return compiled[{device, word}] = {function_in(module, "viewbridge_copy"),
-                                     function_in(module, "viewbridge_transpose"),
-                                     function_in(module, "viewbridge_checksum")};
+  return cached(std::pair(device, word), [&] {
+    constexpr std::array by_log_size{"char", "short", "int", "int2", "int4"};
+    Handle module =
+        compile_with(device, {std::string("-DWord=") + by_log_size.at(__builtin_ctz(word))});
+    return Kernels{function_in(module, "viewbridge_copy"), function_in(module, "viewbridge_transpose"),
+                   function_in(module, "viewbridge_checksum")};
+  });
 }
 
 /// The widest load that every address and step of the plan is aligned for.

@@ -1,5 +1,6 @@
 #include "device/cuda/nvrtc.hpp"
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <stdexcept>
@@ -10,6 +11,9 @@
 #include "device/cuda/kernel_cache.hpp"
 
 namespace viewbridge::cuda {
+
+std::string (*find_library)(const char* name) = nullptr;
+
 namespace {
 
 struct Nvrtc {
@@ -36,10 +40,11 @@ void* open_library() {
 
 /// Not a static initializer, since the search can let another thread in.
 const Nvrtc* find_nvrtc() {
-  static bool searched = false;
-  static const Nvrtc* found = nullptr;
+  static std::atomic<bool> searched = false;
+  static std::atomic<const Nvrtc*> found = nullptr;
   if (!searched) {
     void* library = open_library();
+    const auto lock = core::lock_library();
     if (library != nullptr && found == nullptr) found = new Nvrtc{library};
     searched = true;
   }

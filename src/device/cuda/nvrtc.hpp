@@ -11,7 +11,7 @@ namespace viewbridge::cuda {
 
 /// Gives the path of one of NVIDIA's libraries, such as "nvrtc", or an empty string. The bindings
 /// set one that knows where Python packages put them.
-inline std::string (*find_library)(const char* name) = nullptr;
+extern std::string (*find_library)(const char* name);
 
 bool has_compiler();
 

@@ -1,14 +1,24 @@
 #include "python/function/callbacks.hpp"
 
 #include <algorithm>
+#include <deque>
+#include <optional>
+#include <string>
 #include <thread>
 #include <utility>
 #include <vector>
+#include <viewbridge/process/host_state.hpp>
 
+#include "array/errors.hpp"
+#include "call/failure.hpp"
+#include "device/ordering.hpp"
 #include "python/capsule.hpp"
+#include "python/function/abi_values.hpp"
 
 namespace viewbridge::python {
 namespace {
+
+using call::CallRecords;
 
 struct RunningCall {
   std::shared_ptr<CallRecords> records;
@@ -20,11 +30,78 @@ std::vector<RunningCall>& running_calls() {
   return calls;
 }
 
-struct PausedCalls {
-  static constexpr const char* capsule_name = "viewbridge.paused_calls";
-
+/// Those that a callback on this thread may be working for, the outermost first.
+std::vector<std::shared_ptr<CallRecords>> calls_to_pause() {
   std::vector<std::shared_ptr<CallRecords>> calls;
+  // A thread with no call of its own, such as autograd's, may be working for any.
+  for (const RunningCall& call : running_calls()) {
+    if (call.thread == std::this_thread::get_id() || !UnderWay::on_this_thread()) {
+      calls.push_back(call.records);
+    }
+  }
+  return calls;
+}
+
+struct Callback {
+  static constexpr const char* capsule_name = "viewbridge.callback";
+
+  core::Kept model;
 };
+
+struct Returned : vb_result {
+  Returned() : vb_result{{VB_NONE_ARGUMENT, {}, nullptr}, &receive} {}
+
+  static std::int32_t receive(vb_result* self, const vb_argument* value) {
+    const nb::gil_scoped_acquire gil;
+    return call::status_of([&] { static_cast<Returned*>(self)->object = to_object(*value); });
+  }
+
+  nb::object object = nb::none();
+};
+
+/// It may launch kernels on any array of the call, whether or not it was given that one.
+void order_around(const vb_model& model) {
+  if (model.runtime == nullptr || model.runtime->asynchronous == 0 || model.runtime->is_finalized() != 0) return;
+  core::publish(*model.runtime, model.runtime->default_space);
+}
+
+nb::object run_callback(vb_model& model, const nb::tuple& given) {
+  std::deque<Converted> values;
+  std::vector<vb_argument> arguments;
+  for (std::size_t index = 0; index < given.size(); ++index) {
+    core::in_operation([&] { return "callback, argument " + std::to_string(index + 1); }, [&] {
+      arguments.push_back(values.emplace_back(given[index], model.wanted[index], nullptr).argument);
+    });
+  }
+  Returned returned;
+  const vb_call call{model.parameter_count, arguments.data(), "callback", model.runtime, nullptr, &returned};
+
+  ++callback_count;
+  const std::vector<std::shared_ptr<CallRecords>> paused = calls_to_pause();
+  // The innermost first, since its originals may be an outer call's copies.
+  for (auto one = paused.rbegin(); one != paused.rend(); ++one) (*one)->pause();
+  order_around(model);
+  std::optional<call::Failure> failure;
+  {
+    // With the GIL free, it may wait for MPI, or for a thread that calls Python.
+    const nb::gil_scoped_release released;
+    const detail::HostCode host;
+    if (model.run(&model, &call) != VB_OK) failure.emplace(*call::latest_error());
+  }
+  order_around(model);
+  for (const auto& one : paused) one->resume();
+  if (failure) throw call::Failure(*failure);
+  return returned.object;
+}
+
+PyObject* enter_callback(PyObject* capsule, PyObject* arguments) {
+  auto& model = *reinterpret_cast<vb_model*>(contents_of<Callback>(capsule)->model.get());
+  if (PyTuple_GET_SIZE(arguments) != model.parameter_count) {
+    return PyErr_Format(PyExc_TypeError, "callback: expected %u arguments, got %zd.",
+                        model.parameter_count, PyTuple_GET_SIZE(arguments));
+  }
+  return result_of([&] { return run_callback(model, nb::borrow<nb::tuple>(arguments)); });
+}
 
 }  // namespace
 
@@ -39,23 +116,10 @@ void UnderWay::leave() const {
   }));
 }
 
-nb::object callback_before() {
-  ++callback_count;
-  PausedCalls paused;
-  // A thread with no call of its own, such as autograd's, may be working for any.
-  for (const RunningCall& call : running_calls()) {
-    if (call.thread == std::this_thread::get_id() || !UnderWay::on_this_thread()) {
-      paused.calls.push_back(call.records);
-    }
-  }
-  if (paused.calls.empty()) return {};
-  // The innermost first, since its originals may be an outer call's copies.
-  for (auto call = paused.calls.rbegin(); call != paused.calls.rend(); ++call) (*call)->pause();
-  return capsule_of(std::move(paused));
-}
-
-void callback_after(nb::handle pending) {
-  for (const auto& call : contents_of<PausedCalls>(pending)->calls) call->resume();
+nb::object wrap_callback(vb_model& model) {
+  if (model.wanted == nullptr) throw core::Refusal("only a host's routine can be a callback.");
+  static PyMethodDef definition{"callback", &enter_callback, METH_VARARGS, nullptr};
+  return checked(PyCFunction_New(&definition, capsule_of(Callback{core::Kept::share(&model.keeper)}).ptr()));
 }
 
 }  // namespace viewbridge::python

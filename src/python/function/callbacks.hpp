@@ -1,4 +1,4 @@
-// Tells the calls under way of a host's callback, which may use the Views that they were given.
+// A host's callbacks, which may use the Views that the calls under way were given.
 #pragma once
 
 #include <cstdint>
@@ -15,9 +15,9 @@ inline std::uint64_t callback_count = 0;
 /// Marks a call as under way for a scope. `records` may be null.
 class UnderWay {
  public:
-  explicit UnderWay(const std::shared_ptr<CallRecords>& records) : records_(records.get()) {
+  explicit UnderWay(const std::shared_ptr<call::CallRecords>* records) : records_(records != nullptr ? records->get() : nullptr) {
     ++depth_;
-    if (records_ != nullptr) enter(records);
+    if (records_ != nullptr) enter(*records);
   }
   ~UnderWay() {
     --depth_;
@@ -29,16 +29,15 @@ class UnderWay {
   static bool on_this_thread() { return calls_on_thread != 0; }
 
  private:
-  static void enter(const std::shared_ptr<CallRecords>& records);
+  static void enter(const std::shared_ptr<call::CallRecords>& records);
   void leave() const;
 
   static inline thread_local int calls_on_thread = 0;
   int& depth_ = calls_on_thread;
-  const CallRecords* records_;
+  const call::CallRecords* records_;
 };
 
-/// Gives what `callback_after` needs, or nothing.
-nb::object callback_before();
-void callback_after(nb::handle pending);
+/// A Python function that runs a host's routine. Any thread may call it.
+nb::object wrap_callback(vb_model& model);
 
 }  // namespace viewbridge::python

@@ -1,4 +1,4 @@
-// The work behind `viewbridge::Function`.
+// A host's call of a Python function.
 #pragma once
 
 #include <viewbridge/abi.h>
@@ -9,18 +9,21 @@
 
 namespace viewbridge::python {
 
-/// A result that the host does not ask for fills the `out` arguments. A recording may observe it.
-enum class ResultUse : std::uint8_t { returned, dropped, observed };
+/// What becomes of the result. One that the host does not ask for fills the `out` arguments, and a
+/// recording may observe it.
+enum class ResultUse : std::uint8_t { kept, converted, dropped, observed };
 
-nb::object call_function(const vb_call& call, ResultUse use);
-inline nb::object call_function(const vb_call& call, bool wants_result) {
-  return call_function(call, wants_result ? ResultUse::returned : ResultUse::dropped);
+inline ResultUse use_for(const vb_call& call) {
+  if (call.result == nullptr) return ResultUse::dropped;
+  return call.result->wanted.kind == VB_OBJECT_ARGUMENT ? ResultUse::kept : ResultUse::converted;
 }
+
+nb::object call_function(PyObject* callable, const vb_call& call, ResultUse use);
+
+/// Hands it to `call.result`, in the form that is wanted.
+void give_result(const vb_call& call, nb::handle result);
 
 /// Whether it takes the arrays of a library that cannot read a GPU's memory.
 bool needs_host_arrays(PyObject* callable);
-
-/// Completes and checks an array that the headers have described.
-void admit(vb_array& array);
 
 }  // namespace viewbridge::python

@@ -7,62 +7,40 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "array/copy_plan.hpp"
-#include "device/ordering.hpp"
 #include "array/small_vector.hpp"
+#include "call/arguments.hpp"
 #include "call/call_records.hpp"
-#include "python/function/callbacks.hpp"
-#include "python/function/history.hpp"
+#include "call/checks/history.hpp"
 #include "call/checks/mistakes.hpp"
-#include "python/function/sketch.hpp"
+#include "device/ordering.hpp"
+#include "python/function/callbacks.hpp"
 #include "python/function/convention.hpp"
 #include "python/function/loan.hpp"
-#include "python/function/position.hpp"
+#include "python/function/sketch.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python {
 
-class Invocation;
-
-/// A host, or Python.
-class Caller {
- public:
-  /// Converts and pushes each argument. Gives the names of the last ones, or nothing.
-  virtual nb::object pass_arguments(Invocation& invocation) const = 0;
-  virtual std::string function_name() const = 0;
-
-  const vb_runtime* runtime = nullptr;
-  const vb_instance* instance = nullptr;
-  bool keeps_result = true;  // as a Python object
-
- protected:
-  ~Caller() = default;
-};
-
 struct Callee {
   PyObject* function;
   const Convention* convention;  // with none, arrays arrive as Views
-  History* history;
+  call::History* history;
   PyObject* self;  // null, or goes before the caller's arguments
 };
 
-/// The lists and dicts of Views that hosts have passed to the calls now running. A `takes` further
-/// in, such as that of `__init__` or `forward`, converts these and leaves Python's own alone.
-PyObject* hosts_containers();
-bool is_hosts_container(PyObject* object);
-
-/// The objects that its functions return live until the call has been made.
 class Invocation {
  public:
-  Invocation(const Caller& caller, const Callee& callee, Sketch* sketch = nullptr)
-      : caller_(caller),
+  /// `keeps_result` is whether the caller gets it as a Python object.
+  Invocation(const vb_call& call, const Callee& callee, bool keeps_result, Sketch* sketch = nullptr)
+      : call_(call),
         callee_(callee),
         convention_(callee.convention),
         sketch_(sketch),
-        order_(caller.runtime, caller.instance) {
+        order_(call.runtime, call.instance),
+        keeps_result_(keeps_result) {
     stack_.push_back(nullptr);  // room for a bound method to put `self`
   }
   ~Invocation() { release(); }
@@ -73,25 +51,14 @@ class Invocation {
   template <class UseResult>
   nb::object run(const UseResult& use_result) {
     try {
-      nb::object result = call();
+      nb::object result = invoke();
       use_result(result);
-      finish(result);
+      if (care_ != nullptr || takes(Library::torch)) finish(result);
       return result;
-    } catch (const Mistake& mistake) {
+    } catch (const call::Mistake& mistake) {
       refuse(mistake);
     }
   }
-
-  /// What the function gets for an array.
-  PyObject* convert(const vb_array& given, bool is_out) {
-    if (is_plain_ && !is_borrowed(given)) return wrap(given, &given, is_out);
-    return convert_with_care(given, is_out);
-  }
-  /// The same for any object.
-  PyObject* convert(PyObject* object);
-  /// An empty list or dict, for a host's container.
-  PyObject* new_container(bool is_dict);
-  void push(PyObject* argument) { stack_.push_back(argument); }
 
   /// How to copy `returned` to the argument `out`. Nothing if it is the very array that the
   /// function was given for that.
@@ -101,9 +68,7 @@ class Invocation {
   }
   /// Whether JAX may have made the result.
   bool suspects_jax() const { return is_audited_ || takes(Library::jax); }
-
-  /// Of the argument that is being converted.
-  Position position;
+  call::Arguments flat_arguments() const;
 
  private:
   static constexpr std::size_t usual_count = 16;
@@ -115,66 +80,73 @@ class Invocation {
     nb::object owner;
   };
 
+  /// What a plain call does without.
+  struct Care {
+    std::shared_ptr<call::CallRecords> records;
+    std::vector<Token> tokens;
+    std::vector<const vb_array*> returned;  // the out arguments that have a result, for PyTorch
+    call::Arguments arguments;              // for a dtype that goes by argument
+  };
+
   bool takes(Library library) const {
     return convention_ != nullptr && convention_->library == library;
   }
-
-  PassedArray* record_of(std::size_t number) const {
-    return records_ != nullptr ? records_->find(number) : nullptr;
+  Care& care() { return *(care_ != nullptr ? care_ : care_ = std::make_unique<Care>()); }
+  call::CallRecords* records() const { return care_ != nullptr ? care_->records.get() : nullptr; }
+  call::PassedArray* record_of(std::size_t number) const {
+    return records() != nullptr ? records()->find(number) : nullptr;
+  }
+  /// It lives until the call has been made.
+  PyObject* hold(nb::object object) {
+    held_.push_back(object.ptr());
+    return object.release().ptr();
   }
 
-  PyObject* wrap(const vb_array& array, const vb_array* identity, bool is_out) {
-    const std::size_t number = array_count_++;
-    if (convention_ == nullptr) return wrap_as_view(array);
-    if (framework_ == nullptr || convention_->library == Library::xp) {
-      framework_ = &framework_for(convention_->library, array);
-    }
-    Loan* loan = lend(*framework_, array, number);
-    loans_.push_back(loan);
-    order_.add(array, loan->side);
-    if (convention_->library == Library::torch) watch_tensor(*loan, identity, is_out);
-    return loan->wrapper.ptr();
-  }
-
+  // invocation_arguments.cpp. The first gives the names of the last arguments, or nothing.
   nb::object pass_arguments();
+  nb::object pass_named(std::size_t first);
+  PyObject* convert(const vb_argument& argument);
+  PyObject* convert_other(const vb_argument& argument);
+  PyObject* convert_group(const vb_group& group, bool is_dict);
+  PyObject* convert(const vb_array& given, bool is_out);
+  PyObject* convert_with_care(const vb_array& given, bool is_out);
+  const vb_array& record(const vb_array& given, bool is_out);
+  PyObject* wrap(const vb_array& array, const vb_array* identity, bool is_out);
+  PyObject* wrap_as_view(const vb_array& array);
+
+  // invocation.cpp
   void draw(Sketch& sketch) const;
   void survey();
   void start_records();
-  PyObject* convert_with_care(const vb_array& given, bool is_out);
-  PyObject* wrap_as_view(const vb_array& array);
-  PyObject* convert_entries(nb::handle container);
-  PyObject* hold(nb::object object);
-
-  nb::object call();
+  nb::object invoke();
   PyObject* call_as_is(PyObject* keywords);
   PyObject* call_in_grad_mode(PyObject* keywords);
   PyObject* call_jax(PyObject* keywords);
   void drop_held();
   void release();
 
-  // These are in invocation_end.cpp.
+  // invocation_end.cpp
   void finish(nb::object& result);
   void watch_tensor(Loan& loan, const vb_array* identity, bool is_out);
   void review_tensor(Loan& loan, std::size_t number);
   void end_graphs(Loan& loan, std::size_t number);
   void require_jax_let_go(nb::handle result) const;
   void require_unmanaged_let_go(nb::handle result) const;
-  [[noreturn]] void refuse(const Mistake& mistake);
+  [[noreturn]] void refuse(const call::Mistake& mistake);
 
-  const Caller& caller_;
+  const vb_call& call_;
   const Callee& callee_;
   const Convention* convention_;
   Sketch* sketch_;
   Framework* framework_ = nullptr;
   core::CallOrder order_;
+  bool keeps_result_;
   bool is_plain_ = false;  // whether no array needs a record
   bool is_audited_ = false;
   bool is_first_ = false;
   std::size_t array_count_ = 0;
   std::uint64_t callbacks_before_ = callback_count;
-  std::shared_ptr<CallRecords> records_;
-  std::vector<Token> tokens_;
-  std::vector<const vb_array*> returned_;  // the out arguments that have a result, for PyTorch
+  std::unique_ptr<Care> care_;
   core::SmallVector<PyObject*, usual_count> stack_;
   core::SmallVector<PyObject*, usual_count> held_;
   core::SmallVector<PyObject*, 4> containers_;

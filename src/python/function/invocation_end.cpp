@@ -14,9 +14,15 @@
 namespace viewbridge::python {
 namespace {
 
+namespace mistakes = call::mistakes;
+using call::History;
+using call::Mistake;
+using call::PassedArray;
+using call::Usage;
+
 bool is_counted(const Usage& usage) { return !usage.converts && !usage.escapes; }
 
-std::string label_in(const Loan& loan) { return text_of(label_of(array_of(loan.view))); }
+std::string label_in(const Loan& loan) { return core::label_of(array_of(loan.view)); }
 
 }  // namespace
 
@@ -28,7 +34,7 @@ std::string label_in(const Loan& loan) { return text_of(label_of(array_of(loan.v
   loan.version = Loan::unwatched;
   if (array_of(loan.view).readonly != 0) {
     loan.version = 0;  // one that has been written is never lent again
-  } else if (is_out || records_ != nullptr) {
+  } else if (is_out || records() != nullptr) {
     const Usage usage = callee_.history->usage_of(array_count_ - 1, is_out);
     const PassedArray* record = record_of(array_count_ - 1);
     const bool may_be_unfilled = is_out && !usage.is_written && !usage.may_skip;
@@ -65,7 +71,7 @@ void Invocation::review_tensor(Loan& loan, std::size_t number) {
     callee_.history->is_suspect = true;
     return;
   }
-  const bool has_result = std::count(returned_.begin(), returned_.end(), loan.identity) != 0;
+  const bool has_result = care_ != nullptr && std::count(care_->returned.begin(), care_->returned.end(), loan.identity) != 0;
   if (fate == Fate::resized && (!has_result || !core::is_compact(given))) refuse(mistakes::resized);
   if (has_result) return;
   if (fate == Fate::replaced) refuse(mistakes::resized);
@@ -108,14 +114,14 @@ void Invocation::require_jax_let_go(nb::handle result) const {
   for (std::size_t number = 0; number < loans_.size(); ++number) {
     const nb::handle view = loans_.begin()[number]->view;
     if (record_of(number)->buffer || Py_REFCNT(view.ptr()) == 1) continue;
-    if (!caller_.keeps_result && is_part_of(result, array_of(view))) continue;
+    if (!keeps_result_ && is_part_of(result, array_of(view))) continue;
     if (stays_held(view)) throw Mistake{number, mistakes::jax_kept};
   }
 }
 
 /// The caller knows what it does with an array that it asked for.
 void Invocation::require_unmanaged_let_go(nb::handle result) const {
-  for (const Token& token : tokens_) {
+  for (const Token& token : care_->tokens) {
     if (Py_REFCNT(token.owner.ptr()) > 1 && !is_part_of(result, token.array) &&
         stays_held(token.owner)) {
       throw Mistake{token.number, mistakes::kept_unmanaged};
@@ -126,7 +132,7 @@ void Invocation::require_unmanaged_let_go(nb::handle result) const {
 void Invocation::finish(nb::object& result) {
   drop_held();  // first, or an array in a list would count as kept
   if (takes(Library::torch)) {
-    if (convention_->grad && !caller_.keeps_result && result && is_tensor(result)) {
+    if (convention_->grad && !keeps_result_ && result && is_tensor(result)) {
       result = result.attr("detach")();  // or its graph would count as kept
     }
     std::size_t number = 0;
@@ -141,10 +147,10 @@ void Invocation::finish(nb::object& result) {
   } else if (takes(Library::jax)) {
     require_jax_let_go(result);
   }
-  if (records_ == nullptr && tokens_.empty()) return;
+  if (care_ == nullptr || (records() == nullptr && care_->tokens.empty())) return;
   release();
-  if (records_ != nullptr) {
-    records_->finish();
+  if (records() != nullptr) {
+    records()->finish();
     order_.after_call();
   }
   require_unmanaged_let_go(result);
@@ -153,17 +159,15 @@ void Invocation::finish(nb::object& result) {
 [[gnu::noinline]] void Invocation::refuse(const Mistake& mistake) {
   // A host that goes on after the error, as a Guard does, is told again.
   callee_.history->is_suspect = true;
-  Sketch sketch;
-  draw(sketch);
-  std::string label = mistake.label;
-  if (const PassedArray* record = record_of(mistake.number)) {
-    label = text_of(label_of(record->original));
-  }
-  const bool is_drawn = mistake.number < sketch.arrays.size();  // Python can shorten a list
-  throw core::Refusal(
-      caller_.function_name() + ", " +
-      (is_drawn ? name_argument(sketch.arrays[mistake.number].position, label) : "an argument") +
-      ": " + mistake.what());
+  const call::Arguments arguments = flat_arguments();
+  // Only a record's or a loan's label is safe to read, since a callback may have resized the View.
+  const auto mention = [&](std::size_t number, const std::string& label) {
+    const PassedArray* record = record_of(number);
+    return arguments.mention(arguments.array(number), record != nullptr ? core::label_of(record->original) : label);
+  };
+  throw core::Refusal(call_.name + (", " + mention(mistake.number, mistake.label)) + ": " +
+                      (mistake.rival ? "it may share elements with " + mention(*mistake.rival, "") : "") +
+                      mistake.what());
 }
 
 }  // namespace viewbridge::python

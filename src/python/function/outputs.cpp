@@ -15,32 +15,14 @@
 #include "python/view/arguments.hpp"
 #include "python/function/dropped_result.hpp"
 #include "python/protocols/import_array.hpp"
-#include "python/view/new_view.hpp"
-#include "python/tools/instrumentation.hpp"
+#include "device/buffer.hpp"
+#include "device/events.hpp"
+#include "python/function/abi_values.hpp"
 
 namespace viewbridge::python {
 namespace {
 
-const vb_named* name_in(const vb_argument& argument) {
-  return argument.kind == VB_NAMED_ARGUMENT ? static_cast<const vb_named*>(argument.value)
-                                            : nullptr;
-}
-
-vb_argument without_name(const vb_argument& argument) {
-  return name_in(argument) != nullptr ? name_in(argument)->value : argument;
-}
-
-const vb_group* group_in(const vb_argument& argument) {
-  const vb_argument value = without_name(argument);
-  const bool is_group = value.kind == VB_LIST_ARGUMENT || value.kind == VB_DICT_ARGUMENT;
-  return is_group ? static_cast<const vb_group*>(value.value) : nullptr;
-}
-
-bool has_output(const vb_argument& argument) {
-  const vb_group* group = group_in(argument);
-  return group != nullptr ? std::any_of(group->items, group->items + group->count, has_output)
-                          : without_name(argument).kind == VB_OUT_ARGUMENT;
-}
+using call::Node;
 
 bool is_sequence(nb::handle object) {
   return PyTuple_Check(object.ptr()) || PyList_Check(object.ptr());
@@ -49,29 +31,41 @@ bool is_sequence(nb::handle object) {
 /// Pairs results with arguments: a sequence in order, and a dict by name.
 class Matching {
  public:
-  Matching(const vb_call& call, Invocation& invocation) : call_(call), invocation_(invocation) {}
-
-  void match(const vb_group& group, nb::handle result, const Position* parent) {
-    std::vector<std::size_t> outputs;
-    for (std::size_t index = 0; index < group.count; ++index) {
-      if (has_output(group.items[index])) outputs.push_back(index);
+  Matching(const vb_call& call, Invocation& invocation)
+      : call_(call), invocation_(invocation), arguments_(invocation.flat_arguments()),
+        outputs_(arguments_.nodes().size() + 1) {
+    const std::vector<Node>& nodes = arguments_.nodes();
+    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+      if (node->is_out() || !outputs_of(&*node).empty()) outputs_[node->parent + 1].push_back(&*node);
     }
-    if (outputs.empty()) return;
-    const auto descend = [&](std::size_t index, nb::handle value) {
-      const vb_named* named = name_in(group.items[index]);
-      const nb::object name = named != nullptr ? name_of(*named) : nb::object();
-      Position position = parent != nullptr ? *parent : Position{index, name, {}, {}};
-      position.enter();
-      if (parent != nullptr) position.entry = name ? name : nb::int_(index);
-      match(group.items[index], value, position);
-    };
+    for (std::vector<const Node*>& outputs : outputs_) std::reverse(outputs.begin(), outputs.end());
+  }
+
+  bool has_outputs() const { return !outputs_[0].empty(); }
+
+  bool has_writable_scalar() const {
+    return std::any_of(arguments_.nodes().begin(), arguments_.nodes().end(), [](const Node& node) {
+      return node.array != nullptr && node.array->rank == 0 && node.array->readonly == 0;
+    });
+  }
+
+  /// `parent` is null for the call itself.
+  void match_entries(const Node* parent, nb::handle result) {
+    const std::vector<const Node*>& outputs = outputs_of(parent);
     // The result for a single list or dict needs no tuple around it.
-    if (parent == nullptr && outputs.size() == 1 && group_in(group.items[outputs[0]]) != nullptr &&
-        !is_wrapped(result)) {
-      descend(outputs[0], result);
+    if (parent == nullptr && outputs.size() == 1 && outputs[0]->is_group() && !is_wrapped(result)) {
+      match(*outputs[0], result);
     } else if (PyDict_Check(result.ptr())) {
+      nb::dict named;
+      for (const Node* const& output : outputs) {
+        if (output->name != nullptr) named[name_of(*output->name)] = &output - outputs.data();
+      }
       for (const auto [key, value] : nb::borrow<nb::dict>(checked(PyDict_Copy(result.ptr())))) {
-        descend(find(group, outputs, key, parent), value);
+        if (!named.contains(key)) {
+          refuse(parent, "expected keys among the named out arguments " + text_of(named.keys()) +
+                             ", got " + shown(key) + ". Correct it, or return a tuple.");
+        }
+        match(*outputs[nb::cast<std::size_t>(named[key])], value);
       }
     } else {
       const nb::tuple returned = is_sequence(result) ? nb::tuple(result) : nb::make_tuple(result);
@@ -81,54 +75,40 @@ class Matching {
                    std::to_string(returned.size()) +
                    ". Return one array for each, and None for one that was written in place.");
       }
-      for (std::size_t at = 0; at < outputs.size(); ++at) descend(outputs[at], returned[at]);
+      for (std::size_t at = 0; at < outputs.size(); ++at) match(*outputs[at], returned[at]);
     }
   }
 
   void assign() {
     // The copies are made together, and each event has to end before the next begins.
     for (const auto& [destination, source, cast] : assignments_) {
-      if (!core::same_elements(destination, source)) const CopyEvent event(destination, source);
+      if (!core::same_elements(destination, source)) const core::CopyEvent event(destination, source);
     }
     core::assign_all(std::move(assignments_));
   }
 
  private:
+  /// Its entries that are or hold an out argument.
+  const std::vector<const Node*>& outputs_of(const Node* parent) const {
+    return outputs_[parent != nullptr ? parent - arguments_.nodes().data() + 1 : 0];
+  }
+
   static bool is_wrapped(nb::handle result) {
     if (!PyTuple_Check(result.ptr()) || PyTuple_GET_SIZE(result.ptr()) != 1) return false;
     PyObject* item = PyTuple_GET_ITEM(result.ptr(), 0);
     return item == Py_None || is_sequence(item) || PyDict_Check(item);
   }
 
-  [[noreturn]] void refuse(const Position* parent, const std::string& text) const {
+  [[noreturn]] void refuse(const Node* parent, const std::string& text) const {
     throw core::Refusal(std::string(call_.name) + ", result" +
-                        (parent != nullptr ? " for " + name_argument(*parent) : "") + ": " + text);
+                        (parent != nullptr ? " for " + arguments_.mention(*parent) : "") + ": " + text);
   }
 
-  std::size_t find(const vb_group& group, const std::vector<std::size_t>& outputs, nb::handle key,
-                   const Position* parent) const {
-    nb::list names;
-    for (const std::size_t index : outputs) {
-      const vb_named* named = name_in(group.items[index]);
-      if (named == nullptr) continue;
-      const nb::object name = name_of(*named);
-      if (name.equal(key)) return index;
-      names.append(name);
-    }
-    refuse(parent, "expected keys among the named out arguments " + text_of(names) + ", got " +
-                       shown(key) + ". Correct it, or return a tuple.");
-  }
-
-  void match(const vb_argument& argument, nb::handle value, const Position& position) {
+  void match(const Node& node, nb::handle value) {
     if (value.is_none()) return;
-    if (const vb_group* group = group_in(argument)) {
-      match(*group, value, &position);
-      return;
-    }
-    if (without_name(argument).kind != VB_OUT_ARGUMENT) return;
-    const auto* destination = static_cast<const vb_array*>(without_name(argument).value);
-    const auto name = [&] { return call_.name + (", " + name_argument(position, destination)); };
-    core::in_operation(name, [&] { add(*destination, value); });
+    if (node.is_group()) return match_entries(&node, value);
+    core::in_operation([&] { return call_.name + (", " + arguments_.mention(node)); },
+                       [&] { add(*node.array, value); });
   }
 
   void add(const vb_array& destination, nb::handle value) {
@@ -144,11 +124,10 @@ class Matching {
     if (!cast) return;
     if (source.dtype.itemsize > destination.dtype.itemsize && cast->alarm == nullptr) {
       // An overflow has to show before any argument is written.
-      const nb::object narrowed =
-          new_view(copy_pattern(destination), core::place_of(destination),
-                   nb::str("viewbridge::staging"), core::Contents::undefined);
-      core::cast(array_of(narrowed), source, {core::Written::all, true});
-      assignments_.push_back({destination, sources_.emplace_back(import_array(narrowed)).array});
+      const core::Buffer& narrowed = narrowed_.emplace_back(core::take_buffer(
+          core::copy_pattern(destination), core::place_of(destination), "viewbridge::staging"));
+      core::cast(narrowed.array, source, {core::Written::all, true});
+      assignments_.push_back({destination, narrowed.array});
       return;
     }
     assignments_.push_back({destination, source, *cast});
@@ -156,30 +135,23 @@ class Matching {
 
   const vb_call& call_;
   Invocation& invocation_;
+  call::Arguments arguments_;
+  std::vector<std::vector<const Node*>> outputs_;  // of the call, and then of each node
   std::vector<Imported> sources_;
+  std::vector<core::Buffer> narrowed_;
   std::vector<core::Assignment> assignments_;
 };
 
 }  // namespace
 
 void fill_outputs(const vb_call& call, Invocation& invocation, nb::handle result) {
-  if (std::none_of(call.arguments, call.arguments + call.argument_count, has_output)) {
-    if (!invocation.suspects_jax()) return;
-    const auto is_writable_scalar = [](const vb_argument& argument) {
-      const vb_argument value = without_name(argument);
-      const auto* array = static_cast<const vb_array*>(value.value);
-      return value.kind == VB_ARRAY_ARGUMENT && array->rank == 0 && array->readonly == 0;
-    };
-    core::in_operation(call.name, [&] {
-      require_no_jax_arrays(
-          result,
-          std::any_of(call.arguments, call.arguments + call.argument_count, is_writable_scalar));
-    });
-    return;
-  }
   Matching matching(call, invocation);
-  matching.match(vb_group{sizeof(vb_group), call.argument_count, call.arguments}, result, nullptr);
-  matching.assign();
+  if (matching.has_outputs()) {
+    matching.match_entries(nullptr, result);
+    matching.assign();
+  } else if (invocation.suspects_jax()) {
+    core::in_operation(call.name, [&] { require_no_jax_arrays(result, matching.has_writable_scalar()); });
+  }
 }
 
 }  // namespace viewbridge::python

@@ -10,6 +10,8 @@
 namespace viewbridge::python {
 namespace {
 
+using call::Usage;
+
 constexpr std::array<std::pair<const char*, bool Usage::*>, 16> facts{{
     {"reads", &Usage::reads},
     {"writes", &Usage::writes},
@@ -33,10 +35,10 @@ nb::module_ usage_reader() { return nb::module_::import_("viewbridge._usage.call
 
 }  // namespace
 
-nb::object Sketch::add(const vb_array& array, const Position& position, bool is_out) {
+nb::object Sketch::add(const vb_array& array, bool is_out) {
   nb::object stand_in =
       usage_reader().attr("Array")(arrays.size(), is_out, core::is_dense(array, VB_LAYOUT_RIGHT));
-  arrays.push_back({array, position, is_out});
+  arrays.push_back({array, is_out});
   stand_ins.append(stand_in);
   return stand_in;
 }

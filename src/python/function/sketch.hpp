@@ -7,22 +7,21 @@
 #include <vector>
 
 #include "call/checks/usage.hpp"
-#include "python/function/position.hpp"
+#include "python/errors.hpp"
 
 namespace viewbridge::python {
 
 struct Sketch {
   struct Array {
     vb_array array;
-    Position position;
     bool is_out;
   };
 
   /// Gives the stand-in.
-  nb::object add(const vb_array& array, const Position& position, bool is_out);
+  nb::object add(const vb_array& array, bool is_out);
 
   /// What `function` does with each array. JAX's are immutable.
-  std::vector<Usage> survey(nb::handle function, bool is_immutable) const;
+  std::vector<call::Usage> survey(nb::handle function, bool is_immutable) const;
 
   std::vector<Array> arrays;
   nb::list stand_ins;

@@ -10,6 +10,7 @@
 #include "array/array.hpp"
 #include "array/errors.hpp"
 #include "python/function/dropped_result.hpp"
+#include "python/function/python_arguments.hpp"
 #include "python/view/exported_views.hpp"
 
 namespace viewbridge::python {
@@ -24,60 +25,31 @@ std::string qualified_name(PyObject* self) {
   return name.is_none() ? class_name(takes_of(self).function) : text_of(name);
 }
 
-class PythonCaller final : public Caller {
- public:
-  PythonCaller(PyObject* self, PyObject* const* arguments, std::size_t unnamed, PyObject* keywords)
-      : self_(self),
-        arguments_(arguments),
-        unnamed_(unnamed),
-        count_(unnamed + (keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0)),
-        keywords_(keywords) {}
+bool is_or_holds_views(PyObject* argument) { return is_view(argument) || place_among_hosts(argument) >= 0; }
 
-  bool has_views() const {
-    return std::any_of(arguments_, arguments_ + count_, [](PyObject* argument) {
-      return is_view(argument) || is_hosts_container(argument);
-    });
+nb::object call_on_views(Takes& takes, PyObject* const* given, std::size_t unnamed, std::size_t count,
+                         PyObject* keywords) {
+  PythonArguments arguments;
+  for (std::size_t index = 0; index < count; ++index) {
+    arguments.add(index < unnamed ? nullptr : PyTuple_GET_ITEM(keywords, index - unnamed), given[index]);
   }
-
-  nb::object pass_arguments(Invocation& invocation) const override {
-    Position& position = invocation.position;
-    const auto name = [&] { return function_name() + ", " + name_argument(position); };
-    core::in_operation(name, [&] {
-      for (; position.index < count_; ++position.index) {
-        if (position.index >= unnamed_) {
-          position.keyword = nb::borrow(PyTuple_GET_ITEM(keywords_, position.index - unnamed_));
-        }
-        invocation.push(invocation.convert(arguments_[position.index]));
-      }
-    });
-    return nb::borrow(keywords_);
-  }
-
-  std::string function_name() const override { return qualified_name(self_); }
-
- private:
-  PyObject* self_;
-  PyObject* const* arguments_;
-  std::size_t unnamed_;
-  std::size_t count_;
-  PyObject* keywords_;
-};
-
-PyObject* call(PyObject* self, PyObject* const* arguments, std::size_t positional,
-               PyObject* keywords) {
-  const PythonCaller caller(self, arguments, PyVectorcall_NARGS(positional), keywords);
-  const Callee callee = takes_of(self).callee(nullptr);
-  if (!caller.has_views()) {
-    return PyObject_Vectorcall(callee.function, arguments, positional, keywords);
-  }
-  return result_of([&] {
-    Invocation invocation(caller, callee);
-    return invocation.run([&](nb::handle result) {
-      // What it wrote later would stay in the copies.
-      if (!invocation.may_cast_results()) return;
-      core::in_operation([&] { return caller.function_name(); }, [&] { require_body_ran(result); });
-    });
+  if (takes.state->name.empty()) takes.state->name = qualified_name(&takes.base);
+  const vb_call call = arguments.call(takes.state->name.c_str());
+  const Callee callee = takes.callee(nullptr);
+  Invocation invocation(call, callee, true);
+  return invocation.run([&](nb::handle result) {
+    // What it wrote later would stay in the copies.
+    if (invocation.may_cast_results()) core::in_operation(call.name, [&] { require_body_ran(result); });
   });
+}
+
+PyObject* enter(PyObject* self, PyObject* const* given, std::size_t positional, PyObject* keywords) {
+  const std::size_t unnamed = PyVectorcall_NARGS(positional);
+  const std::size_t count = unnamed + (keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0);
+  if (std::none_of(given, given + count, is_or_holds_views)) {
+    return PyObject_Vectorcall(takes_of(self).function, given, positional, keywords);
+  }
+  return result_of([&] { return call_on_views(takes_of(self), given, unnamed, count, keywords); });
 }
 
 PyObject* bind(PyObject* self, PyObject* instance, PyObject* /*owner*/) {
@@ -101,8 +73,7 @@ void destroy(PyObject* self) {
   Py_XDECREF(takes_of(self).attributes);
   Py_XDECREF(takes_of(self).code);
   Py_XDECREF(takes_of(self).convention.precision);
-  Py_XDECREF(takes_of(self).convention.buffers);
-  delete takes_of(self).history;
+  delete takes_of(self).state;
   PyObject_GC_Del(self);
   Py_DECREF(takes_type);
 }
@@ -111,11 +82,10 @@ nb::object make_takes(const nb::callable& function, Library library, bool grad,
                       nb::handle precision) {
   nb::object self = checked(PyType_GenericAlloc(takes_type, 0));
   Takes& takes = takes_of(self.ptr());
-  takes.vectorcall = &call;
+  takes.vectorcall = &enter;
   takes.function = function.inc_ref().ptr();
-  takes.convention = {library, grad, precision.is_none() ? nullptr : precision.inc_ref().ptr(),
-                      nb::list().release().ptr()};
-  takes.history = new History;
+  takes.convention = {library, grad, precision.is_none() ? nullptr : precision.inc_ref().ptr()};
+  takes.state = new Takes::State;
   return self;
 }
 

@@ -2,12 +2,19 @@
 #pragma once
 
 #include "python/function/convention.hpp"
+#include <string>
+
 #include "python/errors.hpp"
 #include "python/function/invocation.hpp"
 
 namespace viewbridge::python {
 
 struct Takes {
+  struct State {
+    call::History history;
+    std::string name;
+  };
+
   PyObject base;
   vectorcallfunc vectorcall;
   PyObject* function;
@@ -15,9 +22,9 @@ struct Takes {
   PyObject* weak_references;
   PyObject* code;  // of the Python function that stands in front of this, or null
   Convention convention;
-  History* history;
+  State* state;
 
-  Callee callee(PyObject* self) const { return {function, &convention, history, self}; }
+  Callee callee(PyObject* self) const { return {function, &convention, &state->history, self}; }
 };
 
 /// Null unless `callable`, or the function of that method, has `takes`.

@@ -1,22 +1,20 @@
 #include "python/host/c_api.hpp"
 
-#include <viewbridge/abi.h>
+#include <viewbridge/python/table.h>
 
 #include <cstdint>
+#include <viewbridge/python/gil.hpp>
 
 #include "array/errors.hpp"
-#include "device/host_description.hpp"
-#include "device/ordering.hpp"
-#include "device/runtimes.hpp"
 #include "array/space.hpp"
-#include "python/function/callbacks.hpp"
+#include "call/failure.hpp"
+#include "device/ordering.hpp"
+#include "python/function/abi_values.hpp"
 #include "python/function/function_call.hpp"
+#include "python/host/python_model.hpp"
 #include "python/protocols/import_array.hpp"
 #include "python/protocols/kokkos_import.hpp"
-#include "python/recording/comparison.hpp"
 #include "python/recording/recorder.hpp"
-#include "python/view/view.hpp"
-#include "tools/attached.hpp"
 
 namespace viewbridge::python {
 namespace {
@@ -26,41 +24,16 @@ std::int32_t status_in(const char* operation, const Action& action) {
   return status_of([&] { core::in_operation(operation, action); });
 }
 
-std::int32_t attach(const vb_runtime* runtime) {
-  return status_of([&] {
-    tools::attach(*runtime);  // first, since the core may go on to initialize it
-    core::attach(*runtime);
-    tools::refresh_attached();
-  });
-}
-
 std::int32_t to_python(vb_array* array, PyObject** view) {
-  return status_in("to_python", [&] {
-    admit(*array);
-    // Python may hold an array over this memory from an earlier call, and use that.
-    if (core::device_can_read(array->space)) {
-      core::order_after_queued(core::place_of(*array), core::Side::device);
-    }
-    *view = make_view(*array, Role::shared, extension_view_type).release().ptr();
-  });
+  return status_in("to_python", [&] { *view = export_array(*array).release().ptr(); });
 }
 
 std::int32_t from_python(const char* context, PyObject* object, const vb_requirement* requirement,
                          vb_array* array) {
-  return status_in(context, [&] {
-    *array = requirement->runtime != nullptr ? import_for_kokkos(object, *requirement)
-                                             : import_for_c(object, *requirement);
-  });
+  return status_in(context, [&] { *array = import_for_kokkos(object, *requirement, nullptr); });
 }
 
 std::int32_t is_array_object(PyObject* object) { return is_array(object) ? 1 : 0; }
-
-std::int32_t call(const vb_call* description, PyObject** result) {
-  return status_of([&] {
-    nb::object returned = call_function(*description, result != nullptr);
-    if (result != nullptr) *result = returned.release().ptr();
-  });
-}
 
 std::int32_t wait(const vb_runtime* runtime, const vb_instance* instance, PyObject* object) {
   return status_in("wait", [&] {
@@ -74,74 +47,50 @@ std::int32_t wait(const vb_runtime* runtime, const vb_instance* instance, PyObje
 }
 
 std::int32_t publish(const vb_runtime* runtime, std::int32_t space) {
-  return status_of([&] {
-    core::order_after_queued(core::place_in(*runtime, space),
-                             core::host_can_read(space) ? core::Side::host : core::Side::device);
-  });
-}
-
-std::int32_t describe(const char* context, const void* data, vb_dtype dtype, std::int32_t space,
-                      std::int32_t rank, const std::int64_t* extents, const std::int64_t* strides,
-                      vb_array* array) {
-  return status_in(context, [&] {
-    const std::int32_t readonly = array->readonly;
-    *array = core::describe_for_host(array->runtime, data, dtype, space, rank, extents, strides);
-    array->readonly = readonly;
-  });
+  return status_of([&] { core::publish(*runtime, space); });
 }
 
 std::int32_t takes_host_arrays(PyObject* callable) { return needs_host_arrays(callable) ? 1 : 0; }
 
-std::int32_t recorded_call(const vb_call* description, PyObject** result) {
-  return status_of([&] {
-    nb::object returned = call_and_record(*description, result != nullptr);
+std::int32_t new_model(PyObject* callable, const char* name, vb_model** model) {
+  return status_of([&] { *model = make_model(callable, name); });
+}
+
+/// C's caller holds the GIL, but has no vb::Gil to keep the host's state.
+template <class Action>
+std::int32_t keeping_host_state(const Action& action) {
+  const detail::HostState host;
+  if (host.is_watched()) detail::PythonHooks::begin_watch();
+  const std::int32_t status = status_of(action);
+  if (host.is_watched()) detail::PythonHooks::end_watch();
+  return status;
+}
+
+std::int32_t call_from_c(PyObject* callable, const vb_call* call, PyObject** result) {
+  return keeping_host_state([&] {
+    nb::object returned = call_and_record(callable, *call, result != nullptr ? ResultUse::kept : ResultUse::dropped);
     if (result != nullptr) *result = returned.release().ptr();
   });
 }
 
-std::int32_t begin_record(const vb_call* call, PyObject** pending) {
-  return status_of([&] { *pending = record_before(*call).release().ptr(); });
+std::int32_t from_python_to_c(const char* context, PyObject* object,
+                              const vb_requirement* requirement, vb_array* array) {
+  return keeping_host_state([&] {
+    *array = core::in_operation(context, [&] { return import_for_c(object, *requirement); });
+  });
 }
 
-std::int32_t end_record(PyObject* pending, const vb_call* call, PyObject* result,
-                        const char* error) {
-  return status_of([&] { record_after(pending, call, result, error); });
+void raise_error() {
+  call::Failure failure(*call::latest_error());
+  raise(failure);
 }
-
-std::int32_t begin_shadow(const vb_call* call, std::int32_t wants_result, PyObject** pending) {
-  return status_of([&] { *pending = shadow_before(*call, wants_result != 0).release().ptr(); });
-}
-
-std::int32_t end_shadow(PyObject* pending, const vb_call* call, PyObject* result,
-                        void (*report)(void*, const vb_difference*), void* context) {
-  return status_of([&] { shadow_after(pending, *call, result, report, context); });
-}
-
-std::int32_t begin_guard(const vb_call* call, PyObject** pending) {
-  return status_of([&] { *pending = guard_before(*call).release().ptr(); });
-}
-
-std::int32_t end_guard(PyObject* pending, PyObject* result, std::int32_t failed) {
-  return status_of([&] { guard_after(pending, result, failed != 0); });
-}
-
-std::int32_t begin_callback(PyObject** pending) {
-  return status_in("callback", [&] { *pending = callback_before().release().ptr(); });
-}
-
-std::int32_t end_callback(PyObject* pending) {
-  return status_in("callback", [&] { callback_after(pending); });
-}
-
-vb_api table{sizeof(vb_api),     VB_ABI_VERSION, &attach,         &to_python,    &from_python,
-             &is_array_object,   &call,          &wait,           &publish,      &describe,
-             &takes_host_arrays, &begin_record,  &end_record,     &begin_shadow, &end_shadow,
-             &begin_guard,       &end_guard,     &begin_callback, &end_callback};
 
 }  // namespace
 
 void add_c_api(nb::module_& module) {
-  if (is_recording()) table.call = &recorded_call;  // so that a plain call tests nothing
+  static vb_api table{VB_ABI_VERSION, 0, vb_library_table(VB_ABI_VERSION), &detail::open_gil_scopes,
+                      &to_python, &from_python, &is_array_object, &wait, &publish, &call_for_host,
+                      &takes_host_arrays, &new_model, &call_from_c, &from_python_to_c, &raise_error};
   module.attr("_C_API") = checked(PyCapsule_New(&table, VB_API_CAPSULE, nullptr));
 }
 

@@ -35,7 +35,7 @@ bool finalize(bool owns_every_runtime) {
 /// For each Kokkos: its back ends, its default memory space and its OpenMP version.
 nb::list describe_runtimes() {
   nb::list descriptions;
-  for (const vb_runtime* runtime : std::vector(core::attached_runtimes())) {
+  for (const vb_runtime* runtime : core::attached_runtimes()) {
     nb::list back_ends;
     for (const char* const* name = runtime->back_ends; *name != nullptr; ++name) {
       back_ends.append(*name);

@@ -98,6 +98,7 @@ Imported import_to_keep(nb::handle object) {
   imported.array.runtime = origin->runtime;
   imported.array.allocation = origin->allocation;
   imported.array.owner = origin->owner;
+  imported.array.keeper = origin->keeper;
   imported.owner = make_view(imported.array, Role::lent);
   return imported;
 }

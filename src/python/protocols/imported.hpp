@@ -13,6 +13,7 @@ struct Imported {
   Imported(const vb_array& description, nb::object keeper)
       : array(description), owner(std::move(keeper)) {
     array.allocation = nullptr;
+    array.keeper = nullptr;
     array.owner = owner.ptr();
   }
 

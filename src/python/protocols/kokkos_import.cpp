@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <viewbridge/python/object.hpp>
 
 #include "array/array.hpp"
 #include "device/cuda_driver.hpp"
@@ -15,8 +16,7 @@
 namespace viewbridge::python {
 namespace {
 
-std::int32_t expected_device(const vb_requirement& requirement) {
-  const vb_instance* instance = requirement.call != nullptr ? requirement.call->instance : nullptr;
+std::int32_t expected_device(const vb_requirement& requirement, const vb_instance* instance) {
   if (instance != nullptr && instance->device != VB_ANY) return instance->device;
   return core::place_in(*requirement.runtime, requirement.space).device;
 }
@@ -40,6 +40,23 @@ core::Side side_for(std::int32_t space) {
   return core::belongs_to_device(space) ? core::Side::device : core::Side::host;
 }
 
+struct KeptObject {
+  Object object;
+  std::string label{};
+};
+
+/// The last release of its keeper, which is a new reference, waits for the kernels queued by then.
+vb_array with_keeper(vb_array array) {
+  core::Kept keeper = keep_for_host(make_view(array, Role::used_by_kokkos));
+  std::string& label = core::Boxed<KeptObject>::in(keeper.get()).label;
+  label = text_of(label_of(array));
+  keeper.get()->label = label.c_str();
+  if (array.owner != nullptr || array.keeper != nullptr) array.allocation = nullptr;  // it would not suffice
+  array.owner = nullptr;
+  array.keeper = keeper.release();
+  return array;
+}
+
 }  // namespace
 
 vb_array import_for_c(nb::handle object, vb_requirement requirement) {
@@ -56,13 +73,13 @@ vb_array import_for_c(nb::handle object, vb_requirement requirement) {
   refine_place(array, requirement.space, array.device);
   core::require(requirement, array.device, array);
   core::order_after_queued(core::place_of(array), side_for(requirement.space));
-  array.allocation = nullptr;
+  core::disown(array);
   array.owner = view.ptr();
   array.owner = make_view(array, Role::used_by_kokkos).release().ptr();
   return array;
 }
 
-vb_array import_for_kokkos(nb::handle object, const vb_requirement& requirement) {
+vb_array import_for_kokkos(nb::handle object, const vb_requirement& requirement, const vb_instance* instance) {
   if (requirement.runtime->is_initialized() == 0) {
     throw core::Refusal(
         "Kokkos is not initialized. Convert between Kokkos::initialize and Kokkos::finalize, "
@@ -70,7 +87,7 @@ vb_array import_for_kokkos(nb::handle object, const vb_requirement& requirement)
   }
   Imported imported = import_to_keep(object);
   vb_array& array = imported.array;
-  const std::int32_t device = expected_device(requirement);
+  const std::int32_t device = expected_device(requirement, instance);
   refine_place(array, requirement.space, device);
   core::require(requirement, device, array);
 
@@ -83,10 +100,19 @@ vb_array import_for_kokkos(nb::handle object, const vb_requirement& requirement)
     array.owner = imported.owner.ptr();
   }
   array.runtime = requirement.runtime;
-  const bool allocation_suffices = array.owner == nullptr;
-  array.owner = make_view(array, Role::used_by_kokkos).release().ptr();
-  if (!allocation_suffices) array.allocation = nullptr;
-  return array;
+  return with_keeper(array);
 }
+
+vb_array import_for_host(nb::handle object) {
+  const nb::object view = as_view(object);
+  core::order_after_queued(core::place_of(array_of(view)), side_for(array_of(view).space));
+  return with_keeper(array_of(view));
+}
+
+core::Kept keep_for_host(nb::handle object) {
+  return core::Kept(new core::Boxed<KeptObject>(Object::steal(object.inc_ref().ptr())));
+}
+
+nb::handle kept_object(vb_keeper* keeper) { return core::Boxed<KeptObject>::in(keeper).object.get(); }
 
 }  // namespace viewbridge::python

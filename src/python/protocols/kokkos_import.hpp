@@ -3,15 +3,23 @@
 
 #include <viewbridge/abi.h>
 
+#include "array/bindings.hpp"
 #include "python/errors.hpp"
 
 namespace viewbridge::python {
 
-/// Checks an array against a View type, and orders Kokkos after the work pending on it.
-/// The result's `owner` is a new reference.
-vb_array import_for_kokkos(nb::handle object, const vb_requirement& requirement);
+/// Its `keeper` is a new reference. Where the memory is the runtime's own, `allocation` is set too,
+/// and may be held in its place. `instance` may be null.
+vb_array import_for_kokkos(nb::handle object, const vb_requirement& requirement, const vb_instance* instance);
 
-/// The same for a caller with no Kokkos, which takes any device and may take any space.
+/// The same for any array.
+vb_array import_for_host(nb::handle object);
+
+/// Its `owner` is a new reference.
 vb_array import_for_c(nb::handle object, vb_requirement requirement);
+
+/// A reference that any thread may release, also after Python has ended.
+core::Kept keep_for_host(nb::handle object);
+nb::handle kept_object(vb_keeper* keeper);
 
 }  // namespace viewbridge::python

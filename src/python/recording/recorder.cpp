@@ -17,9 +17,10 @@
 #include "python/capsule.hpp"
 #include "python/protocols/import_array.hpp"
 #include "python/numpy_api.hpp"
-#include "python/function/position.hpp"
-#include "python/recording/call_arrays.hpp"
-#include "python/recording/snapshots.hpp"
+#include "python/function/abi_values.hpp"
+#include "call/arguments.hpp"
+#include "device/buffer.hpp"
+#include "array/errors.hpp"
 #include "python/view/view.hpp"
 #include "tools/environment.hpp"
 
@@ -82,7 +83,7 @@ struct Captured {
 
 /// In the type that the file has for it.
 nb::object values_of(const vb_array& array) {
-  nb::object snapshot = snapshot_on_host(array);
+  const nb::object snapshot = make_view(core::snapshot_on_host(array).array, Role::lent);
   vb_dtype& dtype = view_of(snapshot).array.dtype;
   if (dtype.kind == VB_BFLOAT) dtype.kind = VB_UINT;
   if (dtype.kind == VB_BOOL) dtype.kind = VB_INT;
@@ -95,8 +96,8 @@ class PendingCall {
  public:
   static constexpr const char* capsule_name = "viewbridge.pending_call";
 
-  PendingCall(const vb_call& call, std::int64_t number)
-      : name_(decode(call.name)), callable_(nb::borrow(call.callable)), number_(number) {
+  PendingCall(nb::handle callable, const vb_call& call, std::int64_t number)
+      : name_(decode(call.name)), callable_(nb::borrow(callable)), number_(number) {
     for (std::size_t index = 0; index < call.argument_count; ++index) {
       add(call.arguments[index], unnamed_, named_);
     }
@@ -104,16 +105,16 @@ class PendingCall {
   }
 
   void follow(const vb_call& call) {
-    const std::vector<CallArray> arrays = arrays_of(call);
-    auto next = arrays.begin();
+    const call::Arguments arguments(call);
+    std::size_t next = 0;
     for (Source& source : sources_) {
       if (!source.is_hosts) continue;
       const vb_array& old = array_of(source.view);
-      if (next == arrays.end() || !shape_of(*next->array).equal(shape_of(old))) {
+      if (next == arguments.array_count() || !shape_of(*arguments.array(next).array).equal(shape_of(old))) {
         throw core::Refusal(call.name + (" resized " + mention(old)) +
                             ". Resize it outside the recorded routine.");
       }
-      source.view = make_view(*(next++)->array, Role::lent);
+      source.view = make_view(*arguments.array(next++).array, Role::lent);
     }
   }
 
@@ -163,8 +164,10 @@ class PendingCall {
         for (std::size_t item = 0; item < group.count; ++item) add(group.items[item], list, dict);
         return argument.kind == VB_LIST_ARGUMENT ? nb::object(list) : nb::object(dict);
       }
+      case VB_CALLBACK_ARGUMENT:
+        return nb::borrow(reinterpret_cast<PyObject*>(&PyCFunction_Type));
       default:
-        return nb::none();  // the call itself refuses it
+        return to_object(argument);
     }
   }
 
@@ -267,11 +270,11 @@ Recorder::Function& function_named(const char* name) {
 
 bool is_recording() { return recorder().is_on; }
 
-nb::object record_before(const vb_call& call) {
+nb::object record_before(nb::handle callable, const vb_call& call) {
   nb::object pending;
   if (!is_recording()) return pending;
   try {
-    arrays_of(call);
+    call::Arguments().read(call);
   } catch (const core::Refusal&) {
     return pending;  // the call's own mistake, and not the recording's
   }
@@ -279,7 +282,7 @@ nb::object record_before(const vb_call& call) {
     Recorder::Function& function = function_named(call.name);
     const std::int64_t number = function.calls++;
     if (function.every != 0 && number % function.every == 0) {
-      pending = capsule_of(PendingCall(call, number));
+      pending = capsule_of(PendingCall(callable, call, number));
     }
   });
   return pending;
@@ -294,16 +297,15 @@ void record_after(nb::handle pending, const vb_call* call, nb::handle result, co
   });
 }
 
-nb::object call_and_record(const vb_call& call, bool wants_result) {
-  const nb::object pending = record_before(call);
-  if (!pending) return call_function(call, wants_result);
-  const std::vector<CallArray> arrays = arrays_of(call);
-  const bool fills =
-      std::any_of(arrays.begin(), arrays.end(), [](const CallArray& one) { return one.is_out; });
+nb::object call_and_record(PyObject* callable, const vb_call& call, ResultUse use) {
+  const nb::object pending = is_recording() ? record_before(callable, call) : nb::object();
+  if (!pending) return call_function(callable, call, use);
+  const call::Arguments arguments(call);
+  const bool fills = std::any_of(arguments.nodes().begin(), arguments.nodes().end(),
+                                 [](const call::Node& node) { return node.is_out(); });
   nb::object result;
   try {
-    result = wants_result || fills ? call_function(call, wants_result)
-                                   : call_function(call, ResultUse::observed);
+    result = call_function(callable, call, use == ResultUse::dropped && !fills ? ResultUse::observed : use);
   } catch (const std::exception& error) {
     record_after(pending, nullptr, {}, describe_error(error).c_str());
     throw;

@@ -1,7 +1,6 @@
 #include "python/recording/replay.hpp"
 
 #include <cstdint>
-#include <deque>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,7 +11,11 @@
 #include "python/view/arguments.hpp"
 #include "python/protocols/import_array.hpp"
 #include "python/view/new_view.hpp"
-#include "python/recording/comparison.hpp"
+#include "python/capsule.hpp"
+#include "python/function/python_arguments.hpp"
+#include "emulator/shadow.hpp"
+#include "library/open.hpp"
+#include "record/recorded_run.hpp"
 #include "python/recording/recorder.hpp"
 #include "python/view/view.hpp"
 
@@ -42,70 +45,65 @@ nb::object rebuild(nb::handle values, const nb::tuple& strides, nb::handle space
   return view;
 }
 
-/// The ABI's form of Python values. They have to outlive it.
-class Arguments {
- public:
-  /// `intents` has "in" or "out" under the `id` of such a View.
-  explicit Arguments(nb::dict intents) : intents_(std::move(intents)) {}
+struct OpenedModel {
+  static constexpr const char* capsule_name = "viewbridge.model";
 
-  const vb_group& group(nb::handle unnamed, nb::handle named) {
-    std::vector<vb_argument>& items = items_.emplace_back();
-    for (const nb::handle value : unnamed) items.push_back(describe(value));
-    for (const auto [key, value] : nb::borrow<nb::dict>(named)) {
-      const nb::bytes& name = texts_.emplace_back(key.attr("encode")("utf-8", "surrogateescape"));
-      const vb_named entry{sizeof(vb_named), static_cast<std::uint32_t>(name.size()), name.c_str(),
-                           describe(value)};
-      items.push_back({VB_NAMED_ARGUMENT, &names_.emplace_back(entry)});
-    }
-    return groups_.emplace_back(
-        vb_group{sizeof(vb_group), static_cast<std::uint32_t>(items.size()), items.data()});
-  }
-
- private:
-  vb_argument describe(nb::handle value) {
-    if (PyList_CheckExact(value.ptr())) {
-      return {VB_LIST_ARGUMENT, const_cast<vb_group*>(&group(value, nb::dict()))};
-    }
-    if (PyDict_CheckExact(value.ptr())) {
-      return {VB_DICT_ARGUMENT, const_cast<vb_group*>(&group(nb::list(), value))};
-    }
-    if (!is_view(value)) return {VB_OBJECT_ARGUMENT, value.ptr()};
-    const std::string intent =
-        text_of(intents_.attr("get")(reinterpret_cast<std::uintptr_t>(value.ptr())));
-    vb_array& array = arrays_.emplace_back(array_of(value));
-    if (intent == "in") array.readonly = 1;
-    return {intent == "out" ? VB_OUT_ARGUMENT : VB_ARRAY_ARGUMENT, &array};
-  }
-
-  nb::dict intents_;
-  // A deque never moves its entries.
-  std::deque<vb_array> arrays_;
-  std::deque<nb::bytes> texts_;
-  std::deque<vb_named> names_;
-  std::deque<std::vector<vb_argument>> items_;
-  std::deque<vb_group> groups_;
+  core::Kept model;
 };
+
+/// Gives its result as an array.
+nb::object run_model(vb_model& model, vb_call call, bool wants_result) {
+  struct Taker : vb_result {
+    vb_array array{};
+    core::Kept keeper{};
+  } taker{{{VB_ARRAY_ARGUMENT, {}, nullptr}, nullptr}};
+  taker.take = [](vb_result* self, const vb_argument* value) -> std::int32_t {
+    auto& into = *static_cast<Taker*>(self);
+    into.array = *static_cast<const vb_array*>(value->value);
+    into.keeper = core::Kept::share(into.array.keeper);
+    return VB_OK;
+  };
+  if (wants_result) call.result = &taker;
+  {
+    const nb::gil_scoped_release released;
+    call::check(record::run(&model, &call));
+  }
+  return taker.keeper ? make_view(taker.array, Role::shared) : nb::none();
+}
 
 nb::object call_as_host(const char* name, nb::handle function, const nb::list& unnamed,
                         const nb::dict& named, const nb::dict& intents, bool wants_result) {
-  Arguments arguments(intents);
-  const vb_group& all = arguments.group(unnamed, named);
-  const nb::object result =
-      call_and_record({sizeof(vb_call), all.count, all.items, name, function.ptr(), nullptr,
-                       nullptr, wants_result ? 1 : 0},
-                      wants_result);
+  PythonArguments arguments(intents);
+  for (const nb::handle value : unnamed) arguments.add({}, value);
+  for (const auto [key, value] : named) arguments.add(key, value);
+  const vb_call call = arguments.call(name);
+  if (const auto* opened = contents_of<OpenedModel>(function)) {
+    return run_model(*reinterpret_cast<vb_model*>(opened->model.get()), call, wants_result);
+  }
+  const nb::object result = call_and_record(function.ptr(), call, wants_result ? ResultUse::kept : ResultUse::dropped);
   return result ? result : nb::none();
+}
+
+Imported numbers_of(nb::handle object) {
+  if (is_array(object)) return import_to_copy(object);
+  if (PyNumber_Check(object.ptr()) == 0) {
+    throw core::Refusal("expected a number or an array, got " + class_name(object) + ".");
+  }
+  return import_to_copy(nb::module_::import_("numpy").attr("asarray")(object));
 }
 
 }  // namespace
 
 void add_replay(nb::module_& module) {
   module.def("rebuild", &rebuild);
+  module.def("open_model", [](const nb::bytes& path) {
+    return capsule_of(OpenedModel{core::Kept(&library::open(path.c_str(), nullptr)->keeper)});
+  });
   module.def("call_as_host", &call_as_host);
   module.def(
       "compare",
       [](nb::handle actual, nb::handle expected, double rtol, double atol) {
-        const vb_difference found = compare(actual, expected, {rtol, atol});
+        const core::Difference found = emulator::compare(numbers_of(actual).array, numbers_of(expected).array, {rtol, atol});
         return nb::make_tuple(found.count, found.outside, found.max_error, found.squared_error,
                               found.squared_value);
       },

@@ -3,6 +3,7 @@
 #include "array/array.hpp"
 #include "array/copy_plan.hpp"
 #include "python/frameworks/framework.hpp"
+#include "python/protocols/kokkos_import.hpp"
 #include "python/sycl/sycl_queues.hpp"
 #include "python/view/view.hpp"
 
@@ -15,8 +16,7 @@ nb::module_ memory_module() { return nb::module_::import_("dpctl.memory"); }
 
 /// A View that holds nothing, on its device's default queue.
 nb::object borrow(vb_array array) {
-  array.allocation = nullptr;
-  array.owner = nullptr;
+  core::disown(array);
   array.runtime = nullptr;
   array.readonly = 0;
   return make_view(array, Role::lent);
@@ -34,14 +34,26 @@ nb::object as_integers(vb_array array) {
   return dpnp_framework().share(borrow(array));
 }
 
+/// The library may call it from a thread without the GIL.
 class Sycl final : public core::NativeBackend {
  public:
-  std::int32_t device_count() override { return sycl::device_count(); }
-  std::int32_t default_device() override { return sycl::default_device(); }
-  void wait(std::int32_t device) override { sycl::wait(device); }
+  std::int32_t device_count() override {
+    const nb::gil_scoped_acquire gil;
+    return sycl::device_count();
+  }
+  std::int32_t default_device() override {
+    const nb::gil_scoped_acquire gil;
+    return sycl::default_device();
+  }
+  void wait(std::int32_t device) override {
+    if (Py_IsInitialized() == 0 && PyGILState_Check() == 0) return;
+    const nb::gil_scoped_acquire gil;
+    sycl::wait(device);
+  }
 
   core::Memory allocate(const core::Place& place, std::size_t bytes,
                         const std::string& /*label*/) override {
+    const nb::gil_scoped_acquire gil;
     const char* type = "MemoryUSMDevice";
     if (place.space == VB_SYCL_SHARED_USM_SPACE) type = "MemoryUSMShared";
     if (place.space == VB_SYCL_HOST_USM_SPACE) type = "MemoryUSMHost";
@@ -50,7 +62,7 @@ class Sycl final : public core::NativeBackend {
           memory_module().attr(type)(bytes, "alignment"_a = core::allocation_alignment,
                                      "queue"_a = default_queue(place.device));
       auto* data = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(memory.attr("_pointer")));
-      return {data, [held = memory.release()](void* /*data*/) { held.dec_ref(); }};
+      return {data, [held = keep_for_host(memory)](void* /*data*/) mutable { held = {}; }};
     } catch (const nb::python_error& error) {
       if (!error.matches(memory_module().attr("USMAllocationError"))) throw;
       return {};
@@ -59,19 +71,23 @@ class Sycl final : public core::NativeBackend {
 
   void copy_bytes(const core::Place& place, void* to, const void* from,
                   std::size_t bytes) override {
+    const nb::gil_scoped_acquire gil;
     default_queue(place.device).attr("memcpy")(bytes_at(to, bytes), bytes_at(from, bytes), bytes);
   }
 
   void copy_elements(const core::Place& /*place*/, const vb_array& destination,
                      const vb_array& source) override {
+    const nb::gil_scoped_acquire gil;
     as_integers(destination)[nb::ellipsis()] = as_integers(source);
   }
 
   bool has_kernels() override {
+    const nb::gil_scoped_acquire gil;
     return !nb::module_::import_("importlib.util").attr("find_spec")("dpnp").is_none();
   }
 
   bool try_fill(const vb_array& destination, const void* element) override {
+    const nb::gil_scoped_acquire gil;
     const int byte = core::memset_byte(destination, element);
     if (byte == VB_ANY) return false;
     const nb::object bytes = borrow(core::as_bytes(destination, core::byte_range(destination)));

@@ -3,9 +3,8 @@
 #include <string>
 
 #include "array/array.hpp"
-#include "device/copy.hpp"
 #include "device/ordering.hpp"
-#include "python/view/view.hpp"
+#include "array/ownership.hpp"
 #include "tools/source.hpp"
 
 namespace viewbridge::python {
@@ -24,23 +23,14 @@ void fence_for_tools() {
 void RegionEvent::push(const char* name) { tools::push_region(name, &fence_for_tools); }
 void RegionEvent::pop() { tools::pop_region(&fence_for_tools); }
 
-CopyEvent::CopyEvent(const vb_array& destination, const vb_array& source)
-    : is_open_(tools::is_anyone_listening()) {
-  if (!is_open_) return;
+bool begin_copy_event(const vb_array& destination, const vb_array& source) {
+  if (!tools::is_anyone_listening()) return false;
   const bool fills = core::element_count(source) == 1 && core::element_count(destination) != 1;
-  const std::string to = text_of(label_of(destination));
-  const std::string from = fills ? "Scalar" : text_of(label_of(source));  // Kokkos's word
+  const std::string to = core::label_of(destination);
+  const std::string from = fills ? "Scalar" : core::label_of(source);  // Kokkos's word
   tools::begin_copy({destination.space, to.c_str(), destination.data},
                     {source.space, from.c_str(), source.data}, core::bytes_in(destination));
-}
-
-CopyEvent::~CopyEvent() {
-  if (is_open_) tools::end_copy();
-}
-
-void copy_with_event(const vb_array& destination, const vb_array& source) {
-  const CopyEvent event(destination, source);
-  core::copy(destination, source);
+  return true;
 }
 
 void fence_with_event() {

@@ -25,21 +25,8 @@ class RegionEvent {
   bool is_open_;
 };
 
-class CopyEvent {
- public:
-  CopyEvent(const vb_array& destination, const vb_array& source);
-  ~CopyEvent();
-  CopyEvent(const CopyEvent&) = delete;
-  CopyEvent& operator=(const CopyEvent&) = delete;
-
-  bool is_heard() const { return is_open_; }
-
- private:
-  bool is_open_;
-};
-
-/// `core::copy`, as an event.
-void copy_with_event(const vb_array& destination, const vb_array& source);
+/// Gives whether a tool heard it. If so, `tools::end_copy` has to follow.
+bool begin_copy_event(const vb_array& destination, const vb_array& source);
 
 /// `viewbridge.fence`, as one event however many devices there are.
 void fence_with_event();

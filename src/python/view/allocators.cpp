@@ -8,7 +8,7 @@
 #include "python/view/arguments.hpp"
 #include "python/protocols/import_array.hpp"
 #include "python/view/new_view.hpp"
-#include "python/tools/instrumentation.hpp"
+#include "device/events.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python {
@@ -39,10 +39,10 @@ nb::object make_mirror(const vb_array& source, std::int32_t space, bool copies) 
   const core::Place place =
       space == source.space ? core::place_of(source) : core::choose_place(space);
   const nb::object label = label_of(source);
-  nb::object mirror = new_view(copy_pattern(source), place,
+  nb::object mirror = new_view(core::copy_pattern(source), place,
                                nb::len(label) != 0 ? label + nb::str("_mirror") : label,
                                copies ? core::Contents::undefined : core::Contents::zeros);
-  if (copies) copy_with_event(array_of(mirror), source);
+  if (copies) core::copy_with_event(array_of(mirror), source);
   return mirror;
 }
 

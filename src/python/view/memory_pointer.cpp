@@ -12,7 +12,7 @@
 #include "python/frameworks/framework.hpp"
 #include "python/protocols/import_array.hpp"
 #include "python/view/new_view.hpp"
-#include "python/tools/instrumentation.hpp"
+#include "device/events.hpp"
 #include "python/view/values.hpp"
 #include "python/view/view.hpp"
 
@@ -100,7 +100,7 @@ nb::object copy_from(const MemoryPointer& self, nb::handle memory, Size size) {
   if (!size) bytes_at(self, size);
   const vb_array destination = bytes_at(self, source.array.extents[0]);
   require_assignable(destination);
-  copy_with_event(destination, source.array);
+  core::copy_with_event(destination, source.array);
   return nb::none();
 }
 
@@ -109,7 +109,7 @@ nb::object copy_to(const MemoryPointer& self, nb::handle memory, Size size) {
   if (memory.is_none()) return numpy_framework().share(copy_to_host(source));
   const Imported destination = bytes_of(memory, source.extents[0]);
   require_assignable(destination.array);
-  copy_with_event(destination.array, source);
+  core::copy_with_event(destination.array, source);
   return nb::borrow(memory);
 }
 

@@ -5,7 +5,7 @@
 #include "array/array.hpp"
 #include "device/copy.hpp"
 #include "python/capsule.hpp"
-#include "python/tools/instrumentation.hpp"
+#include "device/events.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python {
@@ -27,14 +27,10 @@ nb::object new_view(const vb_array& pattern, const core::Place& place, nb::handl
   return make_view(allocation.array, Role::shared);
 }
 
-vb_array copy_pattern(const vb_array& source) {
-  return core::packed(source, source.layout == VB_LAYOUT_LEFT ? VB_LAYOUT_LEFT : VB_LAYOUT_RIGHT);
-}
-
 nb::object copy_view(const vb_array& source, const core::Place& place) {
   nb::object view =
-      new_view(copy_pattern(source), place, label_of(source), core::Contents::undefined);
-  copy_with_event(array_of(view), source);
+      new_view(core::copy_pattern(source), place, label_of(source), core::Contents::undefined);
+  core::copy_with_event(array_of(view), source);
   return view;
 }
 

@@ -19,7 +19,4 @@ inline nb::object copy_to_host(const vb_array& source) {
   return copy_view(source, core::host_place);
 }
 
-/// The pattern of such a copy. It keeps LayoutLeft, and is LayoutRight otherwise.
-vb_array copy_pattern(const vb_array& source);
-
 }  // namespace viewbridge::python

@@ -12,7 +12,7 @@
 #include "python/view/arguments.hpp"
 #include "python/protocols/import_array.hpp"
 #include "python/view/new_view.hpp"
-#include "python/tools/instrumentation.hpp"
+#include "device/events.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python {
@@ -28,10 +28,10 @@ vb_array over_bytes(const vb_array& pattern, nb::handle bytes) {
 }
 
 nb::tuple state_of(const vb_array& array) {
-  const vb_array pattern = copy_pattern(array);
+  const vb_array pattern = core::copy_pattern(array);
   const nb::object bytes =
       checked(PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(core::bytes_in(array))));
-  copy_with_event(over_bytes(pattern, bytes), array);
+  core::copy_with_event(over_bytes(pattern, bytes), array);
   return nb::make_tuple(format, label_of(array), core::info(array.dtype).name, shape_of(array),
                         core::layout_names.at(pattern.layout), core::space_info(array.space).name,
                         array.device, bytes);
@@ -70,7 +70,7 @@ nb::object restore(const nb::tuple& state) {
   }
   nb::object view =
       new_view(pattern, place_or_host(state[5], state[6]), state[1], core::Contents::undefined);
-  copy_with_event(array_of(view), over_bytes(pattern, bytes));
+  core::copy_with_event(array_of(view), over_bytes(pattern, bytes));
   return view;
 }
 

@@ -15,7 +15,7 @@
 #include "python/protocols/import_array.hpp"
 #include "python/view/numbers.hpp"
 #include "python/numpy_api.hpp"
-#include "python/tools/instrumentation.hpp"
+#include "device/events.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python {
@@ -76,11 +76,11 @@ nb::object cast_values(nb::handle values, vb_dtype dtype) {
 
 void write(const vb_array& destination, const vb_array& source) {
   if (core::element_count(source) != 1 || source.space != VB_HOST_SPACE) {
-    copy_with_event(destination, core::broadcast(source, destination));
+    core::copy_with_event(destination, core::broadcast(source, destination));
     return;
   }
   // As in C++, writing one element is no deep copy.
-  std::optional<CopyEvent> event;
+  std::optional<core::CopyEvent> event;
   if (destination.rank != 0) event.emplace(destination, source);
   // Through a copy, since the element may be one of those that are written.
   alignas(16) std::array<char, 16> element{};

@@ -98,10 +98,17 @@ nb::object strides_of(const vb_array& array) {
 }
 
 nb::object label_of(const vb_array& array) {
-  if (array.allocation != nullptr) return checked(array.runtime->label(array.allocation));
-  if (const auto* owned = contents_of<OwnedMemory>(array.owner)) return owned->label;
-  if (array.owner != nullptr && is_view(array.owner)) return label_of(array_of(array.owner));
-  return nb::str("");
+  if (array.allocation == nullptr) {
+    if (const auto* owned = contents_of<OwnedMemory>(array.owner)) return owned->label;
+    if (array.owner != nullptr && is_view(array.owner)) return label_of(array_of(array.owner));
+  }
+  const std::string text = core::label_of(array);
+  return checked(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "backslashreplace"));
+}
+
+std::string label_of_owner(PyObject* owner) {
+  if (const auto* owned = contents_of<OwnedMemory>(owner)) return text_of(owned->label);
+  return is_view(owner) ? core::label_of(array_of(owner)) : "";
 }
 
 std::string mention(const vb_array& array) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "array/ownership.hpp"
 #include "device/backend.hpp"
 #include "device/ordering.hpp"
 #include "python/errors.hpp"
@@ -53,9 +54,7 @@ inline bool is_view(nb::handle object) { return PyObject_TypeCheck(object.ptr(),
 inline View& view_of(nb::handle object) { return *reinterpret_cast<View*>(object.ptr()); }
 inline const vb_array& array_of(nb::handle view) { return view_of(view).array; }
 
-inline bool is_borrowed(const vb_array& array) {
-  return array.allocation == nullptr && array.owner == nullptr;
-}
+using core::is_borrowed;
 
 template <class Function, class... Extras>
 void add_method(const char* name, Function function, const Extras&... extras) {
@@ -82,6 +81,8 @@ inline void hold_memory(View& view, const vb_array& source) {
   view.array.runtime = source.runtime;
   view.array.allocation = source.allocation;
   view.array.owner = source.owner;
+  view.array.keeper = source.keeper;
+  vb_retain(source.keeper);
   if (source.allocation != nullptr) source.runtime->retain(source.allocation);
   Py_XINCREF(source.owner);
 }
@@ -91,6 +92,7 @@ inline void drop_memory(View& view) {
     view.array.runtime->release(allocation);
   }
   Py_CLEAR(view.array.owner);
+  vb_release(std::exchange(view.array.keeper, nullptr));
 }
 
 /// Never null: given a null pointer, NumPy would allocate, even for an empty array.
@@ -100,6 +102,7 @@ nb::object tuple_of(const std::int64_t* values, int count);
 nb::object shape_of(const vb_array& array);
 nb::object strides_of(const vb_array& array);
 nb::object label_of(const vb_array& array);
+std::string label_of_owner(PyObject* owner);
 
 /// The label in quotes, or "the array", for messages.
 std::string mention(const vb_array& array);

@@ -47,7 +47,7 @@ std::string values_text(const vb_array& array) {
     pattern.extents[axis] = std::min(array.extents[axis], (2 * edge) + 1);
   }
   const nb::object summary =
-      new_view(copy_pattern(pattern), core::host_place, nb::str(""), core::Contents::zeros);
+      new_view(core::copy_pattern(pattern), core::host_place, nb::str(""), core::Contents::zeros);
   copy_corners(array_of(summary), array, 0);
   const nb::object to_text = nb::module_::import_("numpy").attr("array2string");
   return text_of(to_text(numpy_framework().share(summary), "separator"_a = ", ",

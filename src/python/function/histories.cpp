@@ -1,4 +1,4 @@
-#include "python/function/history.hpp"
+#include "python/function/histories.hpp"
 
 #include <unordered_map>
 #include <utility>
@@ -6,6 +6,8 @@
 
 namespace viewbridge::python {
 namespace {
+
+using call::History;
 
 struct Remembered {
   History history;
@@ -45,8 +47,8 @@ History& history_of(PyObject* callable) {
 }
 
 void add_checks(nb::module_& module) {
-  checks_every_call = detail::read_switch("VIEWBRIDGE_CHECK");
-  module.def("check_calls", [](bool checks) { return std::exchange(checks_every_call, checks); });
+  call::checks_every_call = detail::read_switch("VIEWBRIDGE_CHECK");
+  module.def("check_calls", [](bool checks) { return std::exchange(call::checks_every_call, checks); });
 }
 
 }  // namespace viewbridge::python

@@ -7,12 +7,11 @@
 
 #include "device/overflow_alarms.hpp"
 #include "call/checks/usage.hpp"
-#include "python/errors.hpp"
 
-namespace viewbridge::python {
+namespace viewbridge::call {
 
 /// VIEWBRIDGE_CHECK.
-inline bool checks_every_call = false;
+extern bool checks_every_call;
 
 class History {
  public:
@@ -41,9 +40,4 @@ class History {
   std::uint64_t calls_ = 0;
 };
 
-/// For a callable without `takes`. It lasts as long as the callable does.
-History& history_of(PyObject* callable);
-
-void add_checks(nb::module_& module);
-
-}  // namespace viewbridge::python
+}  // namespace viewbridge::call

@@ -1,0 +1,30 @@
+// Short-lived arrays from one pool, since pinning memory, or first touching it, costs more than
+// copying into it. A call that repeats gets the same addresses again.
+#pragma once
+
+#include <viewbridge/abi.h>
+
+#include "array/bindings.hpp"
+#include "array/space.hpp"
+
+namespace viewbridge::core {
+
+/// Its memory goes back to the pool with the last reference to `array.keeper`.
+struct Buffer {
+  vb_array array{};
+  Kept keeper;
+
+  explicit operator bool() const { return static_cast<bool>(keeper); }
+};
+
+/// `pattern` has no gaps and no negative strides, and `label` is a literal.
+Buffer take_buffer(const vb_array& pattern, const Place& place, const char* label);
+
+/// A row-major copy, complete on return and described as HostSpace. A GPU's data goes to pinned
+/// memory.
+Buffer snapshot_on_host(const vb_array& source);
+
+/// A copy in the memory space of `source`.
+Buffer snapshot_beside(const vb_array& source);
+
+}  // namespace viewbridge::core

@@ -1,0 +1,92 @@
+// The library's C interface.
+#include <viewbridge/abi.h>
+
+#include <cstdint>
+
+#include "array/errors.hpp"
+#include "array/ownership.hpp"
+#include "call/failure.hpp"
+#include "call/values.hpp"
+#include "device/host_description.hpp"
+#include "device/runtimes.hpp"
+#include "emulator/guard.hpp"
+#include "emulator/shadow.hpp"
+#include "library/open.hpp"
+#include "record/recorded_run.hpp"
+
+namespace viewbridge::library {
+namespace {
+
+using call::status_of;
+
+emulator::Trial& trial_in(vb_keeper* keeper) { return core::Boxed<emulator::Trial>::in(keeper); }
+
+std::int32_t attach(const vb_runtime* runtime) {
+  return status_of([&] { core::attach(*runtime); });
+}
+
+std::int32_t describe(const char* context, const void* data, vb_dtype dtype, std::int32_t space,
+                      std::int32_t rank, const std::int64_t* extents, const std::int64_t* strides,
+                      vb_array* array) {
+  return status_of([&] {
+    const std::int32_t readonly = array->readonly;
+    *array = core::in_operation(context, [&] {
+      return core::describe_for_host(array->runtime, data, dtype, space, rank, extents, strides);
+    });
+    array->readonly = readonly;
+  });
+}
+
+std::int32_t convert(const vb_argument* argument, const vb_wanted* wanted, vb_scalar* converted) {
+  return status_of([&] { *converted = call::convert(*argument, *wanted); });
+}
+
+std::int32_t open_model(const char* name, const char* python, vb_model** model) {
+  return status_of([&] { *model = open(name != nullptr ? name : "", python); });
+}
+
+std::int32_t run(vb_model* model, const vb_call* call) {
+  if (model != nullptr) return record::run(model, call);
+  return call::set_error(core::Refusal("vb_model_run: expected a model, got null. Open one first."));
+}
+
+std::int32_t record_before(const vb_call* call, const char* python, vb_keeper** pending) {
+  return status_of([&] { *pending = record::before(*call, nullptr, python).release(); });
+}
+
+std::int32_t record_after(vb_keeper* pending, const vb_call* call, const vb_argument* result,
+                          const char* error) {
+  return core::bindings.load()->record_after(pending, call, result, error);
+}
+
+std::int32_t begin_trial(vb_model* model, const char* consequence, vb_keeper** trial) {
+  return status_of([&] { *trial = new core::Boxed<emulator::Trial>(model, consequence); });
+}
+
+void read_trial(vb_keeper* trial, void (*read)(void*, const vb_tally*), void* context) {
+  trial_in(trial).read(read, context);
+}
+
+std::int32_t shadow_before(vb_keeper* trial, const vb_call* call, vb_keeper** pending) {
+  return status_of([&] { *pending = emulator::shadow_before(trial_in(trial), *call).release(); });
+}
+
+std::int32_t shadow_after(vb_keeper* trial, vb_keeper* pending, const vb_call* call,
+                          const vb_argument* result) {
+  return status_of([&] { emulator::shadow_after(trial_in(trial), pending, *call, *result); });
+}
+
+std::int32_t guard(vb_keeper* trial, const vb_call* call, bool* has_succeeded) {
+  return status_of([&] { *has_succeeded = emulator::guard(trial_in(trial), *call); });
+}
+
+constexpr vb_library table{&call::latest_error, &call::set_error, &attach, &core::with_counts_locked,
+                           &describe, &convert, &open_model, &run, &record_before, &record_after,
+                           &begin_trial, &read_trial, &shadow_before, &shadow_after, &guard};
+
+}  // namespace
+}  // namespace viewbridge::library
+
+const vb_library* vb_library_table(std::uint32_t version) {
+  return version == VB_ABI_VERSION ? &viewbridge::library::table : nullptr;
+}
