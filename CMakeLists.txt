@@ -77,6 +77,8 @@ foreach(bytes ${vector_widths})
   endforeach()
 endforeach()
 
+add_subdirectory(src/network)
+
 nanobind_add_module(_core NB_DOMAIN viewbridge NB_SUPPRESS_WARNINGS NOMINSIZE LTO ${sources})
 target_include_directories(_core PRIVATE include src ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
@@ -91,7 +93,7 @@ target_compile_options(_core PRIVATE -Wall -Wextra)
 # Reading these is half of each file's time. clang-tidy compiles every file without them.
 target_precompile_headers(_core PRIVATE <nanobind/nanobind.h> <algorithm> <array> <functional> <map>
   <memory> <optional> <stdexcept> <string> <vector>)
-target_link_libraries(_core PRIVATE viewbridge_tools ${CMAKE_DL_LIBS})
+target_link_libraries(_core PRIVATE viewbridge_network viewbridge_tools ${CMAKE_DL_LIBS})
 target_link_options(_core PRIVATE LINKER:--wrap=__gxx_personality_v0)  # see src/python/parking.cpp
 set_property(TARGET _core PROPERTY INSTALL_RPATH "$ORIGIN")
 

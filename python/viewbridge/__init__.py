@@ -42,6 +42,7 @@ from viewbridge._core import (
     zeros,
 )
 from viewbridge._lifecycle import finalize, initialize
+from viewbridge._model import Model
 from viewbridge._takes import takes
 
 if _typing.TYPE_CHECKING:
@@ -74,6 +75,7 @@ __all__ = [
     "LayoutStride",
     "MemoryPointer",
     "MemorySpace",
+    "Model",
     "Recording",
     "SYCLDeviceUSMSpace",
     "SYCLHostUSMSpace",

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from viewbridge import _core
-from viewbridge._commands import doctor, repair, replay, report, run
+from viewbridge._commands import doctor, inspect, repair, replay, report, run
 
 
 def main() -> None:
@@ -22,6 +22,7 @@ def main() -> None:
         ("report", report, "merge what the built-in tools wrote on each rank"),
         ("replay", replay, "call a Python function with recorded arguments, and compare"),
         ("repair", repair, "make the recording of a killed run safe for other HDF5 readers"),
+        ("inspect", inspect, "show an exported model's signature, and what is unsupported"),
         ("doctor", doctor, "show the back ends and frameworks, and what is wrong with them"),
     ]:
         subparser = commands.add_parser(name, help=purpose)
@@ -32,7 +33,7 @@ def main() -> None:
     if options.query:
         print(Path(_core.__file__).absolute().parent / options.query)
     elif "main" not in options:
-        parser.error("expected run, report, replay, repair, doctor or an option")
+        parser.error("expected run, report, replay, repair, inspect, doctor or an option")
     else:
         try:
             options.main(options)

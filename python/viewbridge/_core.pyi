@@ -1,6 +1,6 @@
 import enum
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ClassVar, NamedTuple, SupportsIndex, TypeVar, final
+from typing import Any, ClassVar, NamedTuple, SupportsIndex, TypeAlias, TypeVar, final
 
 import numpy as np
 import numpy.typing as npt
@@ -486,6 +486,23 @@ def eig(
 def eigvals(
     a: object, *, overwrite_a: bool = False, out: object = None, check: bool = True
 ) -> Any: ...
+
+# Exported models.
+
+_Parameters: TypeAlias = list[tuple[str, str | None, tuple[int | None, ...], int | None]]
+
+class Network:
+    def __init__(self, path: bytes, threads: int, most_vector_bytes: int, /) -> None: ...
+    def __call__(self, /, *inputs: object, out: object = None, **named: object) -> Any: ...
+    def _describe(self) -> tuple[_Parameters, _Parameters, dict[str, str]]: ...
+    def _vector_bytes(self) -> int: ...
+
+def inspect_network(
+    path: bytes, /
+) -> tuple[
+    tuple[_Parameters, _Parameters, dict[str, str]], int, int, int | None, tuple[str, ...]
+]: ...
+def network_operators() -> tuple[str, ...]: ...
 
 # For the tests and the benchmarks.
 

@@ -16,6 +16,7 @@
 #include "python/lifecycle.hpp"
 #include "python/linalg/bindings.hpp"
 #include "python/memory_pointer.hpp"
+#include "python/network/bindings.hpp"
 #include "python/numpy_api.hpp"
 #include "python/pickling.hpp"
 #include "python/recording/recorder.hpp"
@@ -114,6 +115,7 @@ NB_MODULE(_core, module) {
   add_replay(module);
   add_tools(module);
   add_linalg(module);
+  add_network(module);
   add_c_api(module);
   add_c_entries(module);
   add_test_hooks(module);

@@ -21,15 +21,6 @@ bool has_whole_elements(PyArrayObject* array) {
                      is_whole);
 }
 
-/// As NumPy would take it: lists too, and any byte order or alignment.
-nb::object as_array(nb::handle object) {
-  const bool is_ready =
-      PyArray_Check(object.ptr()) ? has_whole_elements(as_ndarray(object)) : is_array(object);
-  if (is_ready) return nb::borrow(object);
-  return checked(PyArray_CheckFromAny(object.ptr(), nullptr, 0, 0,
-                                      NPY_ARRAY_NOTSWAPPED | NPY_ARRAY_ENSURECOPY, nullptr));
-}
-
 /// A tenth of the cost of DLPack, which would also order a stream that needs none.
 std::optional<Imported> read_cupy_array(nb::handle array) {
   const nb::object shape = array.attr("shape");
@@ -79,6 +70,14 @@ void require_same_device(const linalg::Input& first, const linalg::Input& other)
 }
 
 }  // namespace
+
+nb::object as_array(nb::handle object) {
+  const bool is_ready =
+      PyArray_Check(object.ptr()) ? has_whole_elements(as_ndarray(object)) : is_array(object);
+  if (is_ready) return nb::borrow(object);
+  return checked(PyArray_CheckFromAny(object.ptr(), nullptr, 0, 0,
+                                      NPY_ARRAY_NOTSWAPPED | NPY_ARRAY_ENSURECOPY, nullptr));
+}
 
 PythonCaller::PythonCaller(std::initializer_list<Argument> arguments, int result_count,
                            nb::handle out)

@@ -13,6 +13,9 @@
 
 namespace viewbridge::python {
 
+/// As NumPy would take it: lists too, and any byte order or alignment.
+nb::object as_array(nb::handle object);
+
 struct Argument {
   const char* name;
   nb::handle object;

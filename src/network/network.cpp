@@ -1,0 +1,198 @@
+#include "network/network.hpp"
+
+#include <algorithm>
+
+#include "core/dtype.hpp"
+#include "core/errors.hpp"
+#include "network/aliasing.hpp"
+#include "network/cpu/float_mode.hpp"
+#include "network/onnx/support.hpp"
+#include "network/programs.hpp"
+#include "network/workspace.hpp"
+
+namespace viewbridge::network {
+namespace {
+
+[[noreturn]] void refuse_unsupported(const std::vector<std::string>& findings) {
+  constexpr std::size_t most_shown = 100;
+  std::string list;
+  for (std::size_t which = 0; which < std::min(findings.size(), most_shown); ++which) {
+    list += (which == 0 ? "" : "; ") + findings[which];
+  }
+  refuse(
+      "not supported: " + list + (findings.size() > most_shown ? "; and more" : "") +
+      ". Export the model without them, or name the Python function (\"module:function\") at the "
+      "same call site.");
+}
+
+Programs::Choice read_inputs(Programs& programs, Arrays given, Workspace& workspace) {
+  const std::vector<Parameter>& parameters = programs.signature().inputs;
+  require_count("input", parameters, given.count);
+  workspace.inputs.resize(given.count);
+  for (std::size_t which = 0; which < given.count; ++which) {
+    core::in_operation(
+        [&] { return mention("input", which, parameters[which]); },
+        [&] { read_input(parameters[which], given[which], workspace.inputs[which]); });
+  }
+  return programs.choose(workspace.inputs, workspace.key);
+}
+
+void describe_output(const Programs::Choice& choice, std::size_t which, vb_array& output) {
+  const cpu::Plan& plan = *choice.program->plan;
+  const Shape& shape = plan.outputs[which].shape;
+  output.rank = static_cast<std::int32_t>(shape.size());
+  std::copy(shape.begin(), shape.end(), output.extents);
+  const int axis = choice.program->row_axes[plan.inputs.size() + which];
+  if (axis != no_axis) output.extents[axis] = choice.rows;
+}
+
+void check_outputs(const Signature& signature, const Programs::Choice& choice, Arrays outputs) {
+  require_count("output", signature.outputs, outputs.count);
+  for (std::size_t which = 0; which < outputs.count; ++which) {
+    const vb_array& output = outputs[which];
+    const auto check = [&] {
+      vb_array wanted;
+      describe_output(choice, which, wanted);
+      check_output(signature.outputs[which], wanted, output);
+      const auto has_elements = [](const vb_array& of) {
+        return std::count(of.extents, of.extents + of.rank, 0) == 0;
+      };
+      for (std::size_t other = 0; other < which; ++other) {
+        require(outputs[other].data != output.data || !has_elements(output) ||
+                    !has_elements(outputs[other]),
+                "expected an array of its own, got that of an earlier output.");
+      }
+    };
+    core::in_operation([&] { return mention("output", which, signature.outputs[which]); }, check);
+  }
+}
+
+cpu::Field field_of(const vb_array& array, int row_axis) {
+  const bool has_rows = row_axis != no_axis && array.extents[row_axis] != 1;
+  cpu::Field field{array.data, array.dtype, has_rows ? array.strides[row_axis] : 0, {}};
+  std::copy_n(array.strides, array.rank, field.strides);
+  return field;
+}
+
+void prepare_transfers(const Programs::Choice& choice, Arrays outputs, Workspace& workspace) {
+  const cpu::Plan& plan = *choice.program->plan;
+  const int* input_axes = choice.program->row_axes.data();
+  const int* output_axes = input_axes + plan.inputs.size();
+  workspace.transfers.clear();
+  workspace.copies.resize(plan.inputs.size());
+  for (std::size_t which = 0; which < plan.inputs.size(); ++which) {
+    vb_array& input = workspace.inputs[which].array;
+    for (std::size_t other = 0; other < outputs.count && choice.rows > 1; ++other) {
+      if (may_spoil(outputs[other], output_axes[other], input, input_axes[which])) {
+        set_aside(input, workspace.copies[which]);
+      }
+    }
+    workspace.transfers.emplace_back(*plan.kernels, plan.inputs[which],
+                                     field_of(input, input_axes[which]), true);
+  }
+  for (std::size_t which = 0; which < outputs.count; ++which) {
+    workspace.transfers.emplace_back(*plan.kernels, plan.outputs[which],
+                                     field_of(outputs[which], output_axes[which]), false);
+  }
+}
+
+[[noreturn]] void refuse_fault(const Signature& signature, int fault) {
+  require(fault != cpu::index_fault,
+          "expected indices within the axes that they select from, got one outside.");
+  const auto which = static_cast<std::size_t>(fault);
+  const std::size_t inputs = signature.inputs.size();
+  if (which < inputs) {
+    refuse(mention("input", which, signature.inputs[which]) +
+           ": expected values that fit the model's float32, got a larger one. Scale it, or export "
+           "the model in float64.");
+  }
+  const Parameter& output = signature.outputs[which - inputs];
+  refuse(mention("output", which - inputs, output) +
+         ": expected values that fit the array, got a larger one. Pass " +
+         (output.dtype.kind == VB_FLOAT ? "float64." : "int64."));
+}
+
+}  // namespace
+
+struct Network::State {
+  State(std::string given_path, onnx::Model& model, Analysis analysis, const cpu::Kernels& chosen)
+      : path(std::move(given_path)),
+        metadata(std::move(model.metadata)),
+        kernels(chosen),
+        programs(std::move(model), std::move(analysis), chosen) {}
+
+  template <class Action>
+  void with_workspace(const Action& action) {
+    const cpu::StandardFloatMode mode;
+    WorkspaceLoan loan(mutex, idle);
+    core::in_operation(path.c_str(), [&] { action(loan.workspace()); });
+  }
+
+  std::string path;
+  std::map<std::string, std::string> metadata;
+  const cpu::Kernels& kernels;
+  Programs programs;
+  std::mutex mutex;
+  std::list<Workspace> idle;
+};
+
+Network::Network(const std::string& path, int most_vector_bytes) {
+  const cpu::StandardFloatMode mode;
+  core::in_operation(path.c_str(), [&] {
+    onnx::Model model = onnx::read_model(path);
+    const std::vector<std::string> findings = onnx::find_unsupported(model);
+    if (!findings.empty()) refuse_unsupported(findings);
+    state_ = std::make_unique<State>(path, model, analyze(model),
+                                     cpu::choose_kernels(most_vector_bytes));
+  });
+}
+
+Network::~Network() = default;
+
+const std::string& Network::path() const { return state_->path; }
+const Signature& Network::signature() const { return state_->programs.signature(); }
+const std::map<std::string, std::string>& Network::metadata() const { return state_->metadata; }
+int Network::vector_bytes() const { return static_cast<int>(state_->kernels.vector_bytes); }
+
+void Network::describe_outputs(Arrays inputs, vb_array* outputs) const {
+  state_->with_workspace([&](Workspace& workspace) {
+    const Programs::Choice choice = read_inputs(state_->programs, inputs, workspace);
+    for (std::size_t which = 0; which < signature().outputs.size(); ++which) {
+      outputs[which].dtype = signature().outputs[which].dtype;
+      describe_output(choice, which, outputs[which]);
+    }
+  });
+}
+
+void Network::run(Arrays inputs, Arrays outputs, const Threads& threads) const {
+  state_->with_workspace([&](Workspace& workspace) {
+    const Programs::Choice choice = read_inputs(state_->programs, inputs, workspace);
+    check_outputs(signature(), choice, outputs);
+    prepare_transfers(choice, outputs, workspace);
+    const int fault = cpu::run_job({*choice.program->plan, workspace.transfers, choice.rows},
+                                   threads, workspace.tiles);
+    if (fault != cpu::no_fault) refuse_fault(signature(), fault);
+  });
+}
+
+Summary inspect(const std::string& path) {
+  const cpu::StandardFloatMode mode;
+  return core::in_operation(path.c_str(), [&] {
+    const onnx::Model model = onnx::read_model(path);
+    Summary summary{declared_signature(model), model.metadata, model.opset,
+                    model.weight_bytes,        VB_ANY,         onnx::find_unsupported(model)};
+    if (!summary.unsupported.empty()) return summary;
+    try {
+      const Analysis analysis = analyze(model);
+      summary.signature = analysis.signature;
+      if (analysis.graph) summary.operations = count_operations(*analysis.graph);
+    } catch (const onnx::Unsupported& refusal) {
+      summary.unsupported.emplace_back(refusal.what());
+    }
+    return summary;
+  });
+}
+
+std::vector<std::string> supported_operators() { return onnx::operator_names(); }
+
+}  // namespace viewbridge::network

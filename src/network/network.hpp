@@ -1,0 +1,71 @@
+// An exported model, ready to run. This is all that the rest of the project sees of the engine.
+//
+// Every failure is a core::Refusal that starts with the path, or std::bad_alloc.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "network/signature.hpp"
+#include "network/threads.hpp"
+
+namespace viewbridge::network {
+
+/// One array for each input or output, in the order of the signature.
+struct Arrays {
+  const vb_array* first;
+  std::size_t count;
+
+  const vb_array& operator[](std::size_t position) const { return first[position]; }
+};
+
+/// Any number of threads may use one at once.
+class Network {
+ public:
+  /// Tests lower `most_vector_bytes` to reach the older instruction sets.
+  explicit Network(const std::string& path, int most_vector_bytes = 64);
+  Network(const Network&) = delete;
+  Network& operator=(const Network&) = delete;
+  ~Network();
+
+  const std::string& path() const;
+  const Signature& signature() const;
+  /// The file's `metadata_props`.
+  const std::map<std::string, std::string>& metadata() const;
+  /// Of the instruction set in use.
+  int vector_bytes() const;
+
+  /// Sets the dtype, rank and extents of `outputs`, which has room for each, and nothing else.
+  void describe_outputs(Arrays inputs, vb_array* outputs) const;
+
+  /// Arrays are in memory that the host can read, with any strides. Real ones may be float32 or
+  /// float64 and integer ones int32 or int64, whatever the model has. An input with one element, or
+  /// one for each row, may be given as an array of rank 0 and any number type.
+  ///
+  /// Outputs may overlap inputs in any way, but not each other. A number that does not fit its new
+  /// type and an index out of range are refused, after the outputs have been written. Any other
+  /// refusal comes first. A call like an earlier one allocates nothing.
+  void run(Arrays inputs, Arrays outputs, const Threads& threads = {}) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// What a file holds, even if it cannot run.
+struct Summary {
+  Signature signature;
+  std::map<std::string, std::string> metadata;
+  std::int64_t opset;
+  std::int64_t weight_bytes;
+  /// Multiply-adds and other operations for a row, or for a call of a model that runs whole.
+  /// VB_ANY where that depends on a free extent, or the model cannot run.
+  std::int64_t operations;
+  std::vector<std::string> unsupported;
+};
+
+Summary inspect(const std::string& path);
+
+std::vector<std::string> supported_operators();
+
+}  // namespace viewbridge::network

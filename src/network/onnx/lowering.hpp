@@ -1,0 +1,16 @@
+// Turns a model into primitives, for inputs of given shapes.
+#pragma once
+
+#include "network/onnx/model.hpp"
+
+namespace viewbridge::network::onnx {
+
+struct Lowered {
+  Graph graph;
+  Indices decisions;  // see Builder::note_decision
+};
+
+/// `find_unsupported` has found nothing in `model`.
+Lowered lower(const Model& model, const std::vector<Shape>& shapes);
+
+}  // namespace viewbridge::network::onnx

@@ -1,0 +1,120 @@
+#include "network/programs.hpp"
+
+#include <algorithm>
+
+#include "network/graph/shapes.hpp"
+#include "network/onnx/lowering.hpp"
+
+namespace viewbridge::network {
+namespace {
+
+constexpr std::size_t most_recent = 16;
+
+RowAxes row_axes_of(const std::vector<Parameter>& parameters) {
+  RowAxes axes;
+  for (const Parameter& parameter : parameters) axes.push_back(parameter.row_axis);
+  return axes;
+}
+
+}  // namespace
+
+Programs::Programs(onnx::Model model, Analysis analysis, const cpu::Kernels& kernels)
+    : model_(std::move(model)),
+      signature_(std::move(analysis.signature)),
+      kernels_(kernels),
+      has_rows_(signature_.outputs[0].row_axis != no_axis) {
+  if (!analysis.graph) return;
+  usual_ = program_of(*analysis.graph, has_rows_);
+  // Only inputs whose rows have different names can still need another plan.
+  std::set<std::string> names;
+  for (const onnx::Declaration& input : model_.body.inputs) {
+    for (std::size_t axis = 0; axis < input.shape.size(); ++axis) {
+      if (input.shape[axis] != onnx::free_extent) continue;
+      names.insert(input.symbols[axis].empty() ? input.name : input.symbols[axis]);
+    }
+  }
+  if (names.size() > 1) return;
+  model_.body.operations = {};
+  model_.body.weights = {};
+}
+
+/// Nothing where the inputs disagree, but may still suit the model as a whole.
+std::optional<Index> Programs::count_rows(const std::vector<Input>& inputs) const {
+  const Input* first = nullptr;
+  Index rows = 1;
+  for (std::size_t which = 0; which < inputs.size(); ++which) {
+    const Parameter& parameter = signature_.inputs[which];
+    if (parameter.row_axis == no_axis || inputs[which].is_scalar) continue;
+    const Index extent = inputs[which].array.extents[parameter.row_axis];
+    // In a file with a batch of one, a scalar of shape (1,) looks as if it had rows.
+    const Shape& declared = model_.body.inputs[which].shape;
+    if (extent == 1 && declared.size() == 1 && declared[0] == 1) continue;
+    if (first == nullptr) {
+      first = &inputs[which];
+      rows = extent;
+    } else if (extent != rows) {
+      if (!model_.body.operations.empty()) return std::nullopt;
+      const std::size_t other = first - inputs.data();
+      refuse(mention("input", which, parameter) + ": expected " + std::to_string(rows) +
+             " rows, as " + mention("input", other, signature_.inputs[other]) + " has, got " +
+             std::to_string(extent) + ".");
+    }
+  }
+  return rows;
+}
+
+Programs::Choice Programs::choose(const std::vector<Input>& inputs, Indices& key) {
+  const std::optional<Index> rows = has_rows_ ? count_rows(inputs) : std::nullopt;
+  const bool is_usual = usual_ && rows.has_value() == has_rows_;
+  std::shared_ptr<const Program> program = is_usual ? usual_ : find(inputs, rows.has_value(), key);
+  if (!program) program = find(inputs, false, key);
+  const Index count = program->is_by_row ? rows.value_or(1) : 1;
+  return {std::move(program), count};
+}
+
+std::shared_ptr<const Program> Programs::find(const std::vector<Input>& inputs, bool by_row,
+                                              Indices& key) {
+  key.clear();
+  for (std::size_t which = 0; which < inputs.size(); ++which) {
+    for (int axis = 0; axis < inputs[which].array.rank; ++axis) {
+      const bool is_row = by_row && axis == signature_.inputs[which].row_axis;
+      key.push_back(is_row ? VB_ANY : inputs[which].array.extents[axis]);
+    }
+  }
+  const std::lock_guard lock(mutex_);
+  auto found = std::find_if(recent_.begin(), recent_.end(),
+                            [&](const Entry& entry) { return entry.key == key; });
+  if (found == recent_.end()) {
+    Entry entry{key, compile(inputs, by_row)};
+    if (recent_.size() == most_recent) recent_.pop_back();
+    found = recent_.insert(recent_.end(), std::move(entry));
+  }
+  std::rotate(recent_.begin(), found, found + 1);
+  return recent_[0].program;
+}
+
+/// Null where the rows are not independent after all, at these extents.
+std::shared_ptr<const Program> Programs::compile(const std::vector<Input>& inputs,
+                                                 bool by_row) const {
+  std::vector<Shape> shapes;
+  for (const Input& input : inputs)
+    shapes.emplace_back(input.array.extents, input.array.extents + input.array.rank);
+  if (!by_row) return program_of(onnx::lower(model_, shapes).graph, false);
+  const std::optional<RowGraph> row = lower_one_row(model_, shapes, row_axes_of(signature_.inputs));
+  return row && row->output_axes == row_axes_of(signature_.outputs) ? program_of(row->graph, true)
+                                                                    : nullptr;
+}
+
+std::shared_ptr<const Program> Programs::program_of(const Graph& graph, bool by_row) const {
+  for (const Id output : graph.outputs) {
+    require(graph.nodes[output].rank() <= VB_MAX_RANK,
+            "expected outputs with at most 8 axes, got more.");
+  }
+  RowAxes axes = row_axes_of(signature_.inputs);
+  for (const Parameter& output : signature_.outputs) axes.push_back(output.row_axis);
+  if (!by_row) std::fill(axes.begin(), axes.end(), no_axis);
+  return std::make_shared<Program>(
+      Program{cpu::make_plan(graph, kernels_), std::move(axes), by_row});
+}
+
+}  // namespace viewbridge::network

@@ -1,0 +1,91 @@
+#include "python/network/bindings.hpp"
+
+#include "core/dtype.hpp"
+#include "core/errors.hpp"
+#include "python/network/network_call.hpp"
+
+namespace viewbridge::python {
+namespace {
+
+struct BoundNetwork {
+  BoundNetwork(const std::string& path, int thread_count, int most_vector_bytes)
+      : network(path, most_vector_bytes), threads(thread_count) {}
+
+  network::Network network;
+  int threads;
+};
+
+/// A file's text may be any bytes.
+nb::object file_text(const std::string& text) {
+  return checked(
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
+}
+
+nb::tuple file_texts(const std::vector<std::string>& texts) {
+  nb::list list;
+  for (const std::string& text : texts) list.append(file_text(text));
+  return nb::tuple(list);
+}
+
+nb::object number_or_none(std::int64_t number) {
+  return number < 0 ? nb::none() : nb::object(nb::int_(number));
+}
+
+nb::list describe_parameters(const std::vector<network::Parameter>& parameters) {
+  nb::list described;
+  for (const auto& [name, dtype, extents, row_axis] : parameters) {
+    nb::list shape;
+    for (const std::int64_t extent : extents) shape.append(number_or_none(extent));
+    const nb::object type =
+        core::is_supported(dtype) ? file_text(core::info(dtype).name) : nb::none();
+    described.append(
+        nb::make_tuple(file_text(name), type, nb::tuple(shape), number_or_none(row_axis)));
+  }
+  return described;
+}
+
+nb::tuple describe_network(const network::Signature& signature,
+                           const std::map<std::string, std::string>& metadata) {
+  const nb::dict entries;
+  for (const auto& [key, value] : metadata) entries[file_text(key)] = file_text(value);
+  return nb::make_tuple(describe_parameters(signature.inputs),
+                        describe_parameters(signature.outputs), entries);
+}
+
+/// A slot, since nanobind's own dispatch of keywords would be a large part of a small call.
+PyObject* call_bound_network(PyObject* self, PyObject* arguments, PyObject* keywords) {
+  return result_of([&] {
+    if (!nb::inst_ready(self))
+      throw core::Refusal("Model: expected a loaded model, got an empty one.");
+    const BoundNetwork& bound = *nb::inst_ptr<BoundNetwork>(self);
+    return call_network(bound.network, bound.threads, arguments, keywords);
+  });
+}
+
+}  // namespace
+
+void add_network(nb::module_& module) {
+  static PyType_Slot slots[] = {{Py_tp_call, reinterpret_cast<void*>(&call_bound_network)},
+                                {0, nullptr}};
+  nb::class_<BoundNetwork>(module, "Network", nb::type_slots(slots))
+      .def("__init__",
+           [](BoundNetwork* self, const nb::bytes& path, int threads, int most_vector_bytes) {
+             const std::string text(path.c_str(), path.size());
+             const nb::gil_scoped_release released;
+             new (self) BoundNetwork(text, threads, most_vector_bytes);
+           })
+      .def("_describe",
+           [](const BoundNetwork& self) {
+             return describe_network(self.network.signature(), self.network.metadata());
+           })
+      .def("_vector_bytes", [](const BoundNetwork& self) { return self.network.vector_bytes(); });
+  module.def("inspect_network", [](const nb::bytes& path) {
+    const network::Summary summary = network::inspect({path.c_str(), path.size()});
+    return nb::make_tuple(describe_network(summary.signature, summary.metadata), summary.opset,
+                          summary.weight_bytes, number_or_none(summary.operations),
+                          file_texts(summary.unsupported));
+  });
+  module.def("network_operators", [] { return file_texts(network::supported_operators()); });
+}
+
+}  // namespace viewbridge::python

@@ -1,0 +1,183 @@
+#include "python/network/network_call.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <vector>
+
+#include "core/array.hpp"
+#include "core/errors.hpp"
+#include "core/ordering.hpp"
+#include "linalg/cpu/threads.hpp"
+#include "python/import_array.hpp"
+#include "python/linalg/python_caller.hpp"
+#include "python/linalg/result_arrays.hpp"
+#include "python/numpy_api.hpp"
+#include "python/values.hpp"
+
+namespace viewbridge::python {
+namespace {
+
+void run_on_crew(void* /*context*/, int tasks, void (*task)(void*, int), void* argument) {
+  std::atomic<int> next = 0;
+  const auto work = [&] {
+    for (int which = next++; which < tasks; which = next++) task(argument, which);
+  };
+  linalg::cpu::Crew(tasks).run(std::cref(work));
+}
+
+class NetworkCall {
+ public:
+  explicit NetworkCall(const network::Network& network)
+      : network_(network),
+        parameters_(network.signature().inputs),
+        inputs_(parameters_.size()),
+        outputs_(network.signature().outputs.size()),
+        held_(inputs_ + outputs_),
+        arrays_(held_.size()) {}
+
+  void read(nb::handle arguments, nb::handle keywords) {
+    const auto given = static_cast<std::size_t>(PyTuple_GET_SIZE(arguments.ptr()));
+    if (given > inputs_) refuse_inputs(std::to_string(given));
+    for (std::size_t which = 0; which < given; ++which) {
+      held_[which].object = nb::borrow(PyTuple_GET_ITEM(arguments.ptr(), which));
+    }
+    if (keywords.is_valid()) {
+      for (const auto [name, value] : nb::borrow<nb::dict>(keywords)) bind(text_of(name), value);
+    }
+    for (std::size_t which = 0; which < held_.size(); ++which) {
+      if (held_[which].object.is_valid()) {
+        core::in_operation([&] { return mention(which); }, [&] { read_array(which); });
+      } else if (which < inputs_) {
+        refuse_inputs("nothing for \"" + parameters_[which].name + "\"");
+      }
+    }
+  }
+
+  nb::object run(int threads) {
+    const network::Arrays inputs{arrays_.data(), inputs_};
+    const auto is_missing = [](const Held& held) { return !held.object.is_valid(); };
+    if (std::any_of(held_.begin(), held_.end(), is_missing)) allocate_missing(inputs);
+    {
+      const nb::gil_scoped_release released;
+      network_.run(inputs, {arrays_.data() + inputs_, outputs_}, {threads, &run_on_crew, nullptr});
+    }
+    if (outputs_ == 1) return result(0);
+    nb::object results = checked(PyTuple_New(static_cast<Py_ssize_t>(outputs_)));
+    for (std::size_t which = 0; which < outputs_; ++which) {
+      PyTuple_SET_ITEM(results.ptr(), which, result(which).release().ptr());
+    }
+    return results;
+  }
+
+ private:
+  struct Held {
+    nb::object object;
+    nb::object owner;
+    bool is_new = false;
+  };
+
+  std::string mention(std::size_t which) const {
+    const bool is_input = which < inputs_;
+    const std::size_t position = is_input ? which : which - inputs_;
+    return (is_input ? "input " : "output ") + std::to_string(position + 1) + " (\"" +
+           (is_input ? parameters_ : network_.signature().outputs)[position].name + "\")";
+  }
+
+  [[noreturn]] void refuse_inputs(const std::string& got) const {
+    std::string names;
+    for (const network::Parameter& input : parameters_)
+      names += (names.empty() ? "\"" : ", \"") + input.name + '"';
+    throw core::Refusal("expected each of the inputs (" + names + ") once, got " + got + ".");
+  }
+
+  void bind(const std::string& name, nb::handle value) {
+    if (name == "out") return bind_outputs(value);
+    const auto is_named = [&](const network::Parameter& input) { return input.name == name; };
+    const std::size_t which =
+        std::find_if(parameters_.begin(), parameters_.end(), is_named) - parameters_.begin();
+    if (which == inputs_) refuse_inputs('"' + name + '"');
+    if (held_[which].object.is_valid()) refuse_inputs('"' + name + "\" twice");
+    held_[which].object = nb::borrow(value);
+  }
+
+  void bind_outputs(nb::handle out) {
+    if (out.is_none()) return;
+    const bool is_tuple = PyTuple_Check(out.ptr());
+    const std::size_t count = is_tuple ? nb::len(out) : 1;
+    if (count != outputs_) {
+      throw core::Refusal("out: expected " + std::to_string(outputs_) + " for the outputs, got " +
+                          std::to_string(count) + ". Pass a tuple, with None for a new array.");
+    }
+    for (std::size_t which = 0; which < count; ++which) {
+      const nb::handle array = is_tuple ? PyTuple_GET_ITEM(out.ptr(), which) : out;
+      if (!array.is_none()) held_[inputs_ + which].object = nb::borrow(array);
+    }
+  }
+
+  void read_array(std::size_t which) {
+    nb::object& object = held_[which].object;
+    const bool is_output = which >= inputs_;
+    const bool was_array = is_array(object);
+    if (!is_output) object = as_array(object);
+    if (was_array && !leader_.is_valid()) leader_ = object;
+    if (maker_of(object) == Maker::torch && object.attr("requires_grad").is(Py_True)) {
+      throw core::Refusal("the tensor requires a gradient, which this does not give. Detach it.");
+    }
+    Imported imported = import_array(object);
+    const core::Place place = core::place_of(imported.array);
+    if (core::host_can_read(place.space) && core::needs_order(place)) {
+      core::order_after_queued(place, core::Side::host);
+    }
+    if (is_output) require_assignable(imported.array);
+    arrays_[which] = imported.array;
+    held_[which].owner = std::move(imported.owner);
+  }
+
+  void allocate_missing(network::Arrays inputs) {
+    std::vector<vb_array> described(outputs_);
+    {
+      const nb::gil_scoped_release released;  // it may wait while another thread makes a plan
+      network_.describe_outputs(inputs, described.data());
+    }
+    maker_ = leader_.is_valid() ? maker_of(leader_) : Maker::numpy;
+    if (maker_ == Maker::cupy || maker_ == Maker::numba) maker_ = Maker::numpy;
+    for (std::size_t which = 0; which < outputs_; ++which) {
+      Held& held = held_[inputs_ + which];
+      if (held.object.is_valid()) continue;
+      const vb_array& wanted = described[which];
+      vb_array& array = arrays_[inputs_ + which];
+      array = core::packed(core::describe_shape(wanted.dtype, wanted.rank, wanted.extents),
+                           VB_LAYOUT_RIGHT);
+      NewArray made = allocate_result(maker_, array, {nullptr, VB_HOST_SPACE, 0}, nullptr);
+      array.data = made.data;
+      held.object = std::move(made.object);
+      held.is_new = true;
+    }
+  }
+
+  nb::object result(std::size_t which) {
+    Held& held = held_[inputs_ + which];
+    return held.is_new ? present_result(maker_, std::move(held.object), nb::none()) : held.object;
+  }
+
+  const network::Network& network_;
+  const std::vector<network::Parameter>& parameters_;
+  std::size_t inputs_;
+  std::size_t outputs_;
+  std::vector<Held> held_;  // the inputs, and then the outputs
+  std::vector<vb_array> arrays_;
+  /// The first array, whose library the results take.
+  nb::handle leader_;
+  Maker maker_ = Maker::numpy;
+};
+
+}  // namespace
+
+nb::object call_network(const network::Network& network, int threads, nb::handle arguments,
+                        nb::handle keywords) {
+  NetworkCall call(network);
+  core::in_operation(network.path().c_str(), [&] { call.read(arguments, keywords); });
+  return call.run(threads);
+}
+
+}  // namespace viewbridge::python
