@@ -56,6 +56,7 @@ bench:
 	$(venv_python) benchmarks/linalg.py
 	$(venv_python) benchmarks/small_matrices.py
 	$(venv_python) benchmarks/recording.py
+	$(venv_python) benchmarks/networks.py
 	$(venv_python) benchmarks/compile_time.py $(build)
 
 lint:

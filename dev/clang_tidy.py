@@ -21,12 +21,20 @@ FOLDERS = [ROOT / name for name in ("src", "tests", "examples", "benchmarks", "d
 ANALYZER_BUDGET = "-Xclang -analyzer-config -Xclang max-nodes=45000"
 
 
+def sources_of(unit: Path) -> list[Path]:
+    """The file itself, or those that CMake has joined in it."""
+    if unit.parent.name != "Unity":
+        return [unit]
+    return [Path(name) for name in re.findall(r'#include "(.*)"', unit.read_text())]
+
+
 def commands_in(builds: list[Path]) -> dict[Path, str]:
     """One for each file, even if it is compiled in several ways."""
     commands = {
-        Path(entry["file"]).resolve(): entry["command"]
+        file.resolve(): entry["command"]
         for build in builds
         for entry in json.loads((build / "compile_commands.json").read_text())
+        for file in sources_of(Path(entry["file"]))
     }
     return {file: text for file, text in commands.items() if any(map(file.is_relative_to, FOLDERS))}
 
@@ -37,6 +45,7 @@ def groups_of(commands: dict[Path, str]) -> list[tuple[str, list[Path]]]:
     for file, command in sorted(commands.items()):
         flags, output = command.split(maxsplit=1)[1].rsplit(" -o ", 1)
         flags = re.sub(r"-include \S+cmake_pch\.hxx", "", flags)  # Clang cannot read GCC's
+        flags = flags.replace("-fsched-pressure", "")
         target = output.partition(".dir/")[0]
         configures_its_headers = file.read_text().startswith("#define")
         groups[flags, target, file if configures_its_headers else file.parent].append(file)

@@ -16,6 +16,7 @@ foreach(group engine graph onnx)
   target_sources(viewbridge_network PRIVATE ${sources})
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
 endforeach()
+target_compile_options(viewbridge_network PRIVATE $<$<CONFIG:Release>:-O2>)  # no faster with -O3
 set_target_properties(viewbridge_network PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 
 # The kernels for each width of vector, of which one is chosen at run time. 16 bytes are SSE2 or
@@ -26,11 +27,16 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(instructions_32 -mavx2 -mfma)
   set(instructions_64 -mavx512f -mavx512dq -mavx512vl -mfma)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")  # to interleave independent chains
+  set_property(SOURCE cpu/vector/functions.cpp PROPERTY COMPILE_OPTIONS -fschedule-insns -fsched-pressure)
+endif()
 foreach(bytes ${widths})
   set(target viewbridge_network_${bytes})
-  add_library(${target} OBJECT cpu/vector/kernels.cpp)
+  add_library(${target} OBJECT cpu/vector/kernels.cpp cpu/vector/functions.cpp)
+  set_property(TARGET ${target} PROPERTY UNITY_BUILD OFF)
   target_compile_definitions(${target} PRIVATE VIEWBRIDGE_VECTOR_BYTES=${bytes})
-  target_compile_options(${target} PRIVATE ${instructions_${bytes}} -O2 -ftree-vectorize -Wno-psabi)
+  target_compile_options(${target} PRIVATE ${instructions_${bytes}} -O2 -ftree-vectorize -Wno-psabi
+    )
   target_sources(viewbridge_network PRIVATE $<TARGET_OBJECTS:${target}>)
   list(APPEND targets ${target})
 endforeach()

@@ -43,7 +43,7 @@ class Network {
   /// one for each row, may be given as an array of rank 0 and any number type.
   ///
   /// Outputs may overlap inputs in any way, but not each other. A number that does not fit its new
-  /// type and an index out of range are refused, after the outputs have been written. Any other
+  /// type and an index out of range are refused, after other rows have been written. Any other
   /// refusal comes first. A call like an earlier one allocates nothing.
   void run(Arrays inputs, Arrays outputs, const Threads& threads = {}) const;
 

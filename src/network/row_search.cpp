@@ -88,7 +88,8 @@ std::vector<Shape> trial_shapes(const onnx::Model& model, Index extent) {
 Parameter parameter_of(const Declaration& declaration) {
   const onnx::Element element = declaration.element;
   const auto size = static_cast<std::uint16_t>(size_of(type_of(element)));
-  vb_dtype dtype{type_of(element) == Type::int64 ? VB_INT : VB_FLOAT, size};
+  vb_dtype dtype{VB_FLOAT, size};
+  if (element == onnx::Element::int64) dtype.kind = VB_INT;
   if (element == onnx::Element::int32) dtype = {VB_INT, 4};
   if (element == onnx::Element::boolean) dtype = {VB_BOOL, 1};
   if (!is_supported(element)) dtype = {};

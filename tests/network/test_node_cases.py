@@ -1,5 +1,6 @@
 """ONNX's own tests of single operators. Each gives the expected values or is refused at load."""
 
+import re
 import warnings
 
 import numpy as np
@@ -9,6 +10,7 @@ from onnx.backend.test.case import node as node_cases
 
 import viewbridge as vb
 from onnx_files import as_tuple, save
+from project import ROOT
 from viewbridge import _core
 
 # What PyTorch's exporters write for the networks that simulations use.
@@ -93,3 +95,9 @@ def test_node_cases_pass_or_are_refused(tmp_path):
     print(*(f"{name} {text}" for name, text in outcomes.items() if text != "passed"), sep="\n")
     assert passed_exported >= max(450, 0.95 * len(exported))
     assert set().union(*map(operators_in, passed)) == supported
+
+
+def test_the_docs_list_each_operator():
+    page = (ROOT / "docs" / "exported-models.md").read_text()
+    table = page[page.index("| Kind | Operators |") :].partition("\n\n")[0]
+    assert sorted(re.findall(r"`(\w+)`", table)) == sorted(_core.network_operators())

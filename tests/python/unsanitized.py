@@ -11,6 +11,7 @@ LEFT_OUT = {
     "they preload a library, or need a run path, and a sanitizer's loading allows neither": [
         "test_environments.py::*",
         "test_host_state.py::test_intels_*",
+        "tests/network/test_calls.py::test_a_steady_call_allocates_nothing",
     ],
     "NVRTC's output varies with a sanitizer's allocator": [
         "test_kernel_cache.py::test_ranks_that_start_at_once_*",

@@ -57,17 +57,14 @@ class Workers {
   void run_tile(Tile tile, Index first, Index rows) {
     const auto transfer = [&](std::size_t from, std::size_t end) {
       for (std::size_t which = from; which < end; ++which) {
-        if (!job_.transfers[which].run(tile, first, rows)) note(static_cast<int>(which));
+        if (!job_.transfers[which].run(tile, first, rows)) return static_cast<int>(which);
       }
+      return no_fault;
     };
-    transfer(0, job_.plan.inputs.size());
-    if (!run_steps(job_.plan, tile, rows)) note(index_fault);
-    transfer(job_.plan.inputs.size(), job_.transfers.size());
-  }
-
-  void note(int fault) {
-    int none = no_fault;
-    fault_.compare_exchange_strong(none, fault);
+    int fault = transfer(0, job_.plan.inputs.size());
+    if (fault == no_fault && !run_steps(job_.plan, tile, rows)) fault = index_fault;
+    if (fault == no_fault) fault = transfer(job_.plan.inputs.size(), job_.transfers.size());
+    if (fault != no_fault) fault_ = fault;
   }
 
   const Job& job_;

@@ -198,13 +198,14 @@ Results pad(const Call& call) {
     };
     const Index before = amount(which);
     const Index after = amount(which + axes.size());
-    const Index cut = std::max<Index>(-before, 0);
-    const Index kept = x.extent(axis) - cut - std::max<Index>(-after, 0);
-    x = slice(x, axis, cut, kept);
-    const Index extent = count_of({kept + before + cut + std::max<Index>(after, 0)});
+    const Index extent = count_of({before + x.extent(axis) + after});
+    // What a negative pad removes is not there to be repeated.
+    const Index cut = mode == "constant" ? 0 : std::max<Index>(-before, 0);
+    if (mode != "constant")
+      x = slice(x, axis, cut, x.extent(axis) - cut - std::max<Index>(-after, 0));
     call.builder.charge(extent * 8);
     Indices indices = sequence(extent, -before - cut);
-    for (Index& index : indices) index = padded_index(mode, index, kept);
+    for (Index& index : indices) index = padded_index(mode, index, x.extent(axis));
     x = take_or_fill(x, axis, std::move(indices), filler);
   }
   return x;

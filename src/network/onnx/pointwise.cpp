@@ -54,6 +54,12 @@ Results power(const Call& call) {
     if (value == 1) return base;
     if (value == 2) return base * base;
     if (value == 3) return base * base * base;
+    if (value == -1 && base.type() != Type::int64) return 1 / base;
+    if (value == 0.5 && base.type() != Type::int64) {
+      // pow gives no negative zero, and has a root of minus infinity.
+      const Value root = apply(F::sqrt, base) + 0.0;
+      return select(apply(F::equal, base, -math::infinity), number(base, math::infinity), root);
+    }
   }
   const Type type = base.type() == exponent.type() ? base.type() : Type::float64;
   return convert(apply(F::pow, convert(base, type), convert(exponent, type)), base.type());
@@ -135,6 +141,7 @@ Operators pointwise_operators() {
       {"Equal", "", comparison<F::equal, 0>},
       {"Erf", "", unary<F::erf>},
       {"Exp", "", unary<F::exp>},
+      {"Expm1", "", unary<F::expm1>},
       {"Floor", "", unary<F::floor>},
       {"Gelu", "approximate=none|tanh", gelu},
       {"Greater", "", comparison<F::less, 1>},
@@ -154,6 +161,7 @@ Operators pointwise_operators() {
       {"Less", "", comparison<F::less, 0>},
       {"LessOrEqual", "", comparison<F::less_or_equal, 0>},
       {"Log", "", unary<F::log>},
+      {"Log1p", "", unary<F::log1p>},
       {"Max", "", variadic<F::maximum>},
       {"Mean", "",
        [](C c) -> Results {

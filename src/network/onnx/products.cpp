@@ -8,17 +8,22 @@ namespace viewbridge::network::onnx {
 namespace {
 
 Results gemm(const Call& call) {
-  require(call[0].rank() == 2 && call[1].rank() == 2, "expected two matrices.");
-  const Value left = call.flag("transA") ? transpose(call[0], {1, 0}) : call[0];
+  require(call[0].rank() >= 1 && call[1].rank() == 2, "expected vectors and a matrix.");
+  const bool is_vector = call[0].rank() == 1;
+  const Value left = is_vector             ? unsqueeze(call[0], 0)
+                     : call.flag("transA") ? move_axis(call[0], -1, -2)
+                                           : call[0];
   const Value right = call.flag("transB") ? transpose(call[1], {1, 0}) : call[1];
   const double alpha = call.real("alpha", 1);
   const double beta = call.real("beta", 1);
   Value bias = beta == 0 ? Value() : call.optional(2);
   if (bias && beta != 1) bias = bias * beta;
-  if (bias) bias = with_rank(bias, 2);
-  if (bias && alpha == 1 && left.type() != Type::int64) return product(left, right, bias);
-  const Value sum = alpha == 1 ? matmul(left, right) : matmul(left, right) * alpha;
-  return bias ? sum + bias : sum;
+  if (bias) bias = with_rank(bias, call[0].rank());
+  const bool starts_from_bias = bias && alpha == 1 && left.type() != Type::int64;
+  Value sum = starts_from_bias ? product(left, right, bias) : matmul(left, right);
+  if (alpha != 1) sum = sum * alpha;
+  if (bias && !starts_from_bias) sum = sum + bias;
+  return is_vector ? squeeze(sum, 0) : sum;
 }
 
 Results numpy_matmul(const Call& call) {

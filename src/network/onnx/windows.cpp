@@ -183,6 +183,11 @@ Results average_pool(const Call& call) {
   Windows counted = windows;
   Shape shape{1, 1};
   for (Window& window : counted) {
+    if (window.dilation > 1 && call.flag("ceil_mode") && call.flag("count_include_pad")) {
+      throw Unsupported(
+          "expected no dilations together with ceil_mode and count_include_pad, on whose result "
+          "ONNX and ONNX Runtime disagree. Pad the input yourself.");
+    }
     shape.push_back(call[0].extent(Index(shape.size())));
     if (call.flag("count_include_pad"))
       shape.back() += std::exchange(window.before, 0) + window.after;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <memory_resource>
 #include <vector>
 
 #include "core/array.hpp"
@@ -32,8 +33,8 @@ class NetworkCall {
         parameters_(network.signature().inputs),
         inputs_(parameters_.size()),
         outputs_(network.signature().outputs.size()),
-        held_(inputs_ + outputs_),
-        arrays_(held_.size()) {}
+        held_(inputs_ + outputs_, &memory_),
+        arrays_(held_.size(), &memory_) {}
 
   void read(nb::handle arguments, nb::handle keywords) {
     const auto given = static_cast<std::size_t>(PyTuple_GET_SIZE(arguments.ptr()));
@@ -134,7 +135,7 @@ class NetworkCall {
   }
 
   void allocate_missing(network::Arrays inputs) {
-    std::vector<vb_array> described(outputs_);
+    std::pmr::vector<vb_array> described(outputs_, &memory_);
     {
       const nb::gil_scoped_release released;  // it may wait while another thread makes a plan
       network_.describe_outputs(inputs, described.data());
@@ -164,8 +165,10 @@ class NetworkCall {
   const std::vector<network::Parameter>& parameters_;
   std::size_t inputs_;
   std::size_t outputs_;
-  std::vector<Held> held_;  // the inputs, and then the outputs
-  std::vector<vb_array> arrays_;
+  std::byte room_[8192];  // so that a call with a few dozen arrays allocates nothing
+  std::pmr::monotonic_buffer_resource memory_{room_, sizeof(room_)};
+  std::pmr::vector<Held> held_;  // the inputs, and then the outputs
+  std::pmr::vector<vb_array> arrays_;
   /// The first array, whose library the results take.
   nb::handle leader_;
   Maker maker_ = Maker::numpy;

@@ -1,8 +1,7 @@
 // Copies, and chains of pointwise functions, a chunk at a time.
 #pragma once
 
-#include <utility>
-
+#include "network/cpu/vector/functions.hpp"
 #include "network/cpu/vector/vectors.hpp"
 
 namespace viewbridge::network::cpu {
@@ -27,6 +26,9 @@ template <class Number>
 VIEWBRIDGE_MATH void fill_lanes(Number* to, Number value, Index lanes) {
   if (lanes < vector_lanes<Number>) {
     for (Index lane = 0; lane < lanes; ++lane) to[lane] = value;
+  } else if (lanes == 2 * vector_lanes<Number>) {
+    store(to, value - Vector<Number>{});
+    store(to + vector_lanes<Number>, value - Vector<Number>{});
   } else {
     for (Index lane = 0; lane < lanes; lane += vector_lanes<Number>) {
       store(to + lane, value - Vector<Number>{});
@@ -60,30 +62,6 @@ void run_copy(const CopyStep& step, Tile tile) {
   }
 }
 
-/// May run on to the end of a vector.
-template <class Real, Function function>
-void apply_to_run(const Real* a, const Real* b, const Real* c, Real* result, Index count) {
-  using V = Vector<Real>;
-  for (Index at = 0; at < count; at += vector_lanes<Real>) {
-    store(result + at, math::apply<function>(load<V>(a + at), load<V>(b + at), load<V>(c + at)));
-  }
-}
-
-template <class Number, int... functions>
-VIEWBRIDGE_MATH void apply_to_run(Function function, const Number* a, const Number* b,
-                                  const Number* c, Number* result, Index count,
-                                  std::integer_sequence<int, functions...> /*all*/) {
-  if constexpr (std::is_integral_v<Number>) {
-    for (Index at = 0; at < count; ++at) {
-      result[at] = math::apply_to_integers(function, a[at], b[at], c[at]);
-    }
-  } else {
-    using Run = void (*)(const Number*, const Number*, const Number*, Number*, Index);
-    static constexpr Run table[] = {&apply_to_run<Number, Function{functions}>...};
-    table[static_cast<int>(function)](a, b, c, result, count);
-  }
-}
-
 template <class Number>
 void run_pointwise(const PointwiseStep& step, Tile tile) {
   constexpr int most_slots = PointwiseStep::most_operands + PointwiseStep::most_instructions;
@@ -114,8 +92,8 @@ void run_pointwise(const PointwiseStep& step, Tile tile) {
         const auto& [function, uses] = step.instructions[which];
         const int slot = PointwiseStep::most_operands + which;
         Number* target = which + 1 == step.instruction_count ? result : room[slot];
-        apply_to_run(function, slots[uses[0]], slots[uses[1]], slots[uses[2]], target,
-                     count * tile.lanes, std::make_integer_sequence<int, function_count>());
+        apply_to_run<VIEWBRIDGE_VECTOR_BYTES>(function, slots[uses[0]], slots[uses[1]],
+                                              slots[uses[2]], target, count * tile.lanes);
         slots[slot] = target;
       }
       result += count * tile.lanes;

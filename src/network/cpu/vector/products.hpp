@@ -28,8 +28,8 @@ VIEWBRIDGE_MATH const Real* first_panel(const LayerStep& step, Index i) {
 
 /// `count` outputs from `n` on, for `vectors` vectors of rows. The tile starts at their first lane.
 template <class Real, int vectors, int outputs>
-void multiply_panel(const LayerStep& step, Tile tile, Index i, const Real* panel, Index n,
-                    Index count) {
+VIEWBRIDGE_MATH void multiply_panel(const LayerStep& step, Tile tile, Index i, const Real* panel,
+                                    Index n, Index count) {
   using V = Vector<Real>;
   constexpr Index width = vector_lanes<Real>;
   V sums[outputs][vectors];
@@ -77,7 +77,8 @@ void multiply_panel(const LayerStep& step, Tile tile, Index i, const Real* panel
 }
 
 template <class Real, int vectors>
-void layer_for_rows(const LayerStep& step, Tile tile, Index i) {
+void layer_for_rows(const LayerStep& shared_step, Tile tile, Index i) {
+  const LayerStep step = shared_step;  // which no store can change, so it stays in registers
   const Real* panel = first_panel<Real>(step, i);
   for (Index n = 0; n < step.width; panel += (step.depth + 1) * panel_size) {
     const Index count = next_panel(step.width - n, panel_size);
