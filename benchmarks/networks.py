@@ -172,15 +172,13 @@ def print_row(*cells):
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def compare_threads(path, rows=21_600):
-    x, y = np.ones((rows, 61), np.float32), np.ones((rows, 148), np.float32)
-    calls = {count: partial(vb.Model(path, threads=count), x, out=y) for count in (1, 2)}
-    for count in (1536, rows):
-        calls = {
-            threads: partial(call.func, x[:count], out=y[:count]) for threads, call in calls.items()
-        }
+def compare_threads(path):
+    models = {threads: vb.Model(path, threads=threads) for threads in (1, 2)}
+    for rows in 1536, 21_600:
+        x, y = np.ones((rows, 61), np.float32), np.ones((rows, 148), np.float32)
+        calls = {threads: partial(model, x, out=y) for threads, model in models.items()}
         times = microseconds(calls, seconds=4)
-        print(f"Two threads, column, {count} rows: {times[1] / times[2]:.2f} times one")
+        print(f"Two threads, column, {rows} rows: {times[1] / times[2]:.2f} times one")
 
 
 FIRST_CALL = """
@@ -190,7 +188,8 @@ def kilobytes(field):
 x = numpy.ones((96, 61), "float32")
 before, start = kilobytes("VmRSS:"), time.perf_counter()
 viewbridge.Model(sys.argv[1])(x)
-print(f"{1e3 * (time.perf_counter() - start):.1f} ms, {(kilobytes('VmHWM:') - before) / 1024:.1f} MB")
+seconds = time.perf_counter() - start
+print(f"{1e3 * seconds:.1f} ms, {(kilobytes('VmHWM:') - before) / 1024:.1f} MB")
 """
 
 

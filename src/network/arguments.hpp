@@ -2,7 +2,7 @@
 #pragma once
 
 #include "network/cpu/transfer.hpp"
-#include "network/network.hpp"
+#include "network/signature.hpp"
 
 namespace viewbridge::network {
 

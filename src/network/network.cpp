@@ -186,7 +186,7 @@ Summary inspect(const std::string& path) {
       const Analysis analysis = analyze(model);
       summary.signature = analysis.signature;
       if (analysis.graph) summary.operations = count_operations(*analysis.graph);
-    } catch (const onnx::Unsupported& refusal) {
+    } catch (const Unsupported& refusal) {
       summary.unsupported.emplace_back(refusal.what());
     }
     return summary;

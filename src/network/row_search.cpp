@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "network/graph/limits.hpp"
-#include "network/onnx/call.hpp"
+#include "network/graph/shapes.hpp"
 #include "network/onnx/lowering.hpp"
 
 namespace viewbridge::network {
@@ -166,7 +166,7 @@ std::optional<RowGraph> lower_one_row(const onnx::Model& model, std::vector<Shap
     const bool agree = other && other->graph == row->graph &&
                        other->output_axes == row->output_axes && other_decisions == decisions;
     return agree ? std::move(row) : std::nullopt;
-  } catch (const onnx::Unsupported&) {
+  } catch (const Unsupported&) {
     throw;
   } catch (const core::Refusal&) {
     return std::nullopt;  // it may need some number of rows, and otherwise fails as a whole too
@@ -203,7 +203,7 @@ Analysis analyze(const onnx::Model& model) {
       describe_results(graph, is_fixed, whole.signature);
       if (is_fixed) whole.graph = std::move(graph);
       return whole;
-    } catch (const onnx::Unsupported&) {
+    } catch (const Unsupported&) {
       throw;
     } catch (const core::Refusal& refusal) {
       if (is_fixed) throw;

@@ -43,9 +43,8 @@ def test_inspect_lists_what_is_unsupported(tmp_path):
 
 CONSTANTS = {"w": numbers(3, 5), "big": [2**20, 2**20], "large": [2**14, 2**14], "yes": True}
 CONSTANTS |= {"half": np.float32(0.5), "many": 2**62, "nine": [9], "deep": [1] * 17}
-BODY = (
-    "<body = b (int64 i, bool c, float[] a) => (bool d, float[] e) { d = Identity(c) e = Neg(a) }>"
-)
+BODY = """<body = b (int64 i, bool c, float[] a) => (bool d, float[] e) {
+    d = Identity(c)  e = Neg(a) }>"""
 INCONSISTENT = {
     r"MatMul: expected matrices that can be multiplied, got \(8, 4\) and \(3, 5\)": "y = MatMul(x, w)",
     r'Neg: expected an earlier value named "z"': "y = Neg(z)  z = Neg(y)",

@@ -125,17 +125,19 @@ void Builder::note_comparison(const Node& node) {
 void Builder::charge(Index bytes) {
   spent_bytes_ += std::min(bytes, allowed_bytes_ + 1);
   if (spent_bytes_ > allowed_bytes_) {
-    refuse("expected at most " + std::to_string(allowed_bytes_ >> 20) +
-           " MiB of constants and indices to compute at load, got more. Store large constants as "
-           "weights.");
+    throw Unsupported(
+        "expected at most " + std::to_string(allowed_bytes_ >> 20) +
+        " MiB of constants and indices to compute at load, got more. Store large constants as "
+        "weights.");
   }
 }
 
 void Builder::count_step() {
   if (++steps_ > limits::steps) {
-    refuse("expected at most " + std::to_string(limits::steps) +
-           " steps with the loops unrolled, got more. Call the model once for each part of the "
-           "sequence.");
+    throw Unsupported(
+        "expected at most " + std::to_string(limits::steps) +
+        " steps with the loops unrolled, got more. Call the model once for each part of the "
+        "sequence.");
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/errors.hpp"
 #include "network/graph/limits.hpp"
 
 namespace viewbridge::network {

@@ -3,9 +3,16 @@
 
 #include <string>
 
+#include "core/errors.hpp"
 #include "network/graph/graph.hpp"
 
 namespace viewbridge::network {
+
+/// A model that we cannot run, so that no other extents of its inputs are worth trying.
+class Unsupported : public core::Refusal {
+ public:
+  using core::Refusal::Refusal;
+};
 
 [[noreturn]] void refuse(const std::string& text);
 

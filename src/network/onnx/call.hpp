@@ -4,18 +4,11 @@
 #include <optional>
 #include <string_view>
 
-#include "core/errors.hpp"
 #include "network/graph/algebra.hpp"
 #include "network/graph/shapes.hpp"
 #include "network/onnx/model.hpp"
 
 namespace viewbridge::network::onnx {
-
-/// A valid model that we cannot run, whatever the extents of its inputs.
-class Unsupported : public core::Refusal {
- public:
-  using core::Refusal::Refusal;
-};
 
 struct Call {
   Builder& builder;
