@@ -14,6 +14,7 @@
 #include "python/host/lifecycle.hpp"
 #include "python/linalg/bindings.hpp"
 #include "python/view/memory_pointer.hpp"
+#include "python/network/bindings.hpp"
 #include "python/numpy_api.hpp"
 #include "python/view/pickling.hpp"
 #include "python/recording/recorder.hpp"
@@ -101,6 +102,7 @@ NB_MODULE(_core, module) {
   add_replay(module);
   add_tools(module);
   add_linalg(module);
+  add_network(module);
   add_c_api(module);
   add_test_hooks(module);
 }
