@@ -41,6 +41,7 @@ from viewbridge._core import (
     to_xp,
     zeros,
 )
+from viewbridge._export import export
 from viewbridge._lifecycle import finalize, initialize
 from viewbridge._takes import takes
 
@@ -85,6 +86,7 @@ __all__ = [
     "create_mirror_view",
     "deep_copy",
     "empty",
+    "export",
     "fence",
     "finalize",
     "from_dlpack",

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from viewbridge import _core
-from viewbridge._commands import doctor, repair, replay, report, run
+from viewbridge._commands import doctor, export, repair, replay, report, run
 
 
 def main() -> None:
@@ -21,6 +21,7 @@ def main() -> None:
         ("run", run, "run a Kokkos program with tools"),
         ("report", report, "merge what the built-in tools wrote on each rank"),
         ("replay", replay, "call a Python function with recorded arguments, and compare"),
+        ("export", export, "write a PyTorch function as an ONNX file for the same calls"),
         ("repair", repair, "make the recording of a killed run safe for other HDF5 readers"),
         ("doctor", doctor, "show the back ends and frameworks, and what is wrong with them"),
     ]:
@@ -32,7 +33,7 @@ def main() -> None:
     if options.query:
         print(Path(_core.__file__).absolute().parent / options.query)
     elif "main" not in options:
-        parser.error("expected run, report, replay, repair, doctor or an option")
+        parser.error("expected run, report, replay, export, repair, doctor or an option")
     else:
         try:
             options.main(options)

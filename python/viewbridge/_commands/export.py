@@ -1,0 +1,79 @@
+"""`python -m viewbridge export`: a function as an ONNX file, with a recording for its examples."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from viewbridge import _core
+from viewbridge._commands.console import escape_what_cannot_be_encoded
+from viewbridge._commands.target import find_function, open_calls
+from viewbridge._export import Example, export_examples
+from viewbridge._recording.dataset import Recording
+from viewbridge._recording.layout import Node
+from viewbridge._recording.reader import StoredCall
+
+_LATER_CALLS = 3
+
+
+def _axis(text: str) -> int | None:
+    try:
+        return None if text == "none" else int(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected an axis or none, got {text!r}") from None
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("target", metavar="module:function")
+    add("--like", type=Path, required=True, metavar="FILE", help="a recording of the host's calls")
+    add("-o", "--output", type=Path, required=True, metavar="FILE", help="the ONNX file to write")
+    add("--function", help="the recorded function whose calls to use")
+    add("--rows", type=_axis, default=0, metavar="AXIS", help="the axis of the rows (0), or none")
+
+
+def _argument(node: Node, call: StoredCall) -> Any:
+    kind = node["kind"]
+    if kind in ("list", "tuple"):
+        return (list if kind == "list" else tuple)(_argument(one, call) for one in node["items"])
+    if kind == "dict":
+        return {key: _argument(entry, call) for key, entry in node["entries"].items()}
+    if kind in ("none", "unrecorded"):
+        return None if kind == "none" else object()
+    value = call.inputs[node["name"]]
+    if kind != "array":
+        return value
+    array = np.array(value)
+    array.flags.writeable = node["intent"] != "in"
+    return _core.asview(array)
+
+
+def _examples(recording: Recording) -> list[Example]:
+    """Return the first call that has rows, and a few from the rest of the run."""
+
+    def read(index: int) -> StoredCall:
+        return recording._read(index)[1]
+
+    def is_full(call: StoredCall) -> bool:
+        return all(np.size(value) for value in call.inputs.values())
+
+    first = next((index for index in range(len(recording)) if is_full(read(index))), 0)
+    indices = np.unique(np.linspace(first, len(recording) - 1, 1 + _LATER_CALLS, dtype=int))
+    calls = [read(index) for index in indices.tolist()]
+    return [
+        (_argument(call.signature["arguments"], call), _argument(call.signature["keywords"], call))
+        for call in calls
+    ]
+
+
+def main(options: argparse.Namespace) -> None:
+    escape_what_cannot_be_encoded()
+    if options.output.resolve() == options.like.resolve():
+        raise ValueError(f"export: {options.output} is the recording. Name another output.")
+    with open_calls("export", options.like, options.target, options.function) as recording:
+        if not recording:
+            raise ValueError(f"export: {options.like} has no call that succeeded. Record again.")
+        examples = _examples(recording)
+    export_examples(find_function("export", options.target), examples, options.output, options.rows)
+    print(f"wrote {options.output}, which agrees with {options.target}")
