@@ -9,7 +9,8 @@
 #include "cuda/nvrtc.hpp"
 #include "python/allocators.hpp"
 #include "python/c_api.hpp"
-#include "python/call_check.hpp"
+#include "python/c_entries.hpp"
+#include "python/checks/history.hpp"
 #include "python/conversions.hpp"
 #include "python/errors.hpp"
 #include "python/lifecycle.hpp"
@@ -23,6 +24,7 @@
 #include "python/takes.hpp"
 #include "python/tools/bindings.hpp"
 #include "python/values.hpp"
+#include "python/variables.hpp"
 #include "python/view_type.hpp"
 #include "tools/own_events.hpp"
 
@@ -90,6 +92,7 @@ void add_test_hooks(nb::module_& module) {
 
 NB_MODULE(_core, module) {
   require_gil();
+  require_valid_variables();
   // What outlives Kokkos or Python is left unfreed on purpose.
   nb::set_leak_warnings(false);
   connect_core();
@@ -105,12 +108,14 @@ NB_MODULE(_core, module) {
   add_pickling(module);
   add_lifecycle(module);
   add_takes(module);
-  add_call_check(module);
+  add_checks(module);
+  add_switch_parser(module);
   add_recorder(module);
   add_replay(module);
   add_tools(module);
   add_linalg(module);
   add_c_api(module);
+  add_c_entries(module);
   add_test_hooks(module);
 }
 

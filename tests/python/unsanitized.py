@@ -8,6 +8,10 @@ LEFT_OUT = {
         "test_out_of_memory.py::*",
         "test_run.py::test_memory_stays_bounded_*",
     ],
+    "they preload a library, or need a run path, and a sanitizer's loading allows neither": [
+        "test_environments.py::*",
+        "test_host_state.py::test_intels_*",
+    ],
     "NVRTC's output varies with a sanitizer's allocator": [
         "test_kernel_cache.py::test_ranks_that_start_at_once_*",
     ],
@@ -27,6 +31,7 @@ LEFT_OUT = {
         "test_linalg_small_batches.py::*-bytes*",
         "test_recording_failures.py::test_a_full_disk_*",
         "test_recording_failures.py::test_a_kill_*",
+        "test_run.py::test_events_that_wait_for_the_gil_*",
     ],
 }
 

@@ -10,6 +10,7 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include <viewbridge/detail/switch.hpp>
 
 #include "core/array.hpp"
 #include "core/dtype.hpp"
@@ -33,7 +34,7 @@ struct Recorder {
     std::int64_t calls = 0;
   };
 
-  bool is_on = !tools::variable("VIEWBRIDGE_RECORD").empty();
+  bool is_on = !detail::read_path_or_off("VIEWBRIDGE_RECORD", "file").empty();
   nb::object writer;
   std::map<std::string, Function, std::less<>> functions;
 };
@@ -301,7 +302,8 @@ nb::object call_and_record(const vb_call& call, bool wants_result) {
       std::any_of(arrays.begin(), arrays.end(), [](const CallArray& one) { return one.is_out; });
   nb::object result;
   try {
-    result = call_function(call, wants_result || !fills);  // one that the host drops is saved too
+    result = wants_result || fills ? call_function(call, wants_result)
+                                   : call_function(call, ResultUse::observed);
   } catch (const std::exception& error) {
     record_after(pending, nullptr, {}, describe_error(error).c_str());
     throw;

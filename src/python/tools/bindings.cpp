@@ -9,6 +9,7 @@
 #include "python/tools/instrumentation.hpp"
 #include "python/tools/python_listener.hpp"
 #include "tools/collectors/collector.hpp"
+#include "tools/courier.hpp"
 #include "tools/hub.hpp"
 
 namespace viewbridge::python {
@@ -85,6 +86,7 @@ nb::dict callback_positions() {
 
 struct Callbacks {
   void update(const nb::dict& functions, bool wants_fences) const {
+    tools::courier::catch_up();
     for (const auto [position, function] : functions) {
       listener->set(static_cast<Slot>(nb::cast<int>(position)), function);
     }
@@ -97,6 +99,7 @@ struct Callbacks {
   }
 
   void stop(bool finalizes) const {
+    tools::courier::catch_up();
     tools::Token token{};
     if (finalizes && hub::is_first_time(*listener, Slot::finalize)) {
       hub::notify(*listener, tools::Event(Slot::finalize), token);
@@ -128,10 +131,10 @@ void add_collectors(nb::module_& module) {
       .def("stop", &RunningCollector::stop)
       .def("tables", [](const RunningCollector& self) { return self.collector->tables(); });
   module.def("start_timer",
-             [](bool fences) { return RunningCollector(tools::make_timer(), fences); });
-  module.def("start_memory", [] { return RunningCollector(tools::make_memory(), false); });
-  module.def("start_trace", [](const nb::bytes& path, bool fences) {
-    auto file = std::make_unique<tools::OutputFile>(path.c_str(), true);
+             [](bool fences) { return RunningCollector(tools::make_timer(nullptr), fences); });
+  module.def("start_memory", [] { return RunningCollector(tools::make_memory(nullptr), false); });
+  module.def("start_trace", [](const nb::bytes& path, int descriptor, bool fences) {
+    auto file = std::make_unique<tools::OutputFile>(path.c_str(), descriptor);
     return RunningCollector(tools::make_trace(std::move(file)), fences);
   });
   module.def("start_nvtx", [](const nb::bytes& path) {
