@@ -56,10 +56,23 @@ def test_names_and_types_follow_the_call(path):
         "viewbridge.frozen.moist": "true",
         "viewbridge.frozen.scheme": "deep, 'wet'",
         "viewbridge.frozen.gain": "2.0",
+        "viewbridge.frozen.tracers": "2",
     }
     for local in (__file__, str(path.parent), "site-packages"):
         assert local.encode() not in path.read_bytes()
     assert [entry.name for entry in path.parent.iterdir()] == [path.name]
+
+
+def test_the_size_of_a_dict_is_frozen_only_where_more_entries_would_matter(path):
+    def step(summed, spread, asked, indexed):
+        total = sum(summed.values()) + torch.add(**spread) + asked.get("absent", 0)
+        return total + indexed["input"] + indexed.get("other")
+
+    vb.export(step, [{"input": randoms(5), "other": randoms(5)}] * 4, path)
+    frozen = {
+        key.split(".")[-1]: text for key, text in metadata_of(path).items() if "frozen" in key
+    }
+    assert frozen == {"summed": "2", "spread": "2", "asked": "2"}
 
 
 def test_each_kind_of_write_gives_what_the_function_leaves(path):
@@ -103,6 +116,7 @@ def test_a_float32_function_keeps_the_digits_of_what_it_leaves_unchanged(dtype, 
 def test_scalars_stay_inputs_and_compute_as_python_does(path):
     def step(x, dt, count, repeats):
         dt *= 0.1
+        x = x + np.float64(0.1) * np.sqrt(dt)
         for _ in range(repeats):
             x = x * (1 - count / 7) + math.exp(-dt) + max(dt, 0.2) * (count % 4) ** 2
         x = x.sub(x.sin(), alpha=dt) + torch.full_like(x, dt) * x.mean().item()
@@ -126,6 +140,13 @@ def test_rows_are_found_on_any_axis_and_told_from_an_equal_extent(path):
     )
 
 
+def test_an_output_without_rows_does_not_decide_them(path, capfd):
+    vb.export(lambda x: (torch.ones(3), x.mean(0), len(x)), (randoms(5, 3),), path)
+    assert capfd.readouterr() == ("", "")
+    ones, mean, count = vb.Model(path)(np.full((8, 3), 2.0))
+    assert (ones.tolist(), mean.tolist(), count) == ([1, 1, 1], [2, 2, 2], 8)
+
+
 def test_rows_may_come_last(path):
     weights = randoms(2, 3)
     vb.export(lambda x: weights @ x, (randoms(3, 5),), path, rows=-1)
@@ -133,7 +154,7 @@ def test_rows_may_come_last(path):
 
 
 def test_a_function_of_one_column_keeps_its_shapes(path):
-    vb.export(nn.Linear(3, 2), (torch.ones(3),), path)
+    vb.export(torch.compile(nn.Linear(3, 2)), (torch.ones(3),), path)
     assert edges_of(path) == ({"input": "float32 3"}, {"return": "float32 2"})
 
 

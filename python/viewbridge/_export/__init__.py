@@ -20,7 +20,7 @@ def export(
     """Write `step`, a takes("torch") function or a Module, as an ONNX file for the same calls.
 
     `args` and `kwargs` are the arguments of one call, and are left unchanged. `rows` is the axis
-    of the first output whose extent may differ from call to call, or None for fixed shapes.
+    whose extent may differ from call to call, or None for fixed shapes.
     The file is run against `step`, and is written only if the two agree.
     """
     if not callable(step):

@@ -3,7 +3,7 @@
 import dataclasses
 import inspect
 import numbers
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -11,7 +11,7 @@ import torch
 
 from viewbridge import _core
 
-# Tensors on the CPU, Python's numbers, booleans, strings, None and Opaque, by their names in a file.
+# Tensors on the CPU, numbers, booleans, strings, None and Opaque, by their names in a file.
 Values = dict[str, Any]
 # Given an argument's position, its keyword and the keys of the dicts that lead to an array.
 Precision = Callable[[int, str | None, tuple[str, ...]], int]
@@ -42,19 +42,38 @@ class Opaque:
     __call__ = __getattr__ = __getitem__ = __bool__ = __eq__ = _refuse
 
 
-def map_leaves(tree: Any, name: str, change: Callable[[str, Any], Any]) -> Any:
-    """Rebuild lists, tuples and dicts with `change(name, leaf)` for each leaf."""
-    if isinstance(tree, Mapping):
-        return {key: map_leaves(item, f"{name}.{key}", change) for key, item in tree.items()}
-    if isinstance(tree, list | tuple):
-        items = [map_leaves(item, f"{name}.{at}", change) for at, item in enumerate(tree)]
-        return items if isinstance(tree, list) else getattr(tree, "_make", tuple)(items)
-    return change(name, tree)
+class _Entries(dict[Any, Any]):
+    """A dict that tells when it is looked through, after which further entries would matter."""
+
+    on_survey: Callable[[], object]
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in ("keys", "values", "items", "copy"):
+            self.on_survey()
+        return super().__getattribute__(name)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.keys())
+
+    def __len__(self) -> int:
+        return len(self.keys())
+
+    def __contains__(self, key: object) -> bool:
+        return super().__contains__(key) or key in self.keys()
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        if key not in self:
+            return default
+        return self[key]
 
 
 def leaves_of(tree: Any, name: str) -> Values:
+    if not isinstance(tree, Mapping | list | tuple):
+        return {name: tree}
     leaves: Values = {}
-    map_leaves(tree, name, lambda name, leaf: _add(leaves, name, leaf))
+    for key, item in tree.items() if isinstance(tree, Mapping) else enumerate(tree):
+        for inner, leaf in leaves_of(item, f"{name}.{key}").items():
+            _add(leaves, inner, leaf)
     return leaves
 
 
@@ -77,15 +96,25 @@ class Call:
     values: Values = dataclasses.field(default_factory=dict)
     read_only: set[str] = dataclasses.field(default_factory=set)
     narrowed: set[str] = dataclasses.field(default_factory=set)  # to float32, by takes
+    # Of each list, and of each dict that the function has looked through.
+    sizes: dict[str, int] = dataclasses.field(default_factory=dict)
 
     def arguments_from(self, values: Values) -> tuple[list[Any], dict[str, Any]]:
-        def fill(trees: dict[str, Any]) -> dict[str, Any]:
-            return {
-                name: map_leaves(tree, name, lambda name, _: values[name])
-                for name, tree in trees.items()
-            }
+        args = [self._filled(tree, name, values) for name, tree in self.positional.items()]
+        return args, {key: self._filled(tree, key, values) for key, tree in self.keywords.items()}
 
-        return list(fill(self.positional).values()), fill(self.keywords)
+    def _filled(self, tree: Any, name: str, values: Values) -> Any:
+        if isinstance(tree, Mapping):
+            entries = _Entries(
+                {key: self._filled(tree[key], f"{name}.{key}", values) for key in tree}
+            )
+            entries.on_survey = lambda: self.sizes.setdefault(name, len(tree))
+            return entries
+        if isinstance(tree, list | tuple):
+            self.sizes[name] = len(tree)
+            items = [self._filled(item, f"{name}.{at}", values) for at, item in enumerate(tree)]
+            return items if isinstance(tree, list) else getattr(tree, "_make", tuple)(items)
+        return values[name]
 
 
 def bind(

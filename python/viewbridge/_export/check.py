@@ -68,17 +68,20 @@ class Check:
     graph: onnx.GraphProto
     precision: torch.dtype  # the coarsest in the function
     row_axis: int
+    typical: dict[str, torch.Tensor]  # the outputs for the example
 
     def run(self, path: Path, trials: list[Trial]) -> None:
         try:
             model = Model(path)
         except ValueError as error:
             raise ExportError(f"viewbridge cannot run what PyTorch wrote. {error}") from error
-        typical = self.original.run(self.call, _varied(self.call.values))
         for trial in trials:
             try:
                 expected = self.original.run(self.call, trial.values)
-            except Exception:
+            except Exception as error:
+                if trial.values is self.call.values:
+                    finding = f"once traced, the function fails with {first_line_of(error)}"
+                    raise _disagreement(trial, finding) from error
                 continue  # the function itself does not take these, as for a singular matrix
             try:
                 actual = self._run_file(model, trial.values)
@@ -87,7 +90,7 @@ class Check:
                     continue
                 raise _disagreement(trial, f"the file fails with {first_line_of(error)}") from error
             for name, tensor in expected.items():
-                self._compare(trial, name, actual[name], tensor, typical[name])
+                self._compare(trial, name, actual[name], tensor, self.typical[name])
 
     def _run_file(self, model: Any, values: Values) -> dict[str, torch.Tensor]:
         dtype_of = onnx.helper.tensor_dtype_to_np_dtype
@@ -128,7 +131,7 @@ class Check:
             raise _disagreement(trial, f'"{name}"{list(at) or ""} is {found}')
 
     def _rounding_of(self, expected: torch.Tensor, typical: torch.Tensor) -> torch.Tensor:
-        """Return the error allowed in each column, since outputs often have very different units."""
+        """Return the error allowed in each column, since columns often differ in their units."""
         if not expected.is_floating_point():
             return torch.zeros(())
         sizes = []

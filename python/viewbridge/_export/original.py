@@ -45,7 +45,7 @@ class _OnCpu(TorchFunctionMode):
 
 class Original:
     def __init__(self, step: Callable[..., Any]) -> None:
-        self._step = step
+        self._step = step = getattr(step, "_orig_mod", step)  # what torch.compile wrapped
         self._options = options_of(step)
         inner = self._options.function if self._options else step
         self._owner = getattr(step, "__self__", inner)
@@ -67,7 +67,8 @@ class Original:
     def ignores(self, name: str) -> bool:
         """Say whether the code never mentions the parameter that this value belongs to."""
         options = options_of(self._named)
-        function = options.function if options else getattr(self._named, "__func__", self._named)
+        function = options.function if options else self._named
+        function = getattr(function, "__func__", function)
         if not inspect.isfunction(function):
             return False
         code, parameter = function.__code__, name.partition(".")[0]
@@ -88,7 +89,7 @@ class Original:
             for held in (self._owner, *getattr(self._owner, "__dict__", {}).values()):
                 if isinstance(held, torch.nn.Module):
                     self._stop_training(held)
-            with torch.random.fork_rng(devices=[]):
+            with torch.random.fork_rng(devices=[]), torch.compiler.set_stance("force_eager"):
                 yield
         finally:
             hook.remove()

@@ -30,27 +30,38 @@ class Rows:
         return next(count for count in itertools.count(self.count + 3) if count not in extents)
 
 
+def _extent(array: torch.Tensor, axis: int) -> int | None:
+    return array.shape[axis] if -array.ndim <= axis < array.ndim else None
+
+
 def find_rows(
     original: Original, call: Call, outputs: dict[str, torch.Tensor], axis: int
 ) -> Rows | None:
     """Return None if the function takes no other number of rows than the example's."""
     arrays = tensors_in(call.values)
     by_rank = sorted(arrays.items(), key=lambda item: -item[1].ndim)
-    name, first = next((item for item in (*outputs.items(), *by_rank) if item[1].ndim), ("", None))
+    # An output such as a sum over the rows shares its extent with no other argument.
+    with_rows = [
+        (name, output)
+        for name, output in outputs.items()
+        for other, array in arrays.items()
+        if other != name and _extent(output, axis) == _extent(array, axis) is not None
+    ]
+    name, first = next((item for item in with_rows + by_rank if item[1].ndim), ("", None))
     if first is None:
         return None
-    if not -first.ndim <= axis < first.ndim:
+    count = _extent(first, axis)
+    if count is None:
         raise ExportError(
             f'expected rows to be an axis of "{name}", which has {first.ndim}, got {axis}. '
             "Choose the axis that counts the rows."
         )
-    count = first.shape[axis]
     if count == 0:
         raise ExportError(f'expected an example with rows, got none in "{name}". Use another call.')
 
     axes = {}
     for other, array in reversed(by_rank):
-        if -array.ndim <= axis < array.ndim and array.shape[axis] == count:
+        if _extent(array, axis) == count:
             axes[other] = axis % array.ndim
         elif count > 1 and count in array.shape:
             axes[other] = array.shape.index(count)

@@ -13,7 +13,8 @@ import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_map_only
 
-_MATH = ["exp", "expm1", "log", "log1p", "log2", "log10", "sqrt", "pow", "sin", "cos", "tan", "tanh", "atan", "erf"]
+_MATH = ["exp", "expm1", "log", "log1p", "log2", "log10", "sqrt", "pow"]
+_MATH += ["sin", "cos", "tan", "tanh", "atan", "erf"]
 _ARITHMETIC = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow"]
 _COMPARISONS = ["lt", "le", "gt", "ge", "eq", "ne"]
 _FACTORS = {"add": "alpha", "sub": "alpha", "addcmul": "value", "addcdiv": "value"}
@@ -40,6 +41,13 @@ class Scalar:
     ) -> Any:
         args, kwargs = tree_map_only(Scalar, lambda one: one.tensor, (args, kwargs or {}))
         return function(*args, **kwargs)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any) -> Any:
+        """For `np.exp(dt)`, and for a NumPy scalar on the left of an operator."""
+        name = "pow" if ufunc.__name__ == "power" else ufunc.__name__
+        is_real = name == "divide" or (name in _MATH and name != "pow")
+        plain = [one.item() if hasattr(one, "item") else one for one in operands]
+        return _apply(getattr(torch, name), *plain, is_real=is_real)
 
     def _refuse(self) -> NoReturn:
         if not self.names:
@@ -90,7 +98,7 @@ for _name in _ARITHMETIC + _COMPARISONS:
 
 
 class _AsTensors(TorchFunctionMode):
-    """Keeps a Scalar in its tensor where PyTorch would take a number, which it exports as float32."""
+    """Keeps a Scalar a tensor where PyTorch would take a number, which it exports as float32."""
 
     def __torch_function__(
         self, function: Any, types: Any, args: Any = (), kwargs: Any = None

@@ -45,7 +45,7 @@ def export(
                 "the function fixes the number of rows, as a loop over them or int() of it does. "
                 "Work on whole tensors, or pass rows=None for a file with the example's shapes."
             )
-        frozen = {name: values[name] for name in traced.frozen} | call.defaults
+        frozen = {name: values[name] for name in traced.frozen} | call.defaults | call.sizes
         frozen = {name: value for name, value in frozen.items() if not original.ignores(name)}
         model = convert(traced, call.parameters, frozen)
 
@@ -61,22 +61,19 @@ def export(
         with tempfile.TemporaryDirectory(prefix=".export-", dir=target.parent) as folder:
             draft = Path(folder, target.name)
             draft.write_bytes(model.SerializeToString())
-            Check(original, call, model.graph, precision, row_axis or 0).run(draft, trials)
+            Check(original, call, model.graph, precision, row_axis or 0, first).run(draft, trials)
             draft.replace(target)
 
 
 @contextlib.contextmanager
 def _quietly() -> Iterator[None]:
     """Hide the exporter's remarks on its own workings, which a user cannot act on."""
-    logger = logging.getLogger("torch.onnx")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            yield
-    finally:
-        logger.setLevel(level)
+    with contextlib.ExitStack() as stack, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for logger in map(logging.getLogger, ("torch.onnx", "onnx_ir", "onnxscript")):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.ERROR)
+        yield
 
 
 def _first_run(original: Original, call: Call) -> dict[str, torch.Tensor]:

@@ -4,7 +4,6 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any
 
-import sympy
 import torch
 from torch.export import Dim
 from torch.fx.experimental.proxy_tensor import make_fx
@@ -43,7 +42,7 @@ class Trace:
         for extent in self.row_extents(axes)[:1]:
             for guard in extent.node.shape_env.guards:
                 symbols = guard.expr.free_symbols
-                limits = sorted(abs(int(number)) for number in guard.expr.atoms(sympy.Integer))
+                limits = sorted(abs(int(one)) for one in guard.expr.atoms() if one.is_Integer)
                 for count in (limit + step for limit in limits for step in (0, 1, -1)):
                     if count > 0 and not guard.expr.subs(dict.fromkeys(symbols, count)):
                         counts.add(count)

@@ -71,7 +71,7 @@ def _expm1(self: Any) -> Any:
     return _op.Mul(_op.Tanh(_op.Mul(self, half)), _op.Add(_op.Exp(self), one))
 
 
-TRANSLATIONS = {
+TRANSLATIONS: dict[Any, Any] = {
     _aten.log1p.default: _log1p,
     _aten.expm1.default: _expm1,
     _aten.slice_scatter.default: _slice_scatter,
@@ -82,7 +82,13 @@ TRANSLATIONS = {
 }
 
 # ONNX has only float32 attributes, and PyTorch's translations of these put a number in one.
-_WITH_ATTRIBUTES = ["batch_norm", "native_batch_norm", "_native_batch_norm_legit", "_native_batch_norm_legit_no_training", "group_norm", "native_group_norm", "instance_norm", "layer_norm", "native_layer_norm", "addcdiv", "addcmul", "celu", "elu", "gelu", "hardsigmoid", "hardswish", "hardtanh", "leaky_relu", "selu", "softplus"]
+_WITH_ATTRIBUTES = [
+    *("batch_norm", "native_batch_norm", "_native_batch_norm_legit"),
+    *("_native_batch_norm_legit_no_training", "instance_norm"),
+    *("group_norm", "native_group_norm", "layer_norm", "native_layer_norm"),
+    *("celu", "elu", "gelu", "hardsigmoid", "hardswish", "hardtanh", "leaky_relu", "selu"),
+    *("softplus", "addcdiv", "addcmul"),
+]
 
 
 def _var_mean(
@@ -101,7 +107,7 @@ def _has_inexact_attribute(node: torch.fx.Node) -> bool:
     return name in _WITH_ATTRIBUTES and torch.float64 in dtypes
 
 
-def with_exact_attributes(program: torch.export.ExportedProgram) -> torch.export.ExportedProgram:
+def with_exact_attributes(program: torch.export.ExportedProgram) -> Any:
     """Spell out, in simpler operations, each layer that has a setting which float32 would round."""
     graphs = [module.graph for module in program.graph_module.modules() if hasattr(module, "graph")]
     if not any(_has_inexact_attribute(node) for graph in graphs for node in graph.nodes):
@@ -113,7 +119,8 @@ def with_exact_attributes(program: torch.export.ExportedProgram) -> torch.export
         for operation, decomposition in table.items()
         if getattr(operation, "overloadpacket", None) in layers
     }
-    return program.run_decompositions(spelled_out | {_aten.var_mean.dim: _var_mean})
+    spelled_out[_aten.var_mean.dim] = _var_mean
+    return program.run_decompositions(spelled_out)
 
 
 @contextlib.contextmanager

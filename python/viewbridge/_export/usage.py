@@ -1,5 +1,8 @@
 """Which arrays a call reads and writes, found element by element as it runs."""
 
+# PyTorch's dispatch modes have no annotations.
+# mypy: allow-untyped-calls
+
 import dataclasses
 from typing import Any
 
@@ -76,7 +79,8 @@ def _address(tensor: torch.Tensor) -> int:
 
 def usage_of(original: Original, call: Call, values: Values) -> Usage:
     arrays = {name: tensor.clone() for name, tensor in tensors_in(values).items()}
-    with _Watcher(arrays) as watcher:
+    watcher = _Watcher(arrays)
+    with watcher:
         result = original.call(call, values | arrays)
     # What a partial write leaves is part of the output, and so is read.
     watcher.note_read([*result.values(), *(arrays[name] for name in watcher.usage.written)])
