@@ -103,14 +103,13 @@ def test_each_kind_of_write_gives_what_the_function_leaves(path):
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
 def test_a_float32_function_keeps_the_digits_of_what_it_leaves_unchanged(dtype, path):
     @vb.takes("torch", dtype="float32")
-    def step(state):
-        state[:, 1:] += state[:, 1:].relu()
+    def step(x, y):
+        y[:, 1:] = x * 3
 
-    vb.export(step, (randoms(5, 3, dtype=dtype),), path)
-    actual, expected = randoms(20, 3).numpy(), randoms(20, 3).numpy()
-    step(vb.asview(expected))
-    np.testing.assert_array_equal(run_by_name(path, {"state": actual})["state:out"], expected)
-    np.testing.assert_array_equal(expected[:, 0], actual[:, 0])
+    vb.export(step, (randoms(5, 2, dtype=dtype), randoms(5, 3, dtype=dtype)), path)
+    x, y = randoms(20, 2).float().numpy(), randoms(20, 3).numpy()
+    actual = run_by_name(path, {"x": x, "y": y})["y:out"]
+    np.testing.assert_array_equal(actual, np.column_stack([y[:, 0], x * 3]))
 
 
 def test_scalars_stay_inputs_and_compute_as_python_does(path):

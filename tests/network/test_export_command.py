@@ -23,7 +23,7 @@ MODEL = """
 import torch
 import viewbridge as vb
 
-@vb.takes("torch", dtype="float32")
+@vb.takes("torch", dtype={"t": "float32"})
 def step(t, fields, dt, scheme, log, heating):
     fields["q"] *= dt if scheme == "deep" else 2
     return t * 2

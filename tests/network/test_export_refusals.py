@@ -40,6 +40,11 @@ REFUSALS = {
     "no rows": (lambda x: x, (X[:0],), "expected an example with rows"),
     "no output": (lambda x, y: None, (X, X), "only rebinds the name"),
     "a write to an input": (lambda x: x.add_(1), (read_only(X),), '"x", which is read-only'),
+    "double state in float32": (
+        vb.takes("torch", dtype="float32")(lambda t: t.add_(1e-9)),
+        (X,),
+        'both reads and writes "t".*Keep it in double',
+    ),
     "a complex array": (lambda z: z.abs(), (X * 1j,), 'complex128 for "z"'),
     "a text result": (lambda x: (x, "done"), (X,), 'got str as "return.1"'),
     "a callback": (lambda x, log: log(x), (X, print), 'uses "log"'),

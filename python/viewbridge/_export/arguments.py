@@ -95,7 +95,8 @@ class Call:
     defaults: dict[str, Any]  # of the parameters that were left out
     values: Values = dataclasses.field(default_factory=dict)
     read_only: set[str] = dataclasses.field(default_factory=set)
-    narrowed: set[str] = dataclasses.field(default_factory=set)  # to float32, by takes
+    # The type that each array had, of those that takes makes float32.
+    narrowed: dict[str, torch.dtype] = dataclasses.field(default_factory=dict)
     # Of each list, and of each dict that the function has looked through.
     sizes: dict[str, int] = dataclasses.field(default_factory=dict)
 
@@ -169,9 +170,9 @@ def _take_apart(
     else:
         tensor = _copy_on_cpu(name, value)
         if tensor.is_floating_point() and (size := precision_for(*place, keys)):
-            tensor = tensor.to(_REALS[size])
             if size == 4:
-                call.narrowed.add(name)
+                call.narrowed[name] = tensor.dtype
+            tensor = tensor.to(_REALS[size])
         if isinstance(value, _core.View) and value.readonly:
             call.read_only.add(name)
         _add(call.values, name, tensor)

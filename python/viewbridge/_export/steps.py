@@ -103,6 +103,13 @@ def _outputs_among(
         raise ExportError(
             f'the function writes into "{name}", which is read-only. Work on a clone of it.'
         )
+    for name in sorted(usage.updated):
+        if call.narrowed.get(name) is torch.float64:
+            raise ExportError(
+                f'the function both reads and writes "{name}", and dtype= would round it to '
+                'float32 in every call. Keep it in double, as in dtype={"t": "float64", "q": '
+                '"float32"}, or put the change in an argument of its own.'
+            )
     for name in sorted(usage.read | outputs.keys()):
         if after[name].dtype not in _TYPES:
             raise ExportError(

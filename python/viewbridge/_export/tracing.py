@@ -65,8 +65,9 @@ class _Functional:
         needed = set(self.usage.read)
         if self.axes and not needed & set(self.axes):
             needed.add(next(iter(self.axes)))  # nothing else tells the number of rows
-        # These stay float64 in the file, so that an element that is not changed keeps its digits.
-        self._widened = self.call.narrowed & self.usage.read & self.usage.written
+        # These stay float64 in the file, so that an element that is not written keeps its digits.
+        partly_written = (self.usage.read & self.usage.written) - self.usage.updated
+        self._widened = partly_written & self.call.narrowed.keys()
         self.examples = {}
         for name, value in self.values.items():
             if name in needed:

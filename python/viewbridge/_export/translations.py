@@ -120,6 +120,7 @@ def with_exact_attributes(program: torch.export.ExportedProgram) -> Any:
         if getattr(operation, "overloadpacket", None) in layers
     }
     spelled_out[_aten.var_mean.dim] = _var_mean
+    spelled_out[_aten.true_divide.Tensor] = torch.div  # on which PyTorch 2.11's exporter fails
     return program.run_decompositions(spelled_out)
 
 

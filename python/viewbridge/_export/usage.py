@@ -4,6 +4,7 @@
 # mypy: allow-untyped-calls
 
 import dataclasses
+import operator
 from typing import Any
 
 import torch
@@ -23,11 +24,11 @@ _IMITATORS |= {"new_empty", "new_zeros", "new_ones", "new_full"}
 class Usage:
     read: set[str] = dataclasses.field(default_factory=set)  # the result depends on what it held
     written: set[str] = dataclasses.field(default_factory=set)
+    updated: set[str] = dataclasses.field(default_factory=set)  # computed with, and written
     has_float32: bool = False
 
     def __or__(self, other: "Usage") -> "Usage":
-        has_float32 = self.has_float32 or other.has_float32
-        return Usage(self.read | other.read, self.written | other.written, has_float32)
+        return Usage(*map(operator.or_, vars(self).values(), vars(other).values()))
 
 
 class _Watcher(TorchDispatchMode):
@@ -82,6 +83,7 @@ def usage_of(original: Original, call: Call, values: Values) -> Usage:
     watcher = _Watcher(arrays)
     with watcher:
         result = original.call(call, values | arrays)
+    watcher.usage.updated = watcher.usage.read & watcher.usage.written
     # What a partial write leaves is part of the output, and so is read.
     watcher.note_read([*result.values(), *(arrays[name] for name in watcher.usage.written)])
     return watcher.usage
