@@ -43,6 +43,7 @@ from viewbridge._core import (
 )
 from viewbridge._export import export
 from viewbridge._lifecycle import finalize, initialize
+from viewbridge._model import Model
 from viewbridge._takes import takes
 
 if _typing.TYPE_CHECKING:
@@ -75,6 +76,7 @@ __all__ = [
     "LayoutStride",
     "MemoryPointer",
     "MemorySpace",
+    "Model",
     "Recording",
     "SYCLDeviceUSMSpace",
     "SYCLHostUSMSpace",
