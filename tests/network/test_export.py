@@ -153,7 +153,7 @@ def test_rows_may_come_last(path):
 
 
 def test_a_function_of_one_column_keeps_its_shapes(path):
-    vb.export(torch.compile(nn.Linear(3, 2)), (torch.ones(3),), path)
+    vb.export(torch.compile(nn.Linear(3, 2), backend="eager"), (torch.ones(3),), path)
     assert edges_of(path) == ({"input": "float32 3"}, {"return": "float32 2"})
 
 

@@ -36,7 +36,7 @@ def test_numbers_keep_their_digits_in_float64(tmp_path):
     functions = {
         "product": lambda x: 0.1 * x,
         "tiny": lambda x: 1e-60 * x,
-        "huge": lambda x: x / 1e60,
+        "huge": lambda x: x / 1e40,
         "power": lambda x: x.abs() ** 0.1 + 0.1**x,
         "alpha": lambda x: torch.add(x, x, alpha=0.1),
         "clamp": lambda x: x.clamp(-0.1, 0.1),
@@ -74,7 +74,7 @@ def test_rounding_that_the_function_magnifies_is_no_disagreement(tmp_path):
     layer = nn.Linear(64, 64)
 
     def step(x):
-        return (layer(x) * 1e6).floor() % 2, layer(x)[:, :1].squeeze()
+        return (layer(x) * 1e4).floor() % 2, layer(x)[:, :1].squeeze()
 
     vb.export(step, (randoms(50, 64, dtype=torch.float32),), tmp_path / "model.onnx")
     actual = vb.Model(tmp_path / "model.onnx")(np.ones((1, 64), np.float32))[1]

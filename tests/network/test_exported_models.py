@@ -27,6 +27,7 @@ def test_it_agrees_with_pytorch_and_a_row_has_the_same_bits_alone(kind, exporter
     tolerance = 2e-5 if dtype == torch.float32 else 1e-13 if exporter == "viewbridge" else 1e-7
 
     model, x = vb.Model(path), randoms(37, *kind.ROW, dtype=dtype)
+    assert {edge.row_axis for edge in model.inputs + model.outputs} == {0}
     together, alone, nothing = (parts_of(model(rows.numpy())) for rows in (x, x[20:21], x[:0]))
     for at, expected in enumerate(parts_of(module(x))):
         assert_close(together[at], expected, tolerance)

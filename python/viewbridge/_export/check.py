@@ -1,6 +1,7 @@
 """Runs an exported file against the function that it came from."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,7 +18,7 @@ from viewbridge._model import Model
 
 # Of the largest value in an element's column. Sums in another order stay well within these.
 _TOLERANCES = {torch.float32: 1e-4, torch.float64: 1e-11}
-_NUDGES = 8
+_NUDGES = 4
 _MOST_ELEMENTS = 1 << 26
 
 
@@ -74,7 +75,8 @@ class Check:
         try:
             model = Model(path)
         except ValueError as error:
-            raise ExportError(f"viewbridge cannot run what PyTorch wrote. {error}") from error
+            reason = str(error).removeprefix(f"{path}: ")
+            raise ExportError(f"viewbridge cannot run the model: {reason}") from error
         for trial in trials:
             try:
                 expected = self.original.run(self.call, trial.values)
@@ -145,10 +147,10 @@ class Check:
 
     def _sensitivity(self, values: Values, name: str, expected: torch.Tensor) -> torch.Tensor:
         """Return how far rounding of the inputs moves each element, as at a threshold."""
-        generator = torch.Generator().manual_seed(0)
-        step = 16 * torch.finfo(self.precision).eps
+        size = 16 * torch.finfo(self.precision).eps
         spread = torch.zeros(expected.shape, dtype=torch.float64)
-        for _ in range(_NUDGES):
+        for seed, step in itertools.product(range(_NUDGES), (size, -size)):
+            generator = torch.Generator().manual_seed(seed)
             nudged = dict(values)
             for other, array in tensors_in(values).items():
                 if array.is_floating_point():
