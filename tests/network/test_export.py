@@ -5,10 +5,10 @@ import math
 import numpy as np
 import pytest
 import torch
-from exported_files import assert_close, edges_of, metadata_of, randoms, run_by_name
 from torch import nn
 
 import viewbridge as vb
+from exported_files import assert_close, edges_of, metadata_of, randoms, run_by_name
 from project import needs_cuda, run_python
 
 

@@ -3,9 +3,9 @@
 import sys
 
 import pytest
-from exported_files import edges_of, metadata_of
 
 from commands import command
+from exported_files import edges_of, metadata_of
 from recorded_runs import record
 
 HOST = """

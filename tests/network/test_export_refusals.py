@@ -5,9 +5,9 @@ import itertools
 import numpy as np
 import pytest
 import torch
-from exported_files import edges_of, randoms
 
 import viewbridge as vb
+from exported_files import edges_of, randoms
 
 X = randoms(5, 3)
 total = torch.zeros(3)

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 import torch
-from exported_files import randoms
 from torch import nn
 from torch.nn import functional
 
 import viewbridge as vb
+from exported_files import randoms
 
 
 def assert_each_agrees(functions, x, rtol, path):

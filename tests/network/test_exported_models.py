@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 import torch
-from exported_files import EXPORTERS, assert_close, export_with, randoms
-from torch_models import KINDS, trained
 
 import viewbridge as vb
+from exported_files import EXPORTERS, assert_close, export_with, randoms
+from torch_models import KINDS, trained
 
 
 def parts_of(result):

@@ -4,10 +4,10 @@ import numpy as np
 import onnx
 import pytest
 import torch
-from exported_files import EXPORTERS, assert_close, edges_of, export_with, randoms
 from torch import nn
 
 import viewbridge as vb
+from exported_files import EXPORTERS, assert_close, edges_of, export_with, randoms
 
 
 @pytest.fixture
