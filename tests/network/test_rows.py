@@ -84,6 +84,14 @@ def test_a_fixed_batch_with_its_size_in_a_reshape(tmp_path, batch):
 
 
 @pytest.mark.parametrize("batch", [1, 4])
+def test_a_fixed_batch_with_an_assignment_to_a_column(tmp_path, batch):
+    text = f"""(float[{batch}, 6] x) => (float[] y) {{
+        g = Gather<axis = 1>(x, one)  y = ScatterElements<axis = 1>(x, places, g) }}"""
+    model, x = load(tmp_path, text, one=[1], places=[[4]] * batch), numbers(9, 6)
+    assert_allclose(model(x), x[:, [0, 1, 2, 3, 1, 5]])
+
+
+@pytest.mark.parametrize("batch", [1, 4])
 def test_a_fixed_batch_of_coupled_rows_takes_only_that_batch(tmp_path, batch):
     model = load(tmp_path, f"(float[{batch}, 6] x) => (float[] y) {{ y = Softmax<axis = 0>(x) }}")
     assert_allclose(model(numbers(batch, 6)).sum(0), 1, atol=1e-6)

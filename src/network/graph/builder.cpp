@@ -39,7 +39,12 @@ Value accumulation(Primitive primitive, Function function, Value x, int axis, In
 
 }  // namespace
 
-const Node& Value::node() const { return builder_->graph().nodes[id_]; }
+Builder& Value::builder() const {
+  if (builder_ == nullptr) refuse("expected a value, got none.");
+  return *builder_;
+}
+
+const Node& Value::node() const { return builder().graph().nodes[id_]; }
 
 Index Value::extent(Index axis) const { return node().shape[normalize_axis(axis, rank())]; }
 

@@ -14,7 +14,7 @@ class Value {
   Value(Builder& builder, Id id) : builder_(&builder), id_(id) {}
 
   explicit operator bool() const { return builder_ != nullptr; }
-  Builder& builder() const { return *builder_; }
+  Builder& builder() const;
   Id id() const { return id_; }
   /// Valid until the next node is added.
   const Node& node() const;

@@ -61,6 +61,7 @@ enum class Primitive : std::uint8_t {
 /// A node's position in its graph.
 using Id = std::int32_t;
 
+// NOLINTBEGIN(readability-redundant-member-init): without them, GCC warns of fields left out
 struct Node {
   Primitive primitive = Primitive::input;
   Type type = Type::float32;
@@ -78,6 +79,8 @@ struct Node {
     return reinterpret_cast<const Number*>(data->data());
   }
 };
+
+// NOLINTEND(readability-redundant-member-init)
 
 /// The inputs are the first nodes, and each node comes after its operands.
 struct Graph {

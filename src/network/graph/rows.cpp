@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <exception>
 #include <map>
 #include <tuple>
 
@@ -22,7 +23,7 @@ struct Position {
   }
 };
 
-struct RowsAreCoupled {};
+struct RowsAreCoupled : std::exception {};
 
 void expect(bool is_independent) {
   if (!is_independent) throw RowsAreCoupled();

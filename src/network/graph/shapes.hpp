@@ -61,7 +61,8 @@ class Odometer {
   }
 
   void advance() {
-    for (std::size_t axis = shape_.size(); axis-- > 0 && ++index_[axis] == shape_[axis];) {
+    for (std::size_t axis = shape_.size(); axis-- > 0;) {
+      if (++index_[axis] != shape_[axis]) return;
       index_[axis] = 0;
     }
   }

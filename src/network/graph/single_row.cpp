@@ -30,8 +30,7 @@ bool combines_along(const Node& node, std::size_t place, int axis) {
   }
   if (node.primitive == Primitive::lookup) return place == 0 && axis == node.axis;
   return axis == node.axis &&
-         (node.primitive == Primitive::reduce || node.primitive == Primitive::scan ||
-          node.primitive == Primitive::gather);
+         (node.primitive == Primitive::reduce || node.primitive == Primitive::scan);
 }
 
 }  // namespace
@@ -49,6 +48,8 @@ std::optional<RowGraph> follow_single_row(const Graph& graph, const std::vector<
     }
     if (node.primitive == Primitive::reshape) {
       axis = row_axis_after_reshape(graph.operand(node, 0).shape, axis, node.shape);
+    } else if (node.primitive == Primitive::gather && axis == node.axis) {
+      axis = no_axis;  // an assignment to a slice, which merges the row with other axes
     } else if (node.primitive == Primitive::arrange && axis != no_axis) {
       const auto found = std::find(node.indices.begin(), node.indices.end(), axis);
       axis = found == node.indices.end() ? no_axis : static_cast<int>(found - node.indices.begin());

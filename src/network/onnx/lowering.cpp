@@ -118,8 +118,8 @@ class Lowering {
                     &scope);
     } else if (operation.type == "Loop") {
       results = unroll(call, scope);
-    } else {
-      for (const Value value : find_operator(operation.type)->lower(call)) {
+    } else if (const Operator* known = find_operator(operation.type)) {
+      for (const Value value : known->lower(call)) {
         results.push_back({value, element_of(call, results.size(), value.type())});
       }
     }

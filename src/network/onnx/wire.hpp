@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <string_view>
 
 #include "network/graph/shapes.hpp"
@@ -60,7 +59,7 @@ class Fields {
   void append_reals(std::vector<Real>& list) const {
     expect(encoding_ == delimited || encoding_ == (sizeof(Real) == 4 ? fixed32 : fixed64));
     for (std::string_view rest = payload_; !rest.empty();) {
-      std::memcpy(&list.emplace_back(), take(rest, sizeof(Real)).data(), sizeof(Real));
+      take(rest, sizeof(Real)).copy(reinterpret_cast<char*>(&list.emplace_back()), sizeof(Real));
     }
   }
 

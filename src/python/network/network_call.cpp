@@ -43,7 +43,11 @@ class NetworkCall {
       held_[which].object = nb::borrow(PyTuple_GET_ITEM(arguments.ptr(), which));
     }
     if (keywords.is_valid()) {
-      for (const auto [name, value] : nb::borrow<nb::dict>(keywords)) bind(text_of(name), value);
+      for (const auto [name, value] : nb::borrow<nb::dict>(keywords)) {
+        const bool is_out =
+            PyUnicode_Check(name.ptr()) && PyUnicode_CompareWithASCIIString(name.ptr(), "out") == 0;
+        is_out ? bind_outputs(value) : bind_input(text_of(name), value);
+      }
     }
     for (std::size_t which = 0; which < held_.size(); ++which) {
       if (held_[which].object.is_valid()) {
@@ -91,8 +95,7 @@ class NetworkCall {
     throw core::Refusal("expected each of the inputs (" + names + ") once, got " + got + ".");
   }
 
-  void bind(const std::string& name, nb::handle value) {
-    if (name == "out") return bind_outputs(value);
+  void bind_input(const std::string& name, nb::handle value) {
     const auto is_named = [&](const network::Parameter& input) { return input.name == name; };
     const std::size_t which =
         std::find_if(parameters_.begin(), parameters_.end(), is_named) - parameters_.begin();
