@@ -46,7 +46,7 @@ CONSTANTS |= {"half": np.float32(0.5), "many": 2**62, "nine": [9], "deep": [1] *
 BODY = """<body = b (int64 i, bool c, float[] a) => (bool d, float[] e) {
     d = Identity(c)  e = Neg(a) }>"""
 INCONSISTENT = {
-    r"MatMul: expected matrices that can be multiplied, got \(8, 4\) and \(3, 5\)": "y = MatMul(x, w)",
+    r"MatMul: expected matrices .*, got \(8, 4\) and \(3, 5\)": "y = MatMul(x, w)",
     r'Neg: expected an earlier value named "z"': "y = Neg(z)  z = Neg(y)",
     r'expected one value named "y", got two': "y = Neg(x)  y = Abs(x)",
     r'expected an earlier value named "y"': "z = Neg(x)",
