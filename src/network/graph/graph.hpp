@@ -8,12 +8,10 @@
 #include <vector>
 
 #include "network/graph/functions.hpp"
+#include "network/graph/shapes.hpp"
 
 namespace viewbridge::network {
 
-using Index = std::int64_t;
-using Indices = std::vector<Index>;
-using Shape = std::vector<Index>;
 using Bytes = std::vector<std::byte>;
 
 /// A bool is a float32 that is 0 or 1, and an int32 is an int64.

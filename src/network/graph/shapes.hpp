@@ -1,12 +1,18 @@
 // Arithmetic on shapes, which refuses what is inconsistent or too large.
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "core/errors.hpp"
-#include "network/graph/graph.hpp"
 
 namespace viewbridge::network {
+
+using Index = std::int64_t;
+using Indices = std::vector<Index>;
+using Shape = std::vector<Index>;
 
 /// A model that we cannot run, so that no other extents of its inputs are worth trying.
 class Unsupported : public core::Refusal {
