@@ -8,12 +8,10 @@
 #include <vector>
 
 #include "network/graph/functions.hpp"
+#include "network/graph/shapes.hpp"
 
 namespace viewbridge::network {
 
-using Index = std::int64_t;
-using Indices = std::vector<Index>;
-using Shape = std::vector<Index>;
 using Bytes = std::vector<std::byte>;
 
 /// A bool is a float32 that is 0 or 1, and an int32 is an int64.
@@ -61,6 +59,7 @@ enum class Primitive : std::uint8_t {
 /// A node's position in its graph.
 using Id = std::int32_t;
 
+// NOLINTBEGIN(readability-redundant-member-init): without them, GCC warns of fields left out
 struct Node {
   Primitive primitive = Primitive::input;
   Type type = Type::float32;
@@ -78,6 +77,8 @@ struct Node {
     return reinterpret_cast<const Number*>(data->data());
   }
 };
+
+// NOLINTEND(readability-redundant-member-init)
 
 /// The inputs are the first nodes, and each node comes after its operands.
 struct Graph {
