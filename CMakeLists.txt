@@ -46,11 +46,15 @@ function(embed_headers output)
 endfunction()
 embed_headers(linalg_programs.inc
   linalg/numbers linalg/programs linalg/lu_programs linalg/spectral_programs)
-embed_headers(fused_kernels.inc
-  linalg/numbers linalg/fused/job cuda/linalg/warp_values linalg/fused/tile cuda/linalg/warp_team
-  cuda/linalg/warp_rows linalg/fused/steps linalg/fused/substitution linalg/fused/lu
-  linalg/fused/cholesky linalg/fused/householder linalg/fused/qr_iteration linalg/fused/eigh
-  linalg/fused/svd linalg/fused/tridiagonal linalg/fused/kernels cuda/linalg/warp_entry)
+set(team_headers linalg/numbers linalg/fused/job cuda/linalg/stages cuda/linalg/warp_values
+  linalg/fused/tile cuda/linalg/warp_team linalg/fused/steps linalg/fused/householder
+  linalg/fused/qr_iteration linalg/fused/eigh linalg/fused/svd)
+embed_headers(fused_kernels.inc ${team_headers}
+  cuda/linalg/warp_rows linalg/fused/substitution linalg/fused/lu linalg/fused/cholesky
+  linalg/fused/tridiagonal linalg/fused/kernels cuda/linalg/warp_entry)
+embed_headers(staged_kernels.inc ${team_headers}
+  cuda/linalg/warp_handover cuda/linalg/warp_reduce cuda/linalg/warp_iterate cuda/linalg/warp_finish
+  cuda/linalg/warp_entry)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   src/core/*.cpp src/linalg/*.cpp src/cuda/*.cpp src/python/*.cpp)

@@ -186,6 +186,8 @@ def main() -> None:
     columns = f"{'its ms':>10}{'our ms':>10}{'ratio':>8}{'its MiB':>9}{'our MiB':>9}"
     print(f"\n{'Linear algebra':<28}{'peer':<6}{columns}")
     for device in devices:
+        if device == "host":
+            print(f"With {importlib.import_module('viewbridge._lapack').chosen().name}")
         for n in sizes or SIZES[device]:
             compare(device, n)
 

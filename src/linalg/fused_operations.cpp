@@ -123,7 +123,8 @@ bool try_fused_svd(const Call& call, const Input& a, Vectors vectors, bool is_he
   if (vectors != Vectors::none) {
     const bool is_full = vectors == Vectors::full;
     u = fused.result(0, Shape::matrix, m, is_full ? m : k);
-    v = transposed_if(true, fused.result(2, Shape::matrix, is_full ? n : k, n));
+    // Row-major, so that the vectors of both sides are contiguous.
+    v = transposed_if(true, fused.result(2, Shape::row_major_matrix, is_full ? n : k, n));
     if (m < n) std::swap(u, v);
   }
   fused.job.is_symmetric = is_hermitian;

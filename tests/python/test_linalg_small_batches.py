@@ -1,5 +1,6 @@
 """The fused kernels, for each set of instructions: accuracy, layouts, tails and bad matrices."""
 
+import contextlib
 import dataclasses
 import functools
 import re
@@ -21,6 +22,7 @@ from linalg_libraries import (
 )
 from test_linalg_behaviour import OPERATIONS, on_host, parts_of
 from viewbridge import linalg
+from viewbridge._core import compile_fused, exchange_handover_limits
 
 NARROWER = [
     pytest.param(dataclasses.replace(LIBRARIES["fused"], vector_bytes=width), id=f"{width}-bytes")
@@ -81,16 +83,18 @@ def test_numbers_at_the_ends_of_the_range(la, dtype):
 
 
 @on_both
-def test_a_small_block_keeps_its_digits_beside_a_large_one(la):
-    a = np.zeros((4, 4))
-    a[:2, :2], a[2:, 2:] = np.array([[2, 1], [1, 2]]) * [[[1e-150]], [[1e150]]]
-    expected = [1e-150, 3e-150, 1e150, 3e150]
+@pytest.mark.parametrize("copies", [1, 4])
+def test_a_small_block_keeps_its_digits_beside_a_large_one(la, copies):
+    a = np.kron(np.diag([1e-150, 1e150] * copies), [[2, 1], [1, 2]])
+    expected = np.repeat([1e-150, 3e-150, 1e150, 3e150], copies)
     assert_near(la.eigvalsh(a) / expected, 1)
     assert_near(la.svdvals(a)[::-1] / expected, 1)
 
 
 @on_both
-@pytest.mark.parametrize("shape", [(1, 4), (4, 1), (3, 2), (5, 9), (32, 3), (17, 32), (32, 31)])
+@pytest.mark.parametrize(
+    "shape", [(1, 4), (4, 1), (3, 2), (5, 9), (32, 3), (13, 15), (17, 32), (32, 31)]
+)
 def test_rectangles(la, shape):
     a, k = noise((21, *shape)), min(shape)
     for mode in ("reduced", "complete"):
@@ -172,6 +176,43 @@ def test_out_is_written_in_any_layout_and_nothing_beside_it(la, name, check):
             OPERATIONS[name](linalg, la.put(a), out=tuple(x[:count] for x in rooms), check=check)
         assert_same([x[:count] for x in on_host(tuple(rooms))], expected)
         assert all(np.all(x[count:] == 7) for x in on_host(tuple(rooms)))
+
+
+@contextlib.contextmanager
+def handing_over(size, rotations):
+    usual = exchange_handover_limits(size, rotations)
+    try:
+        yield
+    finally:
+        exchange_handover_limits(*usual)
+
+
+@pytest.mark.parametrize("la", libraries("fused-gpu"))
+@pytest.mark.parametrize("name", ["eigh", "svd", "eigvalsh"])
+@pytest.mark.parametrize(("n", "dtype"), [(12, "f4"), (16, "f8"), (32, "f8")])
+def test_the_stages_give_the_same_bits_in_parts_and_past_their_record(la, name, n, dtype):
+    a = np.concatenate(list(families(9, n, dtype, "symmetric").values()))
+    expected = parts_of(OPERATIONS[name](la, a))
+    for size, rotations in (1, n * n), (2**30, n * n // 4), (2**30, 0):
+        with handing_over(size, rotations):
+            assert_same(parts_of(OPERATIONS[name](la, a)), expected)
+    a[70] = np.inf
+    with handing_over(1, n * n):
+        assert "index 70 " in outcome(name, la, a)
+
+
+@on_both
+@in_both_types
+def test_larger_orders_at_the_ends_of_the_range(la, dtype):
+    a = np.array([np.eye(16) + 1] * 3, dtype)
+    for scale in (np.finfo(dtype).smallest_normal / 8, np.finfo(dtype).max / 32):
+        assert_near(la.eigh(a * scale)[0] / scale, [1] * 15 + [17])
+        assert_near(la.svd(a * scale)[1] / scale, [17] + [1] * 15)
+
+
+@pytest.mark.parametrize(("name", "is_single"), [("eigh", False), ("svd", True)])
+def test_the_stages_for_a_gpu_compile(name, is_single):
+    assert compile_fused(name, 12, is_single, "sm_75").count(b"\x7fELF") == 3
 
 
 @on_both

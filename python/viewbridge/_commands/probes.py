@@ -81,8 +81,9 @@ def _probe(name: str) -> None:
         return
     module = importlib.import_module(name)
     if name == "scipy":
+        _say("ok", name, module.__version__)
         _require(vb.linalg.det(vb.zeros((64, 64)).to_numpy()) == 0, "LAPACK")
-        _say("ok", name, f"{module.__version__}, has LAPACK")
+        _say("ok", "LAPACK", importlib.import_module("viewbridge._lapack").chosen().name)
     elif name == "mpi4py":
         module.rc.initialize = False  # a login node may not allow it
         library = importlib.import_module("mpi4py.MPI").Get_library_version()

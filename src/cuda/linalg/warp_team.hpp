@@ -12,14 +12,19 @@ constexpr int teams_in_block = block_size / VIEWBRIDGE_TEAM_SIZE;
 /// An odd multiple of the team's size, so that the teams of a warp use different banks.
 constexpr int team_step = VIEWBRIDGE_TEAM_STEP;
 
-inline void start_copy(Value* to_shared, const Value* from) {
+template <class T>
+void start_copy(T* to_shared, const T* from) {
 #if __CUDA_ARCH__ >= 800
   const auto to = static_cast<unsigned>(__cvta_generic_to_shared(to_shared));
-  asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(to), "l"(from), "n"(sizeof(Value))
+  asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(to), "l"(from), "n"(sizeof(T))
                : "memory");
 #else
   *to_shared = *from;
 #endif
+}
+
+inline void prefetch(const Value* address) {
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
 }
 
 struct Team {
@@ -91,8 +96,7 @@ struct Team {
   void expect(const Stack& a) const {
 #pragma unroll
     for (int row = 0; row < rows; row += size) {
-      if (row + rank < rows)
-        asm volatile("prefetch.global.L1 [%0];" ::"l"(&a.at<Value>(matrix(), row + rank)));
+      if (row + rank < rows) prefetch(&a.at<Value>(matrix(), row + rank));
     }
   }
 

@@ -23,6 +23,7 @@ inline Value not_a_number() { return __int_as_float(0x7fc00000); }
 inline Mask is_nan(Value x) { return isnan(x); }
 inline Value absolute(Value x) { return fabs(x); }
 inline Value with_sign_of(Value size, Value sign) { return copysign(size, sign); }
+inline Value multiply_add(Value a, Value b, Value c) { return fma(a, b, c); }
 inline Value square_root(Value x) { return sqrt(x); }
 inline Value logarithm(Value x) { return log(x); }
 inline Value scaled_by_power(Value x, Label exponent) { return ldexp(x, exponent); }
@@ -35,6 +36,11 @@ inline float power_below(float x) { return __int_as_float(min(max(__float_as_int
 inline float inverse_of_power(float x) { return __int_as_float(0x7f000000 - __float_as_int(x)); }
 inline Label exponent_in(float power) { return (__float_as_int(power) >> 23) - 127; }
 
+// The sign, the exponent and the first digits.
+inline int leading_bits(double x) { return __double2hiint(x); }
+inline int leading_bits(float x) { return __float_as_int(x); }
+inline double with_leading_bits(double x, int bits) { return __hiloint2double(bits, __double2loint(x)); }
+inline float with_leading_bits(float /*x*/, int bits) { return __int_as_float(bits); }
 // clang-format on
 
 /// In the order of the sizes, with NaN last. It is negative for what does not compete.
@@ -50,29 +56,49 @@ inline long long size_key(double x, bool competes) {
 // The library's functions branch for the numbers that are not normal. Where there are none, the
 // hardware's estimate and one step of Newton's method take half as long.
 
-inline double inverse_root_of_normal(double x) {
+inline double rough_inverse(double x) {
+  double rough;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(rough) : "d"(x));
+  return rough;
+}
+
+inline float rough_inverse(float x) {
+  float rough;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(rough) : "f"(x));
+  return rough;
+}
+
+inline double rough_inverse_root(double x) {
   double rough;
   asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(rough) : "d"(x));
+  return rough;
+}
+
+inline float rough_inverse_root(float x) {
+  float rough;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(rough) : "f"(x));
+  return rough;
+}
+
+inline double inverse_root_of_normal(double x) {
+  const double rough = rough_inverse_root(x);
   const double error = fma(-x * rough, rough, 1.0);
   return fma(rough * error, fma(error, 0.375, 0.5), rough);
 }
 
 inline float inverse_root_of_normal(float x) {
-  float rough;
-  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(rough) : "f"(x));
+  const float rough = rough_inverse_root(x);
   return fmaf(0.5F * rough, fmaf(-x * rough, rough, 1), rough);
 }
 
 inline double inverse_of_normal(double x) {
-  double rough;
-  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(rough) : "d"(x));
+  const double rough = rough_inverse(x);
   const double error = fma(-x, rough, 1.0);
   return fma(rough, fma(error, error, error), rough);
 }
 
 inline float inverse_of_normal(float x) {
-  float rough;
-  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(rough) : "f"(x));
+  const float rough = rough_inverse(x);
   return fmaf(rough, fmaf(-x, rough, 1), rough);
 }
 

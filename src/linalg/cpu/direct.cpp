@@ -6,7 +6,6 @@
 #include "core/array.hpp"
 #include "core/host_copy.hpp"
 #include "linalg/cpu/batch_loop.hpp"
-#include "linalg/cpu/blocked.hpp"
 #include "linalg/cpu/engine.hpp"
 #include "linalg/cpu/lapack.hpp"
 #include "linalg/cpu/workspace.hpp"
@@ -34,20 +33,15 @@ void HostEngine::read(void* host, const void* data, std::size_t bytes) {
 }
 
 void HostEngine::factor_lu(const Matrices& a, const Matrices& pivots, int* status) {
-  for_each_matrix(a, [&, blocked = Blocked(a.type)](Index i) {
-    status[i] = blocked.factor_lu(a.part(i, 1), &pivots.at<int>(i, 0));
+  static Routines getrf("getrf");
+  for_each_matrix(a, [&, call = getrf.of(a.type)](Index i) {
+    call(a.rows, a.columns, a.matrix(i), a.leading(), pivots.matrix(i), status + i);
   });
 }
 
 void HostEngine::solve_lu(const Matrices& lu, const Matrices& pivots, Form form,
                           const Matrices& b) {
   static Routines getrs("getrs");
-  if (form == Form::plain) {
-    for_each_matrix(b, [&, blocked = Blocked(b.type)](Index i) {
-      blocked.solve_lu(lu.part(i, 1), &pivots.at<int>(i, 0), b.part(i, 1));
-    });
-    return;
-  }
   for_each_matrix(b, [&, call = getrs.of(b.type)](Index i) {
     call(form, b.rows, b.columns, lu.matrix(i), lu.leading(), pivots.matrix(i), b.matrix(i),
          b.leading(), 0);
@@ -64,16 +58,19 @@ void HostEngine::factor_cholesky(const Matrices& a, bool is_lower, int* status) 
 void HostEngine::solve_triangular(const Matrices& a, Triangular how, bool from_right,
                                   const Matrices& b) {
   static Routines trsm("trsm");
-  if (!from_right) {
-    for_each_matrix(b, [&, blocked = Blocked(a.type)](Index i) {
-      blocked.solve_triangular(a.part(i, 1), how, b.part(i, 1));
+  static Routines trsv("trsv");
+  const char triangle = how.is_lower ? 'L' : 'U';
+  const char diagonal = how.has_unit_diagonal ? 'U' : 'N';
+  if (!from_right && b.columns == 1) {
+    for_each_matrix(b, [&, call = trsv.of(a.type)](Index i) {
+      call(triangle, how.form, diagonal, a.rows, a.matrix(i), a.leading(), b.matrix(i), 1);
     });
     return;
   }
   const Constant one(a.type, 1);
-  for_each_matrix(a, [&, call = trsm.of(a.type)](Index i) {
-    call('R', how.is_lower ? 'L' : 'U', how.form, how.has_unit_diagonal ? 'U' : 'N', b.rows,
-         b.columns, &one, a.matrix(i), a.leading(), b.matrix(i), b.leading());
+  for_each_matrix(b, [&, call = trsm.of(a.type)](Index i) {
+    call(from_right ? 'R' : 'L', triangle, how.form, diagonal, b.rows, b.columns, &one, a.matrix(i),
+         a.leading(), b.matrix(i), b.leading());
   });
 }
 

@@ -4,13 +4,14 @@
 #include <string>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 
 #include "linalg/cpu/lapack_users.hpp"
 #include "linalg/matrices.hpp"
 
 namespace viewbridge::linalg::cpu {
 
-/// Gives a routine such as "dgetrf", or throws. The bindings set one that asks SciPy.
+/// Gives a routine such as "dgetrf", or throws. The bindings set this.
 inline void* (*find_routine)(const std::string& name) = nullptr;
 
 /// One routine, ready to be called without the caller's lock.
@@ -19,12 +20,15 @@ class Routine {
   explicit Routine(void* address) : address_(address) {}
 
   /// Fortran takes every argument by address. Integers and letters may be given as values.
+  /// The length of each text follows the rest. No routine here has more than four.
   template <class... Arguments>
   void operator()(Arguments... arguments) const {
     std::tuple values{narrowed(arguments)...};
     std::apply(
         [this](auto&... value) {
-          reinterpret_cast<void (*)(Address<Arguments>...)>(address_)(address_of(value)...);
+          using Length = std::size_t;
+          reinterpret_cast<void (*)(Address<Arguments>..., Length, Length, Length, Length)>(
+              address_)(address_of(value)..., 1, 1, 1, 1);
         },
         values);
   }
@@ -62,6 +66,7 @@ class Routines {
 
   Routine of(Type type) {
     const auto index = static_cast<std::size_t>(type);
+    if (std::exchange(forks_, lapack_forks) != lapack_forks) addresses_ = {};
     if (addresses_[index] == nullptr) {
       addresses_[index] =
           find_routine("sdcz"[index] + std::string(is_complex(type) ? complex_name_ : name_));
@@ -74,6 +79,7 @@ class Routines {
   const char* name_;
   const char* complex_name_;
   std::array<void*, 4> addresses_{};
+  int forks_ = 0;
 };
 
 }  // namespace viewbridge::linalg::cpu

@@ -12,6 +12,9 @@ namespace viewbridge::linalg::cpu {
 
 using LapackGate = detail::Gate<struct Lapack>;
 
+/// The child of a fork looks its routines up again, since it may get another LAPACK.
+inline int lapack_forks = 0;
+
 /// For work that runs without the caller's lock.
 template <class Work>
 void run_as_lapack_user(const Work& work) {
@@ -24,7 +27,11 @@ void run_as_lapack_user(const Work& work) {
 inline void wait_for_lapack_users_at_fork_and_exit() {
   [[maybe_unused]] static const int once = [] {
     LapackGate::open();
-    pthread_atfork([] { LapackGate::close(LONG_MAX); }, &LapackGate::open, &LapackGate::open);
+    pthread_atfork([] { LapackGate::close(LONG_MAX); }, &LapackGate::open,
+                   [] {
+                     ++lapack_forks;
+                     LapackGate::open();
+                   });
     return std::atexit([] {
       LapackGate::close(LONG_MAX);
       LapackGate::open();

@@ -94,6 +94,8 @@ inline Value square_root(Value x) {
 }
 #endif
 
+inline Value multiply_add(Value a, Value b, Value c) { return (a * b) + c; }
+
 inline Value inverse_root_of_normal(Value x) { return Real{1} / square_root(x); }
 
 inline Value inverse_of_normal(Value x) { return Real{1} / x; }

@@ -24,38 +24,47 @@ inline void tridiagonalize(const Team& team, Tile a, Band band, Tile taus) {
   team.sync();
 }
 
-/// The eigenvalue of the block's last 2 x 2 corner that is nearer to its last element.
-inline Value wilkinson_shift(Band band, const Block& block) {
-  const Label above = block.bottom - label(1);
-  const Value last = pick(band.diagonal.data, block.bottom, block.begin, block.end);
-  const Value gap = (pick(band.diagonal.data, above, block.begin, block.end) - last) * Real{0.5};
-  const Value beside = pick(band.beside.data, above, block.begin, block.end);
+/// The eigenvalue of a symmetric 2 x 2 matrix that is nearer to its last element.
+inline Value nearer_eigenvalue(Value first, Value beside, Value last) {
+  const Value gap = (first - last) * Real{0.5};
   const Value square = beside * beside;
-  return last - (square / (gap + with_sign_of(square_root((gap * gap) + square), gap)));
+  // What is beside the diagonal has a normal square, or the block would have ended there.
+  const Value sum = multiply_add(gap, gap, square);
+  const Value divisor = multiply_add(with_sign_of(sum, gap), inverse_root_of_normal(sum), gap);
+  return multiply_add(-square, inverse_of_normal(divisor), last);
 }
 
+inline Value wilkinson_shift(Band band, const Block& block) {
+  const auto at = [&](Tile of, int up) {
+    return pick(of.data, block.bottom - label(up), block.begin, block.end);
+  };
+  return nearer_eigenvalue(at(band.diagonal, 1), at(band.beside, 1), at(band.diagonal, 0));
+}
+
+constexpr Real tridiagonal_tolerance = epsilon / 2;
+
 /// Chases a bulge down the block. Outside it there is none, and so nothing turns.
-inline void sweep_tridiagonal(const Team& team, Band band, const Block& block, Tile vectors) {
-  const Value shift = wilkinson_shift(band, block);
-  ColumnRotator rotator(team, vectors, block.begin);
+template <class Rotator>
+void sweep_tridiagonal(const Team& team, Band band, const Block& block, Value shift,
+                       Rotator rotator) {
   Value diagonal = band.diagonal(block.begin);
   Value beside = band.beside(block.begin);
   Value above{};
   Value bulge{};
+#pragma unroll Team::size == 1 ? 4 : 1
   for (int i = block.begin; i < block.end; ++i) {
     const Value next_diagonal = band.diagonal(i + 1);
     const Value next_beside = band.beside(i + 1);
     const Mask starts = block.top == label(i);
     const Rotation rotation(select(starts, diagonal - shift, above), select(starts, beside, bulge));
-    const Value mixed =
-        (rotation.sine * (next_diagonal - diagonal)) + (rotation.cosine * (beside + beside));
+    const Value mixed = rotation.first(beside + beside, next_diagonal - diagonal);
     team.sync();
     if (team.rank == 0) {
       if (i > block.begin) band.beside(i - 1) = rotation.first(above, bulge);
-      band.diagonal(i) = diagonal + (rotation.sine * mixed);
+      band.diagonal(i) = multiply_add(rotation.sine, mixed, diagonal);
     }
-    diagonal = next_diagonal - (rotation.sine * mixed);
-    above = (rotation.cosine * mixed) - beside;
+    diagonal = multiply_add(-rotation.sine, mixed, next_diagonal);
+    above = multiply_add(rotation.cosine, mixed, -beside);
     bulge = rotation.sine * next_beside;
     beside = rotation.cosine * next_beside;
     rotator.rotate(i, rotation);
@@ -80,8 +89,11 @@ inline void eigh(const Team& team, const Job& job, Verdict& verdict) {
   tridiagonalize(team, a, band, line(team, 2));
   if (team.vectors != 0) multiply_reflectors(team, vectors, line(team, 2), 1, n - 1);
 
-  iterate(team, band, epsilon / 2, scaling.largest, verdict,
-          [&](const Block& block) { sweep_tridiagonal(team, band, block, vectors); });
+  iterate(team, band, tridiagonal_tolerance, scaling.largest, verdict, 0, [&](const Block& block) {
+    sweep_tridiagonal(team, band, block, wilkinson_shift(band, block),
+                      ColumnRotator(team, vectors, block.begin));
+    return true;
+  });
   sort_columns(team, band.diagonal, vectors, vectors.corner(0, 0));
   for (int k = team.rank; k < n; k += Team::size)
     team.write(job.results[0], k, 0, verdict.spoil(band.diagonal(k) / scaling.factor));

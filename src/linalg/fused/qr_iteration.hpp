@@ -12,8 +12,15 @@ struct Scaling {
   Value largest;  // of the scaled elements
 };
 
-/// Scales `a` as far up as leaves room for squares, so that its small elements survive. A matrix
-/// that is not finite becomes zero. A symmetric one is filled in from its lower triangle.
+/// As far up as leaves room for squares, so that the small elements survive.
+constexpr Real scaled_ceiling = static_cast<Real>(is_double ? 0x1p503 : 0x1p55);
+
+inline Value scale_for(Value largest) {
+  return power_below(inverse_of_power(power_below(largest)) * scaled_ceiling);
+}
+
+/// Scales `a`. A matrix that is not finite becomes zero. A symmetric one is filled in from its
+/// lower triangle.
 inline Scaling normalize(const Team& team, Tile a, bool is_symmetric, Verdict& verdict) {
   const auto for_each_given = [&](const auto& visit) {
     for (int row = team.rank; row < a.rows; row += Team::size) {
@@ -29,8 +36,7 @@ inline Scaling normalize(const Team& team, Tile a, bool is_symmetric, Verdict& v
   });
   require_finite(team, zeros, verdict);
   largest = team.largest(largest);
-  constexpr Real ceiling = static_cast<Real>(is_double ? 0x1p503 : 0x1p55);
-  const Value factor = power_below(inverse_of_power(power_below(largest)) * ceiling);
+  const Value factor = scale_for(largest);
   for_each_given([&](int row, int column) {
     a(row, column) = select(verdict.has_failed(), constant(0), a(row, column) * factor);
     if (is_symmetric) a(column, row) = a(row, column);
@@ -53,8 +59,8 @@ struct Rotation {
     sine = select(turns, part(y), constant(0));
   }
 
-  Value first(Value x, Value y) const { return (cosine * x) + (sine * y); }
-  Value second(Value x, Value y) const { return (cosine * y) - (sine * x); }
+  Value first(Value x, Value y) const { return multiply_add(cosine, x, sine * y); }
+  Value second(Value x, Value y) const { return multiply_add(-sine, x, cosine * y); }
 
   Value cosine;
   Value sine;
@@ -106,29 +112,39 @@ struct Block {
   Label bottom;
   int begin;  // the least top and the greatest bottom of the matrices that step together
   int end;
+  bool is_early = true;  // in the iteration
 };
 
 inline Block deflate(const Team& team, Band band, int end, Real tolerance, Value negligible) {
+  Label top = label(0);
   Label bottom = label(0);
+  Label after_zero = label(0);
   for (int i = team.rank; i < end; i += Team::size) {
     const Value neighbours = absolute(band.diagonal(i)) + absolute(band.diagonal(i + 1));
-    const Mask counts = absolute(band.beside(i)) > larger(neighbours * tolerance, negligible);
+    const Value size = absolute(band.beside(i));
+    const Mask counts = (size > neighbours * tolerance) & (size > negligible);
     band.beside(i) = select(counts, band.beside(i), constant(0));
     bottom = select(counts, label(i + 1), bottom);
+    if constexpr (Team::size == 1) {
+      top = select(counts, after_zero, top);
+      after_zero = select(counts, after_zero, label(i + 1));
+    }
   }
-  bottom = team.largest(bottom);
-  Label top = label(0);
-  for (int i = team.rank; i < end; i += Team::size)
-    top = select((band.beside(i) == constant(0)) & (label(i) < bottom), label(i + 1), top);
-  top = team.largest(top);
-  team.sync();
+  if constexpr (Team::size > 1) {  // no thread has seen the whole band
+    bottom = team.largest(bottom);
+    for (int i = team.rank; i < end; i += Team::size)
+      top = select((band.beside(i) == constant(0)) & (label(i) < bottom), label(i + 1), top);
+    top = team.largest(top);
+    team.sync();
+  }
   return {top, bottom, end - greatest(select(bottom == label(0), label(0), label(end) - top)),
           greatest(bottom)};
 }
 
-/// Calls `sweep` with the last block until the band is diagonal.
+/// Calls `sweep` with the last block until the band is diagonal, or `sweep` gives false. `done`
+/// counts the sweeps so far.
 template <class Sweep>
-void iterate(const Team& team, Band band, Real tolerance, Value largest, Verdict& verdict,
+void iterate(const Team& team, Band band, Real tolerance, Value largest, Verdict& verdict, int done,
              const Sweep& sweep) {
   // An element is first judged by its neighbours, which keeps the digits of small values. A graded
   // matrix may never pass that test, and is later judged by its norm, which is still stable.
@@ -137,17 +153,18 @@ void iterate(const Team& team, Band band, Real tolerance, Value largest, Verdict
   const int most_sweeps = 40 * n;
   constexpr Real least_square_root = static_cast<Real>(is_double ? 0x1p-510 : 0x1p-62);
   int end = n - 1;
-  for (int done = 0;; ++done) {
+  for (;; ++done) {
     const bool is_strict = done < strict_sweeps;
-    const Block block = deflate(team, band, end, is_strict ? tolerance : 2 * tolerance,
-                                is_strict ? constant(least_square_root) : largest * epsilon);
+    Block block = deflate(team, band, end, is_strict ? tolerance : 2 * tolerance,
+                          is_strict ? constant(least_square_root) : largest * epsilon);
+    block.is_early = is_strict;
     end = block.end;
     if (end == 0) return;
     if (done == most_sweeps) {
       verdict.fail_if(block.bottom != label(0), Failure::unconverged);
       return;
     }
-    sweep(block);
+    if (!sweep(block)) return;
     team.sync();
   }
 }

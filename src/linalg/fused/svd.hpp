@@ -60,15 +60,19 @@ inline Direction shifted_start(Band band, const Block& block) {
   return {absolute(top) - shift, at(band.beside, block.top) * (top / (absolute(top) + shift))};
 }
 
+/// Any less, and the shift for a cluster would be lost in the rounding of the diagonal.
+constexpr Real bidiagonal_tolerance = 2 * epsilon;
+
 /// Chases a bulge down the block. Outside it there is none, and so nothing turns.
-inline void sweep_bidiagonal(const Team& team, Band band, const Block& block, Tile u, Tile v) {
+template <class Rotator>
+void sweep_bidiagonal(const Team& team, Band band, const Block& block, Rotator left_rotator,
+                      Rotator right_rotator) {
   const Mask is_unshifted = has_negligible_diagonal(team, band, block);
   const Direction start = shifted_start(band, block);
-  ColumnRotator left_rotator(team, u, block.begin);
-  ColumnRotator right_rotator(team, v, block.begin);
   Direction row{band.diagonal(block.begin), band.beside(block.begin)};
   Direction unmixed = row;  // as it was before the last rotation from the left
   Direction above{};
+#pragma unroll Team::size == 1 ? 4 : 1
   for (int i = block.begin; i < block.end; ++i) {
     const Value next_diagonal = band.diagonal(i + 1);
     const Value next_beside = band.beside(i + 1);
@@ -115,9 +119,11 @@ inline void svd(const Team& team, const Job& job, Verdict& verdict) {
     multiply_reflectors(team, u, line(team, 2), 0, n);
     multiply_reflectors(team, v, line(team, 3), 1, n - 1);
   }
-  // Any less, and the shift for a cluster would be lost in the rounding of the diagonal.
-  iterate(team, band, 2 * epsilon, scaling.largest, verdict,
-          [&](const Block& block) { sweep_bidiagonal(team, band, block, u, v); });
+  iterate(team, band, bidiagonal_tolerance, scaling.largest, verdict, 0, [&](const Block& block) {
+    sweep_bidiagonal(team, band, block, ColumnRotator(team, u, block.begin),
+                     ColumnRotator(team, v, block.begin));
+    return true;
+  });
 
   const Tile values = band.diagonal;
   for_each_element(team, v,

@@ -14,19 +14,9 @@
 namespace viewbridge::python {
 namespace {
 
-/// SciPy exports its LAPACK and BLAS for Cython. Nothing is linked, so nothing clashes with a
-/// host's.
-void* find_in_scipy(const std::string& name) {
-  for (const char* module : {"scipy.linalg.cython_lapack", "scipy.linalg.cython_blas"}) {
-    const nb::object capsule =
-        nb::module_::import_(module).attr("__pyx_capi__").attr("get")(name.c_str());
-    if (capsule.is_none()) continue;
-    const char* signature = PyCapsule_GetName(capsule.ptr());
-    if (std::string_view(signature).find("int64") != std::string_view::npos) break;
-    return PyCapsule_GetPointer(capsule.ptr(), signature);
-  }
-  throw std::runtime_error("This SciPy has no " + name +
-                           " with 32-bit integers. Install SciPy's own wheel.");
+void* find_in_chosen_lapack(const std::string& name) {
+  const nb::object chosen = nb::module_::import_("viewbridge._lapack").attr("chosen")();
+  return PyLong_AsVoidPtr(chosen.attr("address_of")(name.c_str()).ptr());
 }
 
 nb::bytes compile_fused(nb::handle name, int order, bool is_single, nb::handle architecture) {
@@ -34,9 +24,11 @@ nb::bytes compile_fused(nb::handle name, int order, bool is_single, nb::handle a
       choose("compile_fused", "name", name,
              {"solve_one", "solve", "inv", "det", "lu_factor", "lu_solve", "cholesky", "cho_solve",
               "qr", "eigh", "svd", "solve_tridiagonal"}));
-  const cuda::FusedPlan plan({kernel, order, order, kernel >= linalg::Kernel::qr ? order : 0},
-                             is_single ? linalg::Type::float32 : linalg::Type::float64);
-  const std::string code = cuda::machine_code(plan.source, text_of(architecture));
+  const linalg::Problem problem{kernel, order, order, kernel >= linalg::Kernel::qr ? order : 0};
+  std::string code;
+  for (const cuda::FusedPlan& plan :
+       cuda::plans_for(problem, is_single ? linalg::Type::float32 : linalg::Type::float64))
+    code += cuda::machine_code(plan.source, text_of(architecture));
   return nb::bytes(code.data(), code.size());
 }
 
@@ -49,7 +41,7 @@ nb::bytes compile_program(nb::handle name, nb::handle architecture) {
 }  // namespace
 
 void add_linalg(nb::module_& module) {
-  linalg::cpu::find_routine = &find_in_scipy;
+  linalg::cpu::find_routine = &find_in_chosen_lapack;
   add_direct_operations(module);
   add_decompositions(module);
   // For the tests and the benchmarks.
@@ -58,6 +50,10 @@ void add_linalg(nb::module_& module) {
   });
   module.def("exchange_jacobi_sweeps",
              [](int most) { return std::exchange(cuda::most_jacobi_sweeps, most); });
+  module.def("exchange_handover_limits", [](linalg::Index bytes, int rotations) {
+    return nb::make_tuple(std::exchange(cuda::most_handover_bytes, bytes),
+                          std::exchange(cuda::most_recorded_rotations, rotations));
+  });
   module.def("choose_route", [](nb::handle name) {
     linalg::route = static_cast<linalg::Route>(
         choose("choose_route", "name", name, {"fastest", "fused", "vendor"}));
