@@ -34,6 +34,15 @@ Call::Call(Caller& asker, Type promoted, const Batch& axes)
 Call::Call(Caller& asker, Type promoted, Type working, const Batch& axes)
     : caller(asker), engine(asker.engine()), given_type(promoted), type(working), batch(axes) {}
 
+Call Call::with_reflectors(Caller& asker, Type promoted, const Batch& axes) {
+  // MKL sums a column's squares in order, which in single precision loses half of the digits by a
+  // few million rows.
+  constexpr Index longest_in_single = 1 << 14;
+  const bool widens = axes.longest_side > longest_in_single && !asker.engine().is_gpu;
+  return {asker, promoted, widens ? in_double_precision(promoted) : working_type(promoted, axes),
+          axes};
+}
+
 Matrices Call::scratch(Type element, Index rows, Index columns) const {
   return allocate_matrices(engine, element, batch.count, rows, columns);
 }

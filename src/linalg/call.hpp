@@ -42,6 +42,8 @@ class Call {
   Call(Caller& asker, Type promoted, const Batch& axes);
   /// `working` is `promoted`, or the same in double precision.
   Call(Caller& asker, Type promoted, Type working, const Batch& axes);
+  /// For an operation that rests on Householder's reflectors.
+  static Call with_reflectors(Caller& asker, Type promoted, const Batch& axes);
 
   Matrices scratch(Type element, Index rows, Index columns = 1) const;
   /// A row-major result is given as its transpose, which is column-major.

@@ -27,7 +27,7 @@ void form_tall_q(Call& call, const Matrices& q, const Matrices& tau) {
 
 void qr(Caller& caller, const Input& a, QrMode mode) {
   require_matrix(a);
-  Call call(caller, {&a});
+  Call call = Call::with_reflectors(caller, promote({&a}), Batch({&a}));
   if (try_fused_qr(call, a, mode)) return;
   const Index m = a.rows();
   const Index n = a.columns();

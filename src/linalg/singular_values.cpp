@@ -89,7 +89,7 @@ bool have_rank(Call& call, const Matrices& ranks, const int* status, Index expec
 void svd(Caller& caller, const Input& a, Vectors vectors, bool is_hermitian) {
   require_matrix(a);
   if (is_hermitian) require_square(a);
-  Call call(caller, {&a});
+  Call call = Call::with_reflectors(caller, promote({&a}), Batch({&a}));
   if (try_fused_svd(call, a, vectors, is_hermitian)) return;
   const Index m = a.rows();
   const Index n = a.columns();
@@ -114,8 +114,8 @@ void pinv(Caller& caller, const Input& a, Tolerance tolerance, bool is_hermitian
     make_column(*tolerance.ratios);
     make_column(*tolerance.ratios);
   }
-  Call call(caller, promote({&a}),
-            tolerance.ratios ? Batch({&a, &*tolerance.ratios}) : Batch({&a}));
+  Call call = Call::with_reflectors(
+      caller, promote({&a}), tolerance.ratios ? Batch({&a, &*tolerance.ratios}) : Batch({&a}));
   const Matrices values = call.scratch(real_type(call.type), std::min(a.rows(), a.columns()));
 
   Cutoff cutoff{values, {}, tolerance.ratio};
@@ -141,7 +141,7 @@ void pinv(Caller& caller, const Input& a, Tolerance tolerance, bool is_hermitian
 void lstsq(Caller& caller, const Input& a, Input b, std::optional<double> ratio) {
   require_matrix(a);
   require_right_side(b, a);
-  Call call(caller, {&a, &b});
+  Call call = Call::with_reflectors(caller, promote({&a, &b}), Batch({&a, &b}));
   const Index m = a.rows();
   const Index n = a.columns();
   const Index sides = b.columns();

@@ -193,6 +193,15 @@ def test_qr_of_more_rows_than_cusolver_can_count(la):
     assert_near((q.conj().T.astype("c16") @ q).astype("c8"), np.eye(2), slack=1000)
 
 
+def test_a_long_column_in_single_precision_keeps_its_digits():
+    a = noise((1_000_000, 2), "f4")
+    exact = a.astype("f8")
+    assert_near(linalg.qr(a, "r"), np.linalg.qr(exact, "r"))
+    assert_near(linalg.svdvals(a.T), np.linalg.svdvals(exact))
+    assert_near(linalg.lstsq(a, a)[0], np.eye(2))
+    assert_near((linalg.pinv(a) @ exact).astype("f4"), np.eye(2))
+
+
 def test_a_field_of_a_packed_record_is_an_array_too():
     records = np.zeros((2, 2), "f8,u1")
     records["f0"] = 2 * np.eye(2)

@@ -27,6 +27,7 @@ LEFT_OUT = {
         "test_doctor.py::test_it_tries_*",
         "test_kernel_cache.py::test_each_kernel_compiles_*",
         "test_linalg_behaviour.py::test_qr_of_more_rows_*",
+        "test_linalg_lapack.py::test_pytorch_and_dpnp_*",
         "test_linalg_numpy_suite.py::*",
         "test_linalg_small_batches.py::*-bytes*",
         "test_recording_failures.py::test_a_full_disk_*",
