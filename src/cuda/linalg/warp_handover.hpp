@@ -130,7 +130,8 @@ inline void sweep_and_record(const Team& team, Band band, Block block, Tile left
   const bool writes = sizes().sides != 0 && team.rank == 0;
   const RotationRecorder left{left_codes, writes};
   if constexpr (is_svd) {
-    sweep_bidiagonal(team, band, block, left, RotationRecorder{right_codes, writes});
+    const RotationRecorder right{right_codes, writes};
+    sweep_bidiagonal(team, band, block, left, right);
   } else {
     sweep_tridiagonal(team, band, block, sharpened_shift(band, block), left);
   }

@@ -45,8 +45,8 @@ constexpr Real tridiagonal_tolerance = epsilon / 2;
 
 /// Chases a bulge down the block. Outside it there is none, and so nothing turns.
 template <class Rotator>
-void sweep_tridiagonal(const Team& team, Band band, const Block& block, Value shift,
-                       Rotator rotator) {
+inline void sweep_tridiagonal(const Team& team, Band band, const Block& block, Value shift,
+                              Rotator&& rotator) {
   Value diagonal = band.diagonal(block.begin);
   Value beside = band.beside(block.begin);
   Value above{};

@@ -65,8 +65,8 @@ constexpr Real bidiagonal_tolerance = 2 * epsilon;
 
 /// Chases a bulge down the block. Outside it there is none, and so nothing turns.
 template <class Rotator>
-void sweep_bidiagonal(const Team& team, Band band, const Block& block, Rotator left_rotator,
-                      Rotator right_rotator) {
+inline void sweep_bidiagonal(const Team& team, Band band, const Block& block,
+                             Rotator&& left_rotator, Rotator&& right_rotator) {
   const Mask is_unshifted = has_negligible_diagonal(team, band, block);
   const Direction start = shifted_start(band, block);
   Direction row{band.diagonal(block.begin), band.beside(block.begin)};
