@@ -46,15 +46,15 @@ function(embed_headers output)
 endfunction()
 embed_headers(linalg_programs.inc
   linalg/numbers linalg/programs linalg/lu_programs linalg/spectral_programs)
-set(team_headers linalg/numbers linalg/fused/job cuda/linalg/stages cuda/linalg/warp_values
-  linalg/fused/tile cuda/linalg/warp_team linalg/fused/steps linalg/fused/householder
+set(team_headers linalg/numbers linalg/fused/job linalg/cuda/stages linalg/cuda/warp_values
+  linalg/fused/tile linalg/cuda/warp_team linalg/fused/steps linalg/fused/householder
   linalg/fused/qr_iteration linalg/fused/eigh linalg/fused/svd)
 embed_headers(fused_kernels.inc ${team_headers}
-  cuda/linalg/warp_rows linalg/fused/substitution linalg/fused/lu linalg/fused/cholesky
-  linalg/fused/tridiagonal linalg/fused/kernels cuda/linalg/warp_entry)
+  linalg/cuda/warp_rows linalg/fused/substitution linalg/fused/lu linalg/fused/cholesky
+  linalg/fused/tridiagonal linalg/fused/kernels linalg/cuda/warp_entry)
 embed_headers(staged_kernels.inc ${team_headers}
-  cuda/linalg/warp_handover cuda/linalg/warp_reduce cuda/linalg/warp_iterate cuda/linalg/warp_finish
-  cuda/linalg/warp_entry)
+  linalg/cuda/warp_handover linalg/cuda/warp_reduce linalg/cuda/warp_iterate linalg/cuda/warp_finish
+  linalg/cuda/warp_entry)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   src/core/*.cpp src/linalg/*.cpp src/cuda/*.cpp src/python/*.cpp)
@@ -98,7 +98,7 @@ target_compile_options(_core PRIVATE -Wall -Wextra)
 target_precompile_headers(_core PRIVATE <nanobind/nanobind.h> <algorithm> <array> <functional> <map>
   <memory> <optional> <stdexcept> <string> <vector>)
 target_link_libraries(_core PRIVATE viewbridge_network viewbridge_tools ${CMAKE_DL_LIBS})
-target_link_options(_core PRIVATE LINKER:--wrap=__gxx_personality_v0)  # see src/python/parking.cpp
+target_link_options(_core PRIVATE LINKER:--wrap=__gxx_personality_v0)  # see src/python/host/parking.cpp
 set_property(TARGET _core PROPERTY INSTALL_RPATH "$ORIGIN")
 
 # Unlike GCC, other compilers need a linker plugin for this, which is often not installed.

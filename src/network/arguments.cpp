@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "core/dtype.hpp"
-#include "core/space.hpp"
+#include "array/dtype.hpp"
+#include "array/space.hpp"
 #include "network/graph/shapes.hpp"
 #include "network/onnx/model.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/dtype.hpp"
-#include "core/errors.hpp"
+#include "array/dtype.hpp"
+#include "array/errors.hpp"
 #include "network/aliasing.hpp"
 #include "network/cpu/float_mode.hpp"
 #include "network/onnx/support.hpp"

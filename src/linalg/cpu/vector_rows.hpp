@@ -1,5 +1,5 @@
 // The rows of a square matrix during an elimination. On a CPU they stay in their tile, and a slot
-// is a row. cuda/linalg/warp_rows.hpp has the other kind.
+// is a row. linalg/cuda/warp_rows.hpp has the other kind.
 #pragma once
 
 #include "linalg/cpu/vector_team.hpp"

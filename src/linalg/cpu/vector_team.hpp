@@ -1,4 +1,4 @@
-// The CPU's team: one thread, with a matrix in each lane. cuda/linalg/warp_team.hpp is the other.
+// The CPU's team: one thread, with a matrix in each lane. linalg/cuda/warp_team.hpp is the other.
 #pragma once
 
 #include "linalg/cpu/vector_transfer.hpp"

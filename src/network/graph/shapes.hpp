@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/errors.hpp"
+#include "array/errors.hpp"
 
 namespace viewbridge::network {
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/errors.hpp"
+#include "array/errors.hpp"
 #include "network/graph/limits.hpp"
 #include "network/onnx/files.hpp"
 #include "network/onnx/model.hpp"

@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "cuda/linalg/engine.hpp"
-#include "cuda/linalg/fused.hpp"
-#include "cuda/linalg/pool.hpp"
+#include "linalg/cuda/engine.hpp"
+#include "linalg/cuda/fused.hpp"
+#include "linalg/cuda/pool.hpp"
 #include "linalg/cpu/fused.hpp"
 #include "linalg/cpu/lapack.hpp"
 #include "linalg/cpu/workspace.hpp"

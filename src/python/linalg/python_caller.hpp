@@ -5,7 +5,7 @@
 #include <initializer_list>
 #include <optional>
 
-#include "cuda/linalg/engine.hpp"
+#include "linalg/cuda/engine.hpp"
 #include "linalg/call.hpp"
 #include "linalg/cpu/engine.hpp"
 #include "python/linalg/result_arrays.hpp"

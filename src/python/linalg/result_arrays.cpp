@@ -2,7 +2,7 @@
 
 #include "array/array.hpp"
 #include "array/dtype.hpp"
-#include "cuda/linalg/pool.hpp"
+#include "linalg/cuda/pool.hpp"
 #include "python/capsule.hpp"
 #include "python/frameworks/framework.hpp"
 #include "python/view/new_view.hpp"

@@ -1,7 +1,7 @@
 #include "python/network/bindings.hpp"
 
-#include "core/dtype.hpp"
-#include "core/errors.hpp"
+#include "array/dtype.hpp"
+#include "array/errors.hpp"
 #include "python/network/network_call.hpp"
 
 namespace viewbridge::python {

@@ -5,15 +5,15 @@
 #include <memory_resource>
 #include <vector>
 
-#include "core/array.hpp"
-#include "core/errors.hpp"
-#include "core/ordering.hpp"
+#include "array/array.hpp"
+#include "array/errors.hpp"
+#include "device/ordering.hpp"
 #include "linalg/cpu/threads.hpp"
-#include "python/import_array.hpp"
+#include "python/protocols/import_array.hpp"
 #include "python/linalg/python_caller.hpp"
 #include "python/linalg/result_arrays.hpp"
 #include "python/numpy_api.hpp"
-#include "python/values.hpp"
+#include "python/view/values.hpp"
 
 namespace viewbridge::python {
 namespace {

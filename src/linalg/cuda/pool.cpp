@@ -1,4 +1,4 @@
-#include "cuda/linalg/pool.hpp"
+#include "linalg/cuda/pool.hpp"
 
 #include <map>
 #include <string>

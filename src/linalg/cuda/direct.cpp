@@ -1,5 +1,5 @@
 // The GPU's routines that do not iterate.
-#include "cuda/linalg/engine.hpp"
+#include "linalg/cuda/engine.hpp"
 #include "linalg/lu_programs.hpp"
 #include "linalg/run_program.hpp"
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <string>
 
-#include "cuda/linalg/fused.hpp"
+#include "linalg/cuda/fused.hpp"
 
 namespace viewbridge::cuda {
 namespace {

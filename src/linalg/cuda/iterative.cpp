@@ -1,5 +1,5 @@
 // The GPU's eigenvalues and singular values.
-#include "cuda/linalg/engine.hpp"
+#include "linalg/cuda/engine.hpp"
 #include "linalg/run_program.hpp"
 #include "linalg/spectral_programs.hpp"
 

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "cuda/linalg/stages.hpp"
-#include "cuda/nvrtc.hpp"
+#include "linalg/cuda/stages.hpp"
+#include "device/cuda/nvrtc.hpp"
 #include "linalg/matrices.hpp"
 
 namespace viewbridge::cuda {

@@ -1,5 +1,5 @@
 // The GPU engine's memory, and its own kernels.
-#include "cuda/linalg/engine.hpp"
+#include "linalg/cuda/engine.hpp"
 
 #include <map>
 #include <string>
@@ -8,7 +8,7 @@
 
 #include "array/copy_plan.hpp"
 #include "device/cuda/copy_kernels.hpp"
-#include "cuda/linalg/pool.hpp"
+#include "linalg/cuda/pool.hpp"
 
 namespace viewbridge::cuda {
 namespace {

@@ -1,4 +1,4 @@
-#include "cuda/linalg/libraries.hpp"
+#include "linalg/cuda/libraries.hpp"
 
 #include <dlfcn.h>
 

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "cuda/linalg/libraries.hpp"
-#include "cuda/linalg/station.hpp"
+#include "linalg/cuda/libraries.hpp"
+#include "linalg/cuda/station.hpp"
 #include "device/cuda/nvrtc.hpp"
 #include "linalg/engine.hpp"
 

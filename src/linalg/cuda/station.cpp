@@ -1,8 +1,8 @@
-#include "cuda/linalg/station.hpp"
+#include "linalg/cuda/station.hpp"
 
 #include <utility>
 
-#include "cuda/linalg/libraries.hpp"
+#include "linalg/cuda/libraries.hpp"
 
 namespace viewbridge::cuda {
 

@@ -1,4 +1,4 @@
-#include "cuda/linalg/fused.hpp"
+#include "linalg/cuda/fused.hpp"
 
 #include <climits>
 #include <map>
@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "array/errors.hpp"
-#include "cuda/linalg/engine.hpp"
+#include "linalg/cuda/engine.hpp"
 
 namespace viewbridge::cuda {
 namespace {
