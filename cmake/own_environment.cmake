@@ -1,7 +1,7 @@
 # Makes a virtual environment in the build folder, which sees the packages of the interpreter `base`
-# and never changes them. `result` is its interpreter, and `target` installs this tree in it.
+# and never changes them. `result` is its interpreter, and `target` installs this tree as `package`.
 # pip does that build, so that the host's flags, such as -ffast-math, stay out of it.
-function(_viewbridge_add_own_environment target result base)
+function(_viewbridge_add_own_environment target result package base)
   set(environment "${CMAKE_CURRENT_BINARY_DIR}/environment")
   set(python "${environment}/bin/python3")
   if(NOT EXISTS "${python}" OR NOT base STREQUAL "${_viewbridge_environment_base}")
@@ -36,7 +36,9 @@ for name, oldest in ("scikit-build-core", (0, 11)), ("nanobind", (3, 0)), ("nump
   endif()
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS cmake/* include/* src/* python/*.py)
-  add_custom_command(OUTPUT "${environment}/installed"
+  file(GLOB packages "${environment}/lib/python*/site-packages")
+  set(${package} "${packages}/viewbridge" PARENT_SCOPE)
+  add_custom_command(OUTPUT "${environment}/installed" BYPRODUCTS "${packages}/viewbridge/libviewbridge.so"
     COMMAND "${python}" -m pip install --quiet ${options} "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMAND "${CMAKE_COMMAND}" -E touch "${environment}/installed"
     DEPENDS ${sources} CMakeLists.txt pyproject.toml

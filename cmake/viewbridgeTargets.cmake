@@ -1,17 +1,39 @@
-# Defines the two targets, over the folder `headers` and the interpreter that
-# _viewbridge_ask_python described. Any further arguments go to add_library.
-function(_viewbridge_add_targets headers prefix)
+# In each function, any further arguments go to add_library.
+
+function(_viewbridge_add_core headers library)
+  add_library(viewbridge::core SHARED IMPORTED ${ARGN})
+  set_target_properties(viewbridge::core PROPERTIES IMPORTED_LOCATION "${library}"
+    IMPORTED_SONAME libviewbridge.so INTERFACE_INCLUDE_DIRECTORIES "${headers}")
+  if(CMAKE_CXX_COMPILER_LOADED)
+    target_compile_features(viewbridge::core INTERFACE cxx_std_17)
+  endif()
+  target_link_libraries(viewbridge::core INTERFACE ${CMAKE_DL_LIBS})
+endfunction()
+
+# A host with no Kokkos hears of that only if it links a target that needs one.
+macro(_viewbridge_find_kokkos)
+  if(CMAKE_CXX_COMPILER_LOADED AND NOT TARGET Kokkos::kokkos)
+    find_package(Kokkos QUIET)
+  endif()
+endmacro()
+
+function(_viewbridge_add_kokkos)
   # Debian's Trilinos 13 names an include folder that does not hold Kokkos's headers.
   if(TARGET trilinos_kokkoscore AND Kokkos_INCLUDE_DIRS)
     set_property(TARGET Kokkos::kokkos PROPERTY INTERFACE_INCLUDE_DIRECTORIES ${Kokkos_INCLUDE_DIRS})
   endif()
+  add_library(viewbridge::kokkos INTERFACE IMPORTED ${ARGN})
+  target_link_libraries(viewbridge::kokkos INTERFACE viewbridge::core Kokkos::kokkos)
+endfunction()
 
+# `prefix` is the interpreter that _viewbridge_ask_python described.
+function(_viewbridge_add_python headers prefix)
   add_library(viewbridge::viewbridge INTERFACE IMPORTED ${ARGN})
   target_include_directories(viewbridge::viewbridge INTERFACE "${headers}" "${${prefix}_includes}")
   target_compile_features(viewbridge::viewbridge INTERFACE cxx_std_17)
   target_link_libraries(viewbridge::viewbridge INTERFACE Kokkos::kokkos ${CMAKE_DL_LIBS})
-  # On both targets: whichever library of a program makes the first Session starts Python.
-  set_property(TARGET viewbridge::viewbridge PROPERTY INTERFACE_COMPILE_DEFINITIONS
+  # On every target: whichever library of a program first needs Python starts it.
+  set_property(TARGET viewbridge::viewbridge viewbridge::core PROPERTY INTERFACE_COMPILE_DEFINITIONS
     "VIEWBRIDGE_PYTHON_EXECUTABLE=\"${${prefix}_executable}\"")
 
   add_library(viewbridge::embed INTERFACE IMPORTED ${ARGN})

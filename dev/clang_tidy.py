@@ -59,6 +59,8 @@ def is_clean(flags: str, files: list[Path]) -> bool:
         options.append("--checks=-clang-analyzer-*")  # it would spend its time inside Kokkos
     # The flags are GCC's, and may hold optimizations that Clang lacks.
     compiler = shlex.split(f"{flags} {ANALYZER_BUDGET} -Wno-ignored-optimization-argument")
+    # The build reaches src/ through links, in a folder whose headers are not checked.
+    folders = [f"-iquote{files[0].parent}", f"-iquote{ROOT / 'src'}"]
     lines = {
         f"{file}:{number}": line
         for file in files
@@ -69,7 +71,7 @@ def is_clean(flags: str, files: list[Path]) -> bool:
         joined.write_text("\n".join([*lines.values(), ""]))
         tool = Path(sys.executable).with_name("clang-tidy")
         result = subprocess.run(
-            [tool, *options, joined, "--", *compiler, f"-iquote{files[0].parent}"],
+            [tool, *options, joined, "--", *compiler, *folders],
             capture_output=True,
             text=True,
         )

@@ -11,9 +11,7 @@ sources=$(find CMakeLists.txt pyproject.toml cmake include python src -type f ! 
 
 settings=("build-dir=$2")
 if [[ -f $1/flags ]]; then
-  # As one translation unit, which takes a third of the time.
   settings+=(cmake.build-type=Sanitized install.strip=false
-    cmake.define.CMAKE_UNITY_BUILD=ON cmake.define.CMAKE_UNITY_BUILD_BATCH_SIZE=0
     "cmake.define.CMAKE_CXX_FLAGS=$(cat "$1/flags")")
 fi
 echo "Building viewbridge"

@@ -1,51 +1,13 @@
-# The engine that runs exported models. It needs only the headers in src/ and include/.
-set(root ${CMAKE_CURRENT_LIST_DIR}/../..)
+add_layer(network USES call)
 
-# The same bits everywhere: the compiler may fuse and reorder nothing, whatever flags came before.
-set(options -fno-fast-math -ffp-contract=off -fno-math-errno -Wall -Wextra)
+# The same bits everywhere: the compiler may fuse and reorder nothing.
+set(exact -ffp-contract=off -fno-math-errno)
+target_compile_options(viewbridge_network PRIVATE ${exact} $<$<CONFIG:Release>:-O2>)
 
-add_library(viewbridge_network STATIC)
-set(targets viewbridge_network)
-
-# Each group is one translation unit, since the standard headers are most of each file's time.
-set(files_engine *.cpp cpu/*.cpp)
-set(files_graph graph/*.cpp)
-set(files_onnx onnx/*.cpp)
-foreach(group engine graph onnx)
-  file(GLOB sources CONFIGURE_DEPENDS ${files_${group}})
-  target_sources(viewbridge_network PRIVATE ${sources})
-  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
-endforeach()
-target_compile_options(viewbridge_network PRIVATE $<$<CONFIG:Release>:-O2>)  # no faster with -O3
-set_target_properties(viewbridge_network PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-
-# The kernels for each width of vector, of which one is chosen at run time. 16 bytes are SSE2 or
-# NEON, and elsewhere whatever the compiler makes of them.
-set(widths 16)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  list(APPEND widths 32 64)
-  set(instructions_32 -mavx2 -mfma)
-  set(instructions_64 -mavx512f -mavx512dq -mavx512vl -mfma)
-endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")  # to interleave independent chains
   set_property(SOURCE cpu/vector/functions.cpp PROPERTY COMPILE_OPTIONS -fschedule-insns -fsched-pressure)
 endif()
-foreach(bytes ${widths})
-  set(target viewbridge_network_${bytes})
-  add_library(${target} OBJECT cpu/vector/kernels.cpp cpu/vector/functions.cpp)
-  set_property(TARGET ${target} PROPERTY UNITY_BUILD OFF)
-  target_compile_definitions(${target} PRIVATE VIEWBRIDGE_VECTOR_BYTES=${bytes})
-  target_compile_options(${target} PRIVATE ${instructions_${bytes}} -O2 -ftree-vectorize -Wno-psabi
-    )
-  target_sources(viewbridge_network PRIVATE $<TARGET_OBJECTS:${target}>)
-  list(APPEND targets ${target})
-endforeach()
-
-foreach(target ${targets})
-  target_compile_features(${target} PRIVATE cxx_std_17)
-  target_compile_options(${target} PRIVATE ${options})
-  target_include_directories(${target} PRIVATE ${root}/src ${root}/include)
-  target_include_directories(${target} SYSTEM PRIVATE ${Python_INCLUDE_DIRS})  # for abi.h
-  set_target_properties(${target} PROPERTIES
-    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden INTERPROCEDURAL_OPTIMIZATION OFF)
+foreach(bytes ${vector_widths})
+  add_vector_build(network_in_${bytes} network ${bytes} cpu/vector/kernels.cpp cpu/vector/functions.cpp)
+  target_compile_options(network_in_${bytes} PRIVATE ${exact} -O2 -ftree-vectorize -Wno-psabi)
 endforeach()

@@ -10,6 +10,7 @@ from onnx_ir.passes import common as passes
 from onnxscript import ir
 
 from viewbridge import _core
+from viewbridge._export.arguments import Call
 from viewbridge._export.arguments import ExportError
 from viewbridge._export.tracing import Trace, first_line_of
 from viewbridge._export.translations import TRANSLATIONS, exact_numbers, with_exact_attributes
@@ -18,14 +19,16 @@ FORMAT = "1"
 _OPSET = 20
 
 
-def convert(trace: Trace, parameters: list[str], frozen: dict[str, Any]) -> onnx.ModelProto:
+def convert(trace: Trace, call: Call, frozen: dict[str, Any]) -> onnx.ModelProto:
     model = _translated(trace)
     _simplify(model)
     _name_edges(model.graph, trace)
     proto: onnx.ModelProto = ir.to_proto(model)
     _strip(proto)
     proto.producer_name, proto.producer_version = "viewbridge", _core.__version__
-    metadata = {"format": FORMAT, "parameters": ",".join(parameters)}
+    metadata = {"format": FORMAT, "parameters": ",".join(call.parameters)}
+    if call.defaults:
+        metadata["defaults"] = ",".join(call.defaults)
     metadata |= {f"frozen.{name}": _text_of(value) for name, value in frozen.items()}
     onnx.helper.set_model_props(proto, {f"viewbridge.{key}": metadata[key] for key in metadata})
     return proto

@@ -47,7 +47,7 @@ def export(
             )
         frozen = {name: values[name] for name in traced.frozen} | call.defaults | call.sizes
         frozen = {name: value for name, value in frozen.items() if not original.ignores(name)}
-        model = convert(traced, call.parameters, frozen)
+        model = convert(traced, call, frozen)
 
         counts = traced.other_branches(axes)
         trials = list(trials_for(call.values, rows, counts, traced.frozen, is_fixed=not axes))

@@ -1,0 +1,134 @@
+#include "network/model/network_model.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "array/array.hpp"
+#include "array/errors.hpp"
+#include "call/failure.hpp"
+#include "call/values.hpp"
+#include "device/buffer.hpp"
+#include "device/ordering.hpp"
+#include "network/model/wiring.hpp"
+
+namespace viewbridge::network {
+namespace {
+
+/// Each thread keeps one, so that a call like the last allocates nothing.
+struct CallRoom {
+  call::Arguments arguments;
+  Wiring wiring;
+  std::vector<vb_array> inputs;
+  std::vector<vb_array> outputs;
+  std::vector<core::Buffer> buffers;  // for the outputs that no argument takes
+};
+
+Threads threads_of(const vb_call& call) {
+  if (call.runtime == nullptr) return {};
+  int count = call.runtime->host_threads();
+  const bool has_host_instance = call.instance != nullptr && call.instance->device == VB_ANY;
+  if (has_host_instance) count = std::clamp(call.instance->threads, 1, count);
+  return {count, call.runtime->run_tasks, nullptr};
+}
+
+vb_array numbers_of(const call::Arguments& arguments, const call::Node& node, bool is_output) {
+  const std::optional<vb_array> numbers = call::numbers_in(node.value);
+  if (numbers && (!is_output || node.array != nullptr)) return *numbers;
+  throw core::Refusal(arguments.mention(node) + ": expected an array" +
+                      (is_output ? " to write" : " or a number") + ", got neither. Pass one.");
+}
+
+/// Memory for an output, of the precision and layout that the host wants for a result.
+core::Buffer buffer_for(vb_array described, const vb_result* result) {
+  const vb_requirement* const wanted = result != nullptr ? result->wanted.requirement : nullptr;
+  if (wanted != nullptr && wanted->dtype.kind == described.dtype.kind && wanted->dtype.itemsize >= 4) {
+    described.dtype = wanted->dtype;
+  }
+  const bool is_left = wanted != nullptr && wanted->layout == VB_LAYOUT_LEFT;
+  const vb_array pattern = core::packed(core::describe_shape(described.dtype, described.rank, described.extents),
+                                        is_left ? VB_LAYOUT_LEFT : VB_LAYOUT_RIGHT);
+  return core::take_buffer(pattern, {nullptr, VB_HOST_SPACE, 0}, "viewbridge::result");
+}
+
+void give_result(vb_result& result, core::Buffer buffer) {
+  vb_scalar number{};
+  vb_argument value{VB_ARRAY_ARGUMENT, &buffer.array};
+  if (result.wanted.kind == VB_SCALAR_ARGUMENT && core::element_count(buffer.array) == 1) {
+    number = call::only_element(buffer.array);
+    value = {VB_SCALAR_ARGUMENT, &number};
+  }
+  call::check(result.take(&result, &value));
+}
+
+class NetworkModel : public vb_model {
+ public:
+  explicit NetworkModel(const std::string& path)
+      : vb_model{}, network_(path), ports_(core::in_operation(path.c_str(), [&] { return Ports(network_); })) {
+    for (const std::string& parameter : ports_.parameters()) names_.push_back(parameter.c_str());
+    keeper = {1, [](vb_keeper* self) { delete static_cast<NetworkModel*>(reinterpret_cast<vb_model*>(self)); }, nullptr};
+    name = network_.path().c_str();
+    run = [](vb_model* self, const vb_call* call) {
+      return call::status_of([&] { static_cast<const NetworkModel*>(self)->perform(*call); });
+    };
+    needs_host_arrays = 1;
+    parameter_count = static_cast<std::uint32_t>(names_.size());
+    parameter_names = names_.empty() ? nullptr : names_.data();
+  }
+
+ private:
+  void perform(const vb_call& call) const {
+    thread_local CallRoom kept;
+    CallRoom& room = kept;
+    room.buffers.clear();
+    room.arguments.read(call);
+    core::in_operation(call.name, [&] { gather(call, room); });
+
+    core::CallOrder order(nullptr, call.instance);
+    for (const call::Node& node : room.arguments.nodes()) {
+      if (node.array != nullptr) order.add(*node.array, core::Side::host);
+    }
+    order.before_call();
+    const Arrays inputs{room.inputs.data(), room.inputs.size()};
+    fill_outputs(call, inputs, room);
+    network_.run(inputs, {room.outputs.data(), room.outputs.size()}, threads_of(call));
+
+    core::Buffer result = room.wiring.result ? std::move(room.buffers[*room.wiring.result]) : core::Buffer();
+    room.buffers.clear();
+    // Last, since the host's code may call a model on this thread.
+    if (result) give_result(*call.result, std::move(result));
+  }
+
+  void gather(const vb_call& call, CallRoom& room) const {
+    const bool wants_result = call.result != nullptr && call.result->wanted.kind != VB_NONE_ARGUMENT;
+    ports_.connect(room.arguments, wants_result, room.wiring);
+    room.inputs.clear();
+    for (const call::Node* node : room.wiring.inputs) room.inputs.push_back(numbers_of(room.arguments, *node, false));
+    room.outputs.resize(room.wiring.outputs.size());
+  }
+
+  void fill_outputs(const vb_call& call, Arrays inputs, CallRoom& room) const {
+    const std::vector<const call::Node*>& nodes = room.wiring.outputs;
+    if (std::count(nodes.begin(), nodes.end(), nullptr) != 0) {
+      network_.describe_outputs(inputs, room.outputs.data());
+      room.buffers.resize(nodes.size());
+    }
+    for (std::size_t at = 0; at < nodes.size(); ++at) {
+      if (nodes[at] != nullptr) {
+        room.outputs[at] = core::in_operation(call.name, [&] { return numbers_of(room.arguments, *nodes[at], true); });
+      } else {
+        room.buffers[at] = buffer_for(room.outputs[at], room.wiring.result == at ? call.result : nullptr);
+        room.outputs[at] = room.buffers[at].array;
+      }
+    }
+  }
+
+  Network network_;
+  Ports ports_;
+  std::vector<const char*> names_;
+};
+
+}  // namespace
+
+vb_model* open_model(const std::string& path) { return new NetworkModel(path); }
+
+}  // namespace viewbridge::network

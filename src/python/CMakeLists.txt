@@ -1,0 +1,14 @@
+nanobind_add_module(_core NB_DOMAIN viewbridge NB_SUPPRESS_WARNINGS NOMINSIZE)
+add_layer(python INTO _core USES library linalg tools)
+target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
+target_compile_definitions(_core PRIVATE VIEWBRIDGE_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE numpy_api.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+set_property(SOURCE module.cpp PROPERTY COMPILE_DEFINITIONS
+  VIEWBRIDGE_BUILD_TYPE="$<CONFIG>" VIEWBRIDGE_COMPILER="${CMAKE_CXX_COMPILER}"
+  VIEWBRIDGE_COMPILER_ID="${CMAKE_CXX_COMPILER_ID}"
+  VIEWBRIDGE_COMPILER_VERSION="${CMAKE_CXX_COMPILER_VERSION}")
+
+link_layers(_core linalg)
+target_link_libraries(_core PRIVATE viewbridge viewbridge_tool_library)
+target_link_options(_core PRIVATE LINKER:--wrap=__gxx_personality_v0)  # see host/parking.cpp
+set_property(TARGET _core PROPERTY INSTALL_RPATH "$ORIGIN")
