@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from operator import and_
-from types import FunctionType
+from types import CodeType, FunctionType
 
 from viewbridge._usage import values
 from viewbridge._usage.effects import Certain, Effects
@@ -53,6 +53,8 @@ class Frame:
         self.call = call
         self.stack: list[Value] = []
         self.variables: dict[str, Value] = {}
+        self.captured: set[str] = set()  # by inner functions
+        self.borrowed: set[str] = set()  # by comprehensions, which put the old value back
         self.keywords: object = None
         self.states: dict[int, _State] = {}
         self.waiting: set[int] = set()
@@ -109,7 +111,8 @@ class Frame:
             return self._jump(step)
         growth = dis.stack_effect(step.opcode, step.arg)
         size = len(self.stack) + growth
-        if not (self._move(step) or self._access(step) or self._build(step, growth)):
+        is_done = self._move(step) or self._access(step)
+        if not (is_done or self._build(step, growth) or self._define(step, growth)):
             self._operate(step, growth)
         if name != "CALL":  # in Python 3.11, part of its growth is counted for PRECALL
             self.stack += [_NULL] * (size - len(self.stack))
@@ -119,8 +122,9 @@ class Frame:
         name = step.opname
         if "_IF_" in name and "NONE" not in name:
             self.effects.compute(self.stack[-1])
-        is_loop = name == "FOR_ITER"
-        pushed = next(one for one in self.stack[::-1] if one is not _NULL) if is_loop else UNKNOWN
+        pushed = UNKNOWN
+        if name == "FOR_ITER":
+            pushed = values.element_of(next(one for one in self.stack[::-1] if one is not _NULL))
 
         def stack_if(jump: bool) -> list[Value]:
             growth = dis.stack_effect(step.opcode, step.arg, jump=jump)
@@ -145,6 +149,8 @@ class Frame:
         elif name in rotations:
             stack[-rotations[name] :] = [stack[-1], *stack[-rotations[name] : -1]]
         elif actions := re.findall("(LOAD|STORE)_(?:FAST|DEREF|CLOSURE)", name):
+            if name == "LOAD_FAST_AND_CLEAR":
+                self.borrowed.add(step.argval)
             # From Python 3.13, one instruction may name two variables.
             variables = step.argval if len(actions) == 2 else [step.argval]
             for action, variable in zip(actions, variables, strict=True):
@@ -160,10 +166,11 @@ class Frame:
         code = self.function.__code__
         if variable in code.co_freevars:
             self.effects.keep(value)
-        elif variable in code.co_cellvars:
-            self.effects.escape(value)  # an inner function can reach it
-        old = self.variables.get(variable, UNKNOWN)
-        self.effects.note("rebinds", Value(old.arrays - value.arrays))
+        elif variable in self.captured:
+            self.effects.escape(value)  # an inner function was made with its earlier value
+        if variable not in self.borrowed:
+            old = self.variables.get(variable, UNKNOWN)
+            self.effects.note("rebinds", Value(old.arrays - value.arrays))
         self.variables[variable] = value
 
     def _access(self, step: dis.Instruction) -> bool:
@@ -171,7 +178,7 @@ class Frame:
         name, effects = step.opname, self.effects
         if name in ("BINARY_SLICE", "STORE_SLICE"):
             self.stack.append(self._slice(self._pop(2)))
-        if name in ("LOAD_CONST", "LOAD_SMALL_INT"):
+        if name in ("LOAD_CONST", "LOAD_SMALL_INT", "LOAD_COMMON_CONSTANT"):
             self.stack.append(values.constant(step.argval))
         elif name == "LOAD_GLOBAL":
             scopes = self.function.__globals__, self.function.__builtins__
@@ -184,6 +191,9 @@ class Frame:
             effects.keep(self.stack.pop())
         elif name == "STORE_ATTR":
             value, owner = self._pop(2)
+            if owner.record is not None and owner.entry(step.argval):
+                self._refresh(owner, effects.replace_entry(owner, step.argval, value))
+                return True
             effects.keep(value, step.argval)
             if step.argval != "requires_grad":
                 effects.escape(owner)  # as in y.data = x, or y.flat = 0
@@ -194,11 +204,37 @@ class Frame:
             self.stack.append(effects.subscript(*self._pop(2)))
         elif name in ("STORE_SUBSCR", "STORE_SLICE"):
             value, owner, index = self._pop(3)
-            effects.store(owner, index, value)
-            if owner.variable and not owner.arrays and value.is_tracked:
-                self.variables[owner.variable] = effects.compute(owner, value)
+            self._refresh(owner, effects.store(owner, index, value))
         else:
             return False
+        return True
+
+    def _refresh(self, old: Value, new: Value) -> None:
+        """For an object that was changed in place."""
+        if self.variables.get(old.variable) == old:
+            self.variables[old.variable] = new
+
+    def _define(self, step: dis.Instruction, growth: int) -> bool:
+        """An inner function. Its entries are its globals, and then what it captures."""
+        if step.opname == "MAKE_FUNCTION":
+            parts = self._pop(1 - growth)
+            code = next(one.constant for one in parts if isinstance(one.constant, CodeType))
+            scope = values.known(self.function.__globals__)
+            function = Value(code=code).with_entries([("", scope)])
+            parts = parts[: (step.arg or 0).bit_count()]
+            has_closure = bool(code.co_freevars and parts)
+        elif step.opname == "SET_FUNCTION_ATTRIBUTE":  # from Python 3.13
+            *parts, function = self._pop(2)
+            has_closure = step.argrepr == "closure"
+        else:
+            return False
+        if has_closure and function.code is not None:
+            names = function.code.co_freevars
+            self.captured.update(names)
+            captured = zip(names, parts.pop().items, strict=True)
+            function = function.with_entries([*(function.entries or ()), *captured])
+        self.effects.escape(*parts)  # the defaults
+        self.stack.append(function)
         return True
 
     def _slice(self, bounds: list[Value]) -> Value:
@@ -222,10 +258,17 @@ class Frame:
             stack.append(values.mapping(zip((n.constant for n in names.items), items, strict=True)))
         elif name in ("LIST_APPEND", "LIST_EXTEND", "DICT_MERGE") and step.arg == 1:
             stack.append(self._extended(name, *self._pop(2)))
-        elif name == "GET_ITER":
-            stack.append(values.element_of(stack.pop()))
+        elif name in ("LIST_APPEND", "MAP_ADD"):  # in a comprehension
+            added = self._pop(-growth)[-1]
+            container = stack[-step.argval]
+            stack[-step.argval] = values.unordered(container, [*container.items, added])
+        elif name == "GET_ITER":  # an iterator is like what it runs over
+            if stack[-1].record is not None:
+                stack.append(self.effects.escape(stack.pop()))
         elif name == "UNPACK_SEQUENCE":
             whole = stack.pop()
+            if whole.record is not None:
+                whole = values.sequence(whole.items)  # a named tuple
             is_exact = not whole.is_dict and len(whole.items) == step.argval
             stack += whole.items[::-1] if is_exact else [values.element_of(whole)] * step.argval
         else:
@@ -251,13 +294,14 @@ class Frame:
             self.stack.append(self._call(name, [v for v in self._pop(count) if v is not _NULL]))
         elif name.startswith("INPLACE_") or (name == "BINARY_OP" and step.argrepr.endswith("=")):
             self.stack.append(effects.update(*self._pop(2)))
-        elif name.startswith(_COMPUTES):
+        elif name.startswith(_COMPUTES) or step.argrepr == "INTRINSIC_UNARY_POSITIVE":
             operands = self._pop(1 - growth)
             has_container = any(operand.entries is not None for operand in operands)
             is_lookup = name == "CONTAINS_OP" and operands[-1].is_dict
             operation = effects.escape if has_container else effects.compute
             result = UNKNOWN if is_lookup else operation(*operands)
-            index = Index.MASK if name == "COMPARE_OP" else Index.UNKNOWN
+            is_mask = name == "COMPARE_OP" or all(one.index == Index.MASK for one in operands)
+            index = Index.MASK if is_mask else Index.UNKNOWN
             self.stack.append(Value(sources=result.sources, index=index))
         elif name.startswith(_DROPS):
             self._pop(-growth)
@@ -280,4 +324,7 @@ class Frame:
         keywords = names if isinstance(names, tuple) else ()
         first_named = len(arguments) - len(keywords)
         named = values.mapping(zip(keywords, arguments[first_named:], strict=True))
-        return self.call(callee, values.sequence(arguments[:first_named]), named)
+        result = self.call(callee, values.sequence(arguments[:first_named]), named)
+        if callee.name == "append" and (owner := callee.receiver) and owner.entries is not None:
+            self._refresh(owner, values.unordered(owner, [*owner.items, *arguments]))
+        return result

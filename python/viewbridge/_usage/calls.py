@@ -11,6 +11,7 @@ import numpy as np
 from viewbridge._usage import values, vocabulary
 from viewbridge._usage.bytecode import Frame
 from viewbridge._usage.effects import Array, Effects
+from viewbridge._usage.records import record_of
 from viewbridge._usage.values import UNKNOWN, Tie, Value, known
 
 _MOST_STEPS = 20_000
@@ -38,7 +39,12 @@ def survey(
     except Exception:  # a function too long to read, or bytecode of a Python newer than this file
         everything = {array.number for array in arrays}
         inputs = {array.number for array in arrays if not array.is_out}
-        return {"escapes": everything, "reads": inputs, "feeds_result": inputs}
+        return {
+            "escapes": everything,
+            "may_skip": everything,
+            "reads": inputs,
+            "feeds_result": inputs,
+        }
     effects.note("is_returned", result)
     effects.facts["feeds_result"] |= result.sources
     effects.facts["is_written"] |= effects.certain.written
@@ -71,12 +77,21 @@ def _resolve(value: Value) -> object:
     found = inspect.getattr_static(owner, value.name, None)
     binds = (types.FunctionType, types.MethodDescriptorType, staticmethod, classmethod)
     if isinstance(found, binds):
-        return found.__get__(None, owner) if inspect.isclass(owner) else found.__get__(owner)
+        if inspect.isclass(owner):
+            return found.__get__(None, owner)
+        return found.__get__(owner, type(owner))  # without the type, Python 3.12 can crash
     return found if inspect.isclass(found) else None
 
 
 def _is_ufunc(callee: object) -> bool:
     return type(callee).__name__ == "ufunc"
+
+
+def _is_compiled(callee: object) -> bool:
+    if inspect.isbuiltin(callee):
+        return callee.__name__ not in vocabulary.UNPREDICTABLE_BUILTINS | vocabulary.STORES
+    is_python = inspect.isfunction(callee) or inspect.isfunction(type(callee).__call__)
+    return not is_python or type(callee).__module__ == "torch._ops"
 
 
 def _home_of(callee: object) -> str:
@@ -98,6 +113,9 @@ class _Calls:
 
     def call(self, callee: Value, unnamed: Value, named: Value) -> Value:
         effects, owner = self.effects, callee.receiver
+        if callee.known is range:
+            effects.compute(unnamed)
+            return values.COUNTER
         if not (callee.is_tracked or unnamed.is_tracked or named.is_tracked):
             return UNKNOWN
         entries = (*(unnamed.entries or ()), *(named.entries or ()))
@@ -105,6 +123,13 @@ class _Calls:
             return effects.escape(callee, unnamed, named)
         arguments = unnamed.items
         keywords = {str(key): value for key, value in named.entries or ()}
+        if callee.code is not None:
+            result = self._follow_inner(callee, arguments, keywords)
+            return result or effects.escape(callee, unnamed, named)
+        if owner is not None and owner.record is not None:
+            method = inspect.getattr_static(owner.record, callee.name)
+            result = self._call_object(method, [owner, *arguments], keywords)
+            return result or effects.escape(callee, unnamed, named)
         # What was computed from an array is most likely one too, but may be any object.
         if owner is not None and (owner.arrays or (owner.sources and not unnamed.arrays)):
             return effects.call_library(callee.name, [owner, *arguments], keywords, is_method=True)
@@ -127,6 +152,8 @@ class _Calls:
         if isinstance(callee, types.MethodType):
             return self._call_object(callee.__func__, [known(callee.__self__), *unnamed], named)
         if inspect.isclass(callee) and not _is_value_class(callee):
+            if record := record_of(callee, unnamed, named):
+                return record
             self.effects.keep(values.any_of([*unnamed, *named.values()]).loosened(Tie.POSSIBLE))
             return None
         is_users = not _is_in_library(_home_of(callee)) and not _is_takes(callee)
@@ -137,13 +164,17 @@ class _Calls:
             # jit, no_grad, takes and the like pass their arguments on.
             return self._call_object(wrapped, unnamed, named)
         if _is_in_library(_home_of(callee)):
-            return self._call_library(callee, unnamed, named)
+            result = self._call_library(callee, unnamed, named)
+            if result is None and _is_compiled(callee):
+                return self.effects.pass_to_compiled(*unnamed, *named.values())
+            return result
         if not isinstance(callee, types.FunctionType):
             method = Value(receiver=known(callee), name="__call__")
             if _home_of(getattr(_resolve(method), "__func__", None)).startswith("torch.nn"):
                 method = Value(receiver=known(callee), name="forward")
             if isinstance(found := _resolve(method), types.MethodType):
                 return self._call_object(found, unnamed, named)
+            return self.effects.pass_to_compiled(*unnamed, *named.values())
         return None
 
     def _call_library(
@@ -171,11 +202,25 @@ class _Calls:
             unnamed, named = unnamed[: -len(outputs)], named | {"out": out}
         return self.effects.call_library(name, unnamed, named)
 
+    def _follow_inner(
+        self, callee: Value, unnamed: list[Value], named: dict[str, Value]
+    ) -> Value | None:
+        """For a function that the code itself defines, as Python 3.11 does for a comprehension."""
+        code = cast("types.CodeType", callee.code)
+        scope, *captured = callee.items
+        cells = tuple(types.CellType() for _ in captured)
+        function = types.FunctionType(code, cast("dict[str, object]", scope.known), closure=cells)
+        return self._follow(function, unnamed, named, captured)
+
     def _follow(
-        self, function: types.FunctionType, unnamed: list[Value], named: dict[str, Value]
+        self,
+        function: types.FunctionType,
+        unnamed: list[Value],
+        named: dict[str, Value],
+        captured: Sequence[Value] = (),
     ) -> Value | None:
         code = function.__code__
-        if not any(value.arrays for value in (*unnamed, *named.values())):
+        if not any(value.arrays for value in (*unnamed, *named.values(), *captured)):
             return None  # only what was computed from them goes in
         if (
             self.depth == _DEEPEST
@@ -194,6 +239,9 @@ class _Calls:
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             if cell != types.CellType():
                 parameters[name] = known(cell.cell_contents)
+        parameters.update(zip(code.co_freevars, captured, strict=False))
+        if "implicit0" in parameters:  # what `inspect` calls the iterator of a comprehension
+            parameters[".0"] = parameters["implicit0"]
         self.depth += 1
         result = Frame(function, self.effects, self.call).run(parameters, self._count_step)
         self.depth -= 1
