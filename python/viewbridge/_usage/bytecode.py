@@ -187,6 +187,8 @@ class Frame:
             self.stack.append(values.known(found[0]) if found else UNKNOWN)
         elif name in ("LOAD_ATTR", "LOAD_METHOD"):
             self.stack.append(effects.attribute(self.stack.pop(), step.argval))
+        elif name == "LOAD_SUPER_ATTR":
+            self.stack.append(effects.escape(*self._pop(3)))
         elif name == "STORE_GLOBAL":
             effects.keep(self.stack.pop())
         elif name == "STORE_ATTR":
