@@ -105,7 +105,7 @@ class StridedCast {
 
   template <class Real>
   KOKKOS_INLINE_FUNCTION static bool is_same(Real a, Real b) {
-    return a == b || (a != a && b != b);
+    return a == b || (a != a && b != b);  // NOLINT(misc-redundant-expression): both are NaN
   }
 
   KOKKOS_INLINE_FUNCTION static bool overflows(float converted, double value) {
