@@ -125,9 +125,8 @@ void CallRecords::judge(std::size_t index) const {
 void CallRecords::finish() {
   for (std::size_t index = 0; index < arrays_.size(); ++index) judge(index);
   write_back(arrays_, !had_callback_);
-  if (!audit_) return;
-  require_no_overflow(true);
-  audit_->require_finite();
+  if (audit_) require_no_overflow(true);
+  if (audit_) audit_->require_finite();
 }
 
 }  // namespace viewbridge::python
