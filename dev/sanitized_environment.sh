@@ -28,4 +28,8 @@ cmake -S dev/interpreter -B "$2/interpreter" -C "$settings" --log-level=ERROR \
 cmake --build "$2/interpreter" >/dev/null
 cp --remove-destination "$2/interpreter/python" "$venv/bin/python"
 ln -sf python "$venv/bin/python3"
+# mpi4py loads the MPI library of .venv, and only that library's own launcher can join its ranks.
+for program in "$PWD"/.venv/bin/{mpiexec,hydra_}*; do
+  [[ ! -e $program ]] || ln -sf "$program" "$venv/bin/"
+done
 echo "$flags" >"$venv/flags"
