@@ -163,6 +163,34 @@ void compare_names(const Case& benchmark, bool in_dict) {
   });
 }
 
+/// Times `model` on the fields of a host, beside the call that `peer` makes.
+void compare_model(const Case& benchmark, const Run& peer, const vb::Model& model) {
+  if (!is_selected(benchmark.title)) return;
+  const auto fields = make_fields<Kokkos::HostSpace>(benchmark.columns, 1)[0];
+  report(benchmark, peer, [&](long calls) {
+    const Kokkos::DefaultHostExecutionSpace host;
+    const auto& [a, b, c, d] = fields;
+    for (long call = 0; call < calls; ++call) {
+      if constexpr (std::is_same_v<Kokkos::DefaultHostExecutionSpace,
+                                   Kokkos::DefaultExecutionSpace>) {
+        model(a, b, c, d);
+      } else {
+        model(host, a, b, c, d);
+      }
+    }
+  });
+}
+
+void compare_models() {
+  using Host = Kokkos::HostSpace;
+  const Case numpy{"NumPy function, beside the glue", "empty_numpy", 2};
+  compare_model(numpy, through_glue<Host>(numpy), vb::Model("callees:Bridge.empty_numpy"));
+  const vb::Model routine(
+      [](const Field<Host>&, const Field<Host>&, const Field<Host>&, const Field<Host>&) {});
+  compare_model({"C++ routine, beside the NumPy call", "", 4}, through_bridge<Host>(numpy),
+                routine);
+}
+
 template <class Space>
 void compare_sizes(const char* title, const std::string& callee) {
   if (!is_selected(title)) return;
@@ -199,6 +227,10 @@ void run() {
   } else {
     std::printf("The GPU cases need Kokkos_ROOT to name a Kokkos with CUDA.\n");
   }
+
+  std::printf("\n%-36s %9s %9s %8s %7s\n", "Through vb::Model, us a call", "peer", "model", "ratio",
+              "target");
+  compare_models();
 
   std::printf("\n%-36s %9s %9s %9s\n", "The bridge by size of View, us a call", "576 B", "590 kB",
               "151 MB");

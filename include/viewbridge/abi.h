@@ -199,15 +199,15 @@ struct vb_cast {
 
 /* One copy of Kokkos. Functions that return `const char*` give null, or the text of an error. */
 struct vb_runtime {
-  int32_t default_space; /* the memory space of the default execution space */
-  int32_t asynchronous;  /* whether any kernel can outlast its launch */
+  int32_t default_space;    /* the memory space of the default execution space */
+  int32_t asynchronous;     /* whether any kernel can outlast its launch */
   int32_t needs_count_lock; /* whether `retain` and `release` are not atomic */
   int32_t (*is_initialized)(void);
   int32_t (*device)(void);
   void (*retain)(void* allocation);
   void (*release)(void* allocation);
   void (*label)(void* allocation, void (*read)(void* context, const char* text, size_t length),
- void* context);
+                void* context);
   const char* (*fence)(void);
 
   const char* const* back_ends; /* execution spaces by name, the default first; ends with null */
@@ -224,9 +224,11 @@ struct vb_runtime {
   const char* (*queue_copy)(const struct vb_array* destination, const struct vb_array* source);
   const char* (*queue_casts)(const struct vb_cast* casts, size_t count); /* independent ones */
 
-  /* The host execution space's threads that this thread may use now, and a way to run tasks there. */
+  /* The host execution space's threads that this thread may use now, and a way to run tasks there.
+   */
   int32_t (*host_threads)(void);
-  void (*run_tasks)(void* unused, int tasks, void (*task)(void* argument, int index), void* argument);
+  void (*run_tasks)(void* unused, int tasks, void (*task)(void* argument, int index),
+                    void* argument);
 
   /* Kokkos's own function, so tables with the same pointer here stand for the same Kokkos. */
   bool (*has_tool)(void);
@@ -310,7 +312,7 @@ struct vb_library {
 /* The library's one C symbol. Null unless it has that VB_ABI_VERSION. */
 __attribute__((visibility("default"))) const struct vb_library* vb_library_table(uint32_t version);
 
-#define VB_REBUILD_MESSAGE                                                                      \
+#define VB_REBUILD_MESSAGE                                                                       \
   "viewbridge: this program was compiled against another version of viewbridge than the one it " \
   "has loaded. Rebuild it."
 
@@ -319,7 +321,8 @@ static inline void vb_retain(struct vb_keeper* keeper) {
 }
 
 static inline void vb_release(struct vb_keeper* keeper) {
-  if (keeper && __atomic_sub_fetch(&keeper->count, 1, __ATOMIC_ACQ_REL) == 0) keeper->destroy(keeper);
+  if (keeper && __atomic_sub_fetch(&keeper->count, 1, __ATOMIC_ACQ_REL) == 0)
+    keeper->destroy(keeper);
 }
 
 #ifdef __cplusplus

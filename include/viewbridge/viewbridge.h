@@ -5,8 +5,8 @@
 #ifndef VIEWBRIDGE_VIEWBRIDGE_H
 #define VIEWBRIDGE_VIEWBRIDGE_H
 
-#include <viewbridge/python/table.h>
 #include <viewbridge/process/floating_point.h>
+#include <viewbridge/python/table.h>
 
 #include <string.h>
 
@@ -103,7 +103,8 @@ static inline int vb_invoke(const char* name, PyObject* callable,
   }
   const struct vb_api* api = vb_detail_api();
   if (api == NULL) return -1;
-  const struct vb_call call = {count, arguments, name != NULL ? name : "vb_invoke", NULL, NULL, NULL};
+  const struct vb_call call = {count, arguments, name != NULL ? name : "vb_invoke",
+                               NULL,  NULL,      NULL};
   return api->call_from_c(callable, &call, result) == VB_OK ? 0 : -1;
 }
 

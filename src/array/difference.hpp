@@ -11,7 +11,8 @@ namespace viewbridge::core {
 /// How far one field is from its reference.
 struct Difference {
   std::int64_t count = 0;
-  std::int64_t outside = 0;  // elements past the tolerance, or that differ at all where there is none
+  std::int64_t outside =
+      0;  // elements past the tolerance, or that differ at all where there is none
   double max_error = 0;
   double squared_error = 0;  // summed over the elements
   double squared_value = 0;  // of the reference

@@ -55,7 +55,8 @@ void Arguments::require_distinct_names(const vb_argument* items, std::uint32_t c
     if (node.name != nullptr) {
       keys_.push_back(node.key());
     } else if (is_dict || !keys_.empty()) {
-      refuse(node, "expected a name, as for each entry of a dict and each argument after a named one.");
+      refuse(node,
+             "expected a name, as for each entry of a dict and each argument after a named one.");
     }
   }
   std::sort(keys_.begin(), keys_.end());
@@ -66,7 +67,8 @@ void Arguments::require_distinct_names(const vb_argument* items, std::uint32_t c
   }
 }
 
-void Arguments::add_all(const vb_argument* items, std::uint32_t count, std::int32_t parent, int depth) {
+void Arguments::add_all(const vb_argument* items, std::uint32_t count, std::int32_t parent,
+                        int depth) {
   require_distinct_names(items, count, parent);
   for (std::uint32_t index = 0; index < count; ++index) add(items[index], index, parent, depth);
 }
@@ -74,10 +76,13 @@ void Arguments::add_all(const vb_argument* items, std::uint32_t count, std::int3
 void Arguments::add(const vb_argument& item, std::uint32_t index, std::int32_t parent, int depth) {
   Node& node = nodes_.emplace_back(node_for(item, index, parent));
   const auto [kind, value] = node.value;
-  if (kind < VB_OBJECT_ARGUMENT || kind > VB_NONE_ARGUMENT || (kind == VB_NAMED_ARGUMENT && value != nullptr)) {
-    refuse(node, "expected a vb_argument_kind for a value, got the kind " + std::to_string(kind) + ".");
+  if (kind < VB_OBJECT_ARGUMENT || kind > VB_NONE_ARGUMENT ||
+      (kind == VB_NAMED_ARGUMENT && value != nullptr)) {
+    refuse(node,
+           "expected a vb_argument_kind for a value, got the kind " + std::to_string(kind) + ".");
   }
-  if (value == nullptr && kind != VB_NONE_ARGUMENT) refuse(node, "expected a value, got a null pointer.");
+  if (value == nullptr && kind != VB_NONE_ARGUMENT)
+    refuse(node, "expected a value, got a null pointer.");
   if (kind == VB_ARRAY_ARGUMENT || kind == VB_OUT_ARGUMENT) {
     node.array = static_cast<vb_array*>(value);
     try {
@@ -106,10 +111,13 @@ const Node& Arguments::root_of(const Node& node) const {
 std::string Arguments::mention(const Node& node, const std::string& label) const {
   std::string text;
   if (node.parent < 0) {
-    text = "argument " + (node.name != nullptr ? std::string(node.key()) : std::to_string(node.index + 1));
+    text = "argument " +
+           (node.name != nullptr ? std::string(node.key()) : std::to_string(node.index + 1));
   } else {
     text = mention(nodes_[node.parent], "") + '[' +
-           (node.name != nullptr ? '\'' + std::string(node.key()) + '\'' : std::to_string(node.index)) + ']';
+           (node.name != nullptr ? '\'' + std::string(node.key()) + '\''
+                                 : std::to_string(node.index)) +
+           ']';
   }
   return label.empty() ? text : text + " (\"" + label + "\")";
 }

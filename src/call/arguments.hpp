@@ -27,7 +27,7 @@ struct Node {
 class Arguments {
  public:
   /// Gives the array that a Python object stands for, or null.
-  using ArrayOf = const vb_array* (*)(_object* object);
+  using ArrayOf = const vb_array* (*)(_object * object);
 
   Arguments() = default;
   explicit Arguments(const vb_call& call, ArrayOf array_of = nullptr) { read(call, array_of); }

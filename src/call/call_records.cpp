@@ -6,9 +6,9 @@
 #include "array/blocking.hpp"
 #include "array/dtype.hpp"
 #include "array/errors.hpp"
-#include "device/ordering.hpp"
 #include "call/checks/mistakes.hpp"
 #include "call/staging.hpp"
+#include "device/ordering.hpp"
 
 namespace viewbridge::call {
 

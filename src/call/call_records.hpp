@@ -9,10 +9,10 @@
 #include <optional>
 #include <vector>
 
-#include "device/cast.hpp"
 #include "call/checks/audit.hpp"
 #include "call/checks/history.hpp"
 #include "call/passed_array.hpp"
+#include "device/cast.hpp"
 
 namespace viewbridge::call {
 
@@ -20,7 +20,10 @@ class CallRecords {
  public:
   /// An audited call adds every array. JAX's are immutable, and have to be row-major.
   CallRecords(History& history, bool is_immutable, bool is_audited, bool is_first)
-      : is_immutable_(is_immutable), history_(history), is_audited_(is_audited), is_first_(is_first) {}
+      : is_immutable_(is_immutable),
+        history_(history),
+        is_audited_(is_audited),
+        is_first_(is_first) {}
 
   /// Stages it, if `dtype` is another or with `needs_copy`. The result lasts until the next.
   PassedArray& add(PassedArray argument, vb_dtype dtype, bool needs_copy);

@@ -54,7 +54,8 @@ std::int32_t set_error(const vb_error* error) {
 
 std::int32_t set_error(const std::exception& error) {
   const bool is_refusal = dynamic_cast<const core::Refusal*>(&error) != nullptr;
-  vb_error described{is_refusal ? VB_CONVERSION_ERROR : VB_OTHER_ERROR, error.what(), "", "", "", VB_NO_EXIT, 0};
+  vb_error described{
+      is_refusal ? VB_CONVERSION_ERROR : VB_OTHER_ERROR, error.what(), "", "", "", VB_NO_EXIT, 0};
   if (const auto* failure = dynamic_cast<const Failure*>(&error)) described = failure->described();
   return set_error(&described);
 }

@@ -20,13 +20,13 @@ struct PassedArray {
   vb_array seen;  // what the function works on
   Usage usage;
   bool is_writable;               // by this function
-  core::Holder holder;              // of `original`, since a callback may resize the host's View
+  core::Holder holder;            // of `original`, since a callback may resize the host's View
   bool has_result = false;        // even if that is the argument itself
   bool is_returned = false;       // whether a result fills it
   bool is_counted = false;        // whether PyTorch would count each write that its code has
   bool has_counted = false;       // whether PyTorch did count one
   core::Kept buffer{};            // behind `seen`, if that is a copy
-  core::Buffer reference{};         // during a callback, what the original was staged as before it
+  core::Buffer reference{};       // during a callback, what the original was staged as before it
   std::int32_t* alarm = nullptr;  // for its casts on a GPU
 
   bool is_narrowed() const { return seen.dtype.itemsize < original.dtype.itemsize; }

@@ -49,10 +49,11 @@ void start(const char* named, const std::string& /*purpose*/) {
   void* const package = dlopen((package_folder() + "/" VIEWBRIDGE_BINDINGS_FILE).c_str(), RTLD_NOW);
   void* const symbol = package != nullptr ? dlsym(package, start_python_symbol) : nullptr;
   if (symbol == nullptr) {
-    throw std::runtime_error(std::string("viewbridge: its Python package did not load: ") + dlerror() +
-                             ". It needs Python " VIEWBRIDGE_PYTHON_VERSION ".");
+    throw std::runtime_error(std::string("viewbridge: its Python package did not load: ") +
+                             dlerror() + ". It needs Python " VIEWBRIDGE_PYTHON_VERSION ".");
   }
-  check(reinterpret_cast<StartPython*>(symbol)(executable.c_str(), folder_of(package_folder()).c_str()));
+  check(reinterpret_cast<StartPython*>(symbol)(executable.c_str(),
+                                               folder_of(package_folder()).c_str()));
 }
 
 #else

@@ -8,13 +8,13 @@
 #include <utility>
 
 #include "array/array.hpp"
-#include "device/assignment.hpp"
-#include "device/copy.hpp"
-#include "device/events.hpp"
 #include "array/dtype.hpp"
 #include "array/errors.hpp"
 #include "array/overlap.hpp"
 #include "call/checks/mistakes.hpp"
+#include "device/assignment.hpp"
+#include "device/copy.hpp"
+#include "device/events.hpp"
 
 namespace viewbridge::call {
 namespace {
@@ -58,9 +58,10 @@ void require_no_rival(const std::vector<PassedArray>& arguments, bool narrows) {
       continue;
     }
     Mistake mistake(argument.number,
-                    are_writable ? ", and both are writable, so they cannot be copied. Pass one with "
-                                   "viewbridge::in, or leave dtype= out."
-                                 : std::string(", and so ") + mistakes::loses_digits);
+                    are_writable
+                        ? ", and both are writable, so they cannot be copied. Pass one with "
+                          "viewbridge::in, or leave dtype= out."
+                        : std::string(", and so ") + mistakes::loses_digits);
     mistake.rival = other->number;
     throw std::move(mistake);
   }
@@ -97,9 +98,12 @@ void stage_last(std::vector<PassedArray>& arguments, bool is_row_major, vb_dtype
   }
   require_no_rival(arguments, narrows);
   if (argument.is_writable && core::has_repeats(original)) {
-    throw core::Refusal("a stride of 0 repeats its elements, so a copy cannot be written back. Pass it with viewbridge::in.");
+    throw core::Refusal(
+        "a stride of 0 repeats its elements, so a copy cannot be written back. Pass it with "
+        "viewbridge::in.");
   }
-  vb_array pattern = is_row_major ? core::packed(original, VB_LAYOUT_RIGHT) : core::copy_pattern(original);
+  vb_array pattern =
+      is_row_major ? core::packed(original, VB_LAYOUT_RIGHT) : core::copy_pattern(original);
   pattern.dtype = dtype;
   core::Buffer buffer = core::take_buffer(pattern, core::place_of(original), staging_label);
   argument.seen = buffer.array;
@@ -128,7 +132,8 @@ void write_back(const std::vector<PassedArray>& arguments, bool is_final) {
 void note_originals(std::vector<PassedArray>& arguments) {
   for (PassedArray& argument : arguments) {
     if (!argument.buffer) continue;
-    argument.reference = core::take_buffer(argument.seen, core::place_of(argument.seen), staging_label);
+    argument.reference =
+        core::take_buffer(argument.seen, core::place_of(argument.seen), staging_label);
   }
   for_each_copy(arguments, [](const PassedArray& argument, core::CastBatch& casts) {
     transfer(casts, argument.reference.array, argument.original, {});

@@ -6,9 +6,9 @@
 #include <cstddef>
 #include <vector>
 
+#include "call/passed_array.hpp"
 #include "device/cast.hpp"
 #include "device/overflow_alarms.hpp"
-#include "call/passed_array.hpp"
 
 namespace viewbridge::call {
 

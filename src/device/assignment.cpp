@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "device/allocation.hpp"
 #include "array/array.hpp"
-#include "device/cast.hpp"
-#include "device/copy.hpp"
 #include "array/dtype.hpp"
 #include "array/errors.hpp"
 #include "array/host_copy.hpp"
+#include "array/space.hpp"
+#include "device/allocation.hpp"
+#include "device/cast.hpp"
+#include "device/copy.hpp"
 #include "device/ordering.hpp"
 #include "device/runtimes.hpp"
-#include "array/space.hpp"
 
 namespace viewbridge::core {
 namespace {

@@ -120,7 +120,8 @@ Block* new_block(const Kind& kind, const Place& place, const char* label) {
     pool().make_room(size, true);
     block->allocation = allocate(bytes, place, label);
   }
-  if (bindings != nullptr) block->event = bindings.load()->note_allocation(block->allocation.array, label);
+  if (bindings != nullptr)
+    block->event = bindings.load()->note_allocation(block->allocation.array, label);
   pool().add(*block);
   return block.release();
 }

@@ -7,14 +7,14 @@
 #include <string>
 #include <utility>
 
-#include "device/allocation.hpp"
 #include "array/array.hpp"
-#include "device/backend.hpp"
 #include "array/blocking.hpp"
-#include "device/copy.hpp"
 #include "array/errors.hpp"
-#include "device/ordering.hpp"
 #include "array/requirement.hpp"
+#include "device/allocation.hpp"
+#include "device/backend.hpp"
+#include "device/copy.hpp"
+#include "device/ordering.hpp"
 #include "device/runtimes.hpp"
 
 namespace viewbridge::core {
@@ -87,8 +87,7 @@ void cast_on_host(const CopyPlan& plan, const CastOptions& options) {
 bool kokkos_can_cast(const Place& place, const CopyPlan& plan) {
   const vb_runtime* kokkos = place.runtime;
   return has_gpu_space(kokkos, place.space) && is_live(kokkos) &&
-         kokkos->device() == place.device &&
-         plan.depth < VB_MAX_RANK;
+         kokkos->device() == place.device && plan.depth < VB_MAX_RANK;
 }
 
 void cast_through_host(const vb_array& destination, const vb_array& source, CastOptions options) {

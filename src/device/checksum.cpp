@@ -5,8 +5,8 @@
 #include <functional>
 #include <string_view>
 
-#include "device/allocation.hpp"
 #include "array/array.hpp"
+#include "device/allocation.hpp"
 #include "device/backend.hpp"
 #include "device/copy.hpp"
 #include "device/ordering.hpp"

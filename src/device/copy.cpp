@@ -7,8 +7,8 @@
 #include "array/array.hpp"
 #include "array/copy_plan.hpp"
 #include "array/host_copy.hpp"
-#include "device/ordering.hpp"
 #include "array/subview.hpp"
+#include "device/ordering.hpp"
 
 namespace viewbridge::core {
 namespace {

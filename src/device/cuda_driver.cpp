@@ -10,8 +10,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "device/cuda_library.hpp"
 #include "array/errors.hpp"
+#include "device/cuda_library.hpp"
 
 namespace viewbridge::core::cuda {
 namespace {

@@ -3,13 +3,13 @@
 #include <string>
 
 #include "array/array.hpp"
-#include "device/backend.hpp"
-#include "device/cuda_driver.hpp"
 #include "array/dtype.hpp"
 #include "array/errors.hpp"
 #include "array/requirement.hpp"
-#include "device/runtimes.hpp"
 #include "array/space.hpp"
+#include "device/backend.hpp"
+#include "device/cuda_driver.hpp"
+#include "device/runtimes.hpp"
 
 namespace viewbridge::core {
 namespace {

@@ -4,12 +4,12 @@
 #include <exception>
 #include <vector>
 
-#include "device/backend.hpp"
 #include "array/blocking.hpp"
-#include "device/cuda_driver.hpp"
 #include "array/errors.hpp"
-#include "device/runtimes.hpp"
 #include "array/space.hpp"
+#include "device/backend.hpp"
+#include "device/cuda_driver.hpp"
+#include "device/runtimes.hpp"
 
 namespace viewbridge::core {
 namespace {

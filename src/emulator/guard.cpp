@@ -68,7 +68,8 @@ bool guard(Trial& trial, const vb_call& call) {
       const SavedField& field = fields[number];
       const vb_array* before = arguments.array(number).is_out() ? nullptr : &field.saved.array;
       if (field.array.readonly == 0 && has_new_non_finite(field.array, before)) {
-        throw core::Refusal(call.name + (": the model wrote NaN or infinity to " + names[number]) + ".");
+        throw core::Refusal(call.name + (": the model wrote NaN or infinity to " + names[number]) +
+                            ".");
       }
     }
   });

@@ -35,7 +35,8 @@ class Substitution {
         return core::same_elements(other, array) && other.space == array.space &&
                core::same_dtype(other.dtype, array.dtype);
       });
-      copies.push_back(twin != originals_.end() ? copies[twin - originals_.begin()] : labelled_copy(array));
+      copies.push_back(twin != originals_.end() ? copies[twin - originals_.begin()]
+                                                : labelled_copy(array));
       originals_.push_back(array);
     }
     for (std::size_t number = 0; number < originals_.size(); ++number) {
@@ -44,7 +45,8 @@ class Substitution {
     }
   }
   ~Substitution() {
-    for (std::size_t number = 0; number < originals_.size(); ++number) slot(number) = originals_[number];
+    for (std::size_t number = 0; number < originals_.size(); ++number)
+      slot(number) = originals_[number];
   }
   Substitution(const Substitution&) = delete;
   Substitution& operator=(const Substitution&) = delete;
@@ -53,14 +55,17 @@ class Substitution {
   /// The model, and its errors, know it by the original's label.
   static core::Buffer labelled_copy(const vb_array& array) {
     const core::Buffer copy = core::snapshot_beside(array);
-    auto* labelled = new core::Boxed<std::pair<core::Kept, std::string>>(copy.keeper, core::label_of(array));
+    auto* labelled =
+        new core::Boxed<std::pair<core::Kept, std::string>>(copy.keeper, core::label_of(array));
     labelled->label = labelled->value.second.c_str();
     core::Buffer buffer{copy.array, core::Kept(labelled)};
     buffer.array.keeper = labelled;
     return buffer;
   }
 
-  vb_array& slot(std::size_t number) const { return *static_cast<vb_array*>(arguments_.array(number).value.value); }
+  vb_array& slot(std::size_t number) const {
+    return *static_cast<vb_array*>(arguments_.array(number).value.value);
+  }
 
   const call::Arguments& arguments_;
   std::vector<vb_array> originals_;
@@ -68,12 +73,13 @@ class Substitution {
 
 }  // namespace
 
-core::Difference compare(const vb_array& actual, const vb_array& expected, core::Tolerance tolerance) {
+core::Difference compare(const vb_array& actual, const vb_array& expected,
+                         core::Tolerance tolerance) {
   const bool are_numbers = core::element_count(actual) == 1 && core::element_count(expected) == 1;
   if (!are_numbers && !std::equal(actual.extents, actual.extents + actual.rank, expected.extents,
                                   expected.extents + expected.rank)) {
-    throw core::Refusal("expected shape " + core::tuple_text(expected.extents, expected.rank) + ", got " +
-                        core::tuple_text(actual.extents, actual.rank) + ".");
+    throw core::Refusal("expected shape " + core::tuple_text(expected.extents, expected.rank) +
+                        ", got " + core::tuple_text(actual.extents, actual.rank) + ".");
   }
   const core::Buffer ours = core::snapshot_on_host(actual);
   const core::Buffer theirs = core::snapshot_on_host(expected);
@@ -95,7 +101,8 @@ core::Kept shadow_before(Trial& trial, const vb_call& call) {
   return has_succeeded ? pending : core::Kept();
 }
 
-void shadow_after(Trial& trial, vb_keeper* pending, const vb_call& call, const vb_argument& result) {
+void shadow_after(Trial& trial, vb_keeper* pending, const vb_call& call,
+                  const vb_argument& result) {
   const ShadowCall& shadow = core::Boxed<ShadowCall>::in(pending);
   trial.attempt([&] {
     const call::Arguments arguments(call);
@@ -103,11 +110,14 @@ void shadow_after(Trial& trial, vb_keeper* pending, const vb_call& call, const v
       throw core::Refusal(call.name + std::string(": the routine changed the number of arrays."));
     }
     std::vector<std::pair<std::string, core::Difference>> fields;
-    const auto add = [&](const std::string& name, const core::Buffer& actual, const vb_array& expected) {
-      core::in_operation([&] { return call.name + (", " + name); }, [&] {
-        if (!actual) throw core::Refusal("expected a number or an array, got nothing.");
-        fields.emplace_back(name, compare(actual.array, expected, {}));
-      });
+    const auto add = [&](const std::string& name, const core::Buffer& actual,
+                         const vb_array& expected) {
+      core::in_operation([&] { return call.name + (", " + name); },
+                         [&] {
+                           if (!actual)
+                             throw core::Refusal("expected a number or an array, got nothing.");
+                           fields.emplace_back(name, compare(actual.array, expected, {}));
+                         });
     };
     const std::vector<std::string> names = arguments.field_names();
     for (std::size_t number = 0; number < names.size(); ++number) {

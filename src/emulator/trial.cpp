@@ -24,13 +24,16 @@ void Trial::count_failure(const char* reason) {
   last_failure_ = reason;
   if (failures_++ != 0) return;
   lock.unlock();
-  std::fprintf(stderr, "viewbridge: %s. Later failures are only counted. %s\n", consequence_, reason);
+  std::fprintf(stderr, "viewbridge: %s. Later failures are only counted. %s\n", consequence_,
+               reason);
 }
 
 void Trial::add(const std::string& field, const core::Difference& difference) {
   const auto lock = core::lock_library();
-  auto found = std::find_if(fields_.begin(), fields_.end(), [&](const Field& one) { return one.name == field; });
-  core::Difference& total = found != fields_.end() ? found->total : fields_.emplace_back(Field{field, {}}).total;
+  auto found = std::find_if(fields_.begin(), fields_.end(),
+                            [&](const Field& one) { return one.name == field; });
+  core::Difference& total =
+      found != fields_.end() ? found->total : fields_.emplace_back(Field{field, {}}).total;
   total.count += difference.count;
   total.max_error = std::fmax(total.max_error, difference.max_error);
   total.squared_error += difference.squared_error;
@@ -48,7 +51,8 @@ void Trial::read(void (*reader)(void*, const vb_tally*), void* context) const {
   for (const auto& [name, total] : fields) {
     const auto count = static_cast<double>(std::max<std::int64_t>(total.count, 1));
     errors.push_back({name.c_str(), total.count, total.max_error,
-                      std::sqrt(total.squared_error / count), std::sqrt(total.squared_value / count)});
+                      std::sqrt(total.squared_error / count),
+                      std::sqrt(total.squared_value / count)});
   }
   tally.fields = errors.data();
   reader(context, &tally);

@@ -47,7 +47,8 @@ std::int32_t open_model(const char* name, const char* python, vb_model** model) 
 
 std::int32_t run(vb_model* model, const vb_call* call) {
   if (model != nullptr) return record::run(model, call);
-  return call::set_error(core::Refusal("vb_model_run: expected a model, got null. Open one first."));
+  return call::set_error(
+      core::Refusal("vb_model_run: expected a model, got null. Open one first."));
 }
 
 std::int32_t record_before(const vb_call* call, const char* python, vb_keeper** pending) {
@@ -80,9 +81,11 @@ std::int32_t guard(vb_keeper* trial, const vb_call* call, bool* has_succeeded) {
   return status_of([&] { *has_succeeded = emulator::guard(trial_in(trial), *call); });
 }
 
-constexpr vb_library table{&call::latest_error, &call::set_error, &attach, &core::with_counts_locked,
-                           &describe, &convert, &open_model, &run, &record_before, &record_after,
-                           &begin_trial, &read_trial, &shadow_before, &shadow_after, &guard};
+constexpr vb_library table{
+    &call::latest_error, &call::set_error, &attach,      &core::with_counts_locked,
+    &describe,           &convert,         &open_model,  &run,
+    &record_before,      &record_after,    &begin_trial, &read_trial,
+    &shadow_before,      &shadow_after,    &guard};
 
 }  // namespace
 }  // namespace viewbridge::library

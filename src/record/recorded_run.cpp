@@ -20,7 +20,8 @@ std::atomic<State> state{State::unread};
     if (ended) call::check(core::bindings.load()->record_after(ended.get(), &call, &result, error));
   };
   constexpr vb_argument nothing{VB_NONE_ARGUMENT, nullptr};
-  const call::ObservedCall observed(call, [&](const vb_argument& result) { finish(result, nullptr); });
+  const call::ObservedCall observed(call,
+                                    [&](const vb_argument& result) { finish(result, nullptr); });
   try {
     call::check(model.run(&model, &observed.call));
   } catch (const call::Failure& failure) {
@@ -42,7 +43,8 @@ bool prepare(const char* python) {
 
 core::Kept before(const vb_call& call, const vb_model* model, const char* python) {
   core::Kept pending;
-  if (prepare(python)) call::check(core::bindings.load()->record_before(&call, model, pending.receive()));
+  if (prepare(python))
+    call::check(core::bindings.load()->record_before(&call, model, pending.receive()));
   return pending;
 }
 

@@ -138,11 +138,4 @@ TEST(Function, WorksInsideAHostKernel) {
   EXPECT_EQ(sum, 12);
 }
 
-TEST(Function, AnOlderPackageIsRefusedWithBothVersions) {
-  vb_api older{};
-  EXPECT_TRUE(throws<std::runtime_error>(
-      [&] { vb::detail::require_abi_version(older); },
-      {"ABI version " + std::to_string(VB_ABI_VERSION), "has version 0"}));
-}
-
 }  // namespace

@@ -27,8 +27,8 @@ struct Out : HeldView<View> {
   static constexpr Intent intent = Intent::out;
 };
 
-/// The same for all else, which can be costly to copy. `Held` is a reference, or a temporary that was
-/// moved in.
+/// The same for all else, which can be costly to copy. `Held` is a reference, or a temporary that
+/// was moved in.
 template <class Held, Intent Given>
 struct Marked {
   static_assert(holds_arrays<std::decay_t<Held>>(),

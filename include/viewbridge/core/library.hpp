@@ -61,7 +61,8 @@ inline constexpr const char* built_python =
   if (error.status == VB_CONVERSION_ERROR) throw ConversionError(error.text);
   if (error.status != VB_PYTHON_ERROR) throw std::runtime_error(error.text);
   // The text is the context, and then what PythonError adds to any.
-  const std::size_t added = std::strlen(PythonError("", error.type, error.message, error.traceback).what());
+  const std::size_t added =
+      std::strlen(PythonError("", error.type, error.message, error.traceback).what());
   const std::string context = std::string(error.text).substr(0, std::strlen(error.text) - added);
   const PythonError raised(context, error.type, error.message, error.traceback);
   if (error.exit == VB_NO_EXIT) throw PythonError(raised);
@@ -78,7 +79,8 @@ VIEWBRIDGE_LOCAL inline void check(std::int32_t status) {
 /// Makes it the library's latest error, and gives its status.
 VIEWBRIDGE_LOCAL VIEWBRIDGE_COLD inline std::int32_t fail_with(const std::exception& error) {
   vb_error described{VB_OTHER_ERROR, error.what(), "", "", "", VB_NO_EXIT, 0};
-  if (dynamic_cast<const ConversionError*>(&error) != nullptr) described.status = VB_CONVERSION_ERROR;
+  if (dynamic_cast<const ConversionError*>(&error) != nullptr)
+    described.status = VB_CONVERSION_ERROR;
   if (const auto* raised = dynamic_cast<const PythonError*>(&error)) {
     described.status = VB_PYTHON_ERROR;
     described.type = raised->type().c_str();

@@ -36,7 +36,8 @@ class Recorded {
       end(pending, nothing, nullptr, arguments...);
     } else {
       auto result = run();
-      detail::with_result(result, [&](vb_argument value) { end(pending, value, nullptr, arguments...); });
+      detail::with_result(result,
+                          [&](vb_argument value) { end(pending, value, nullptr, arguments...); });
       return result;
     }
   }

@@ -40,7 +40,8 @@ auto run_routine(Routine& routine, Arguments&... arguments) {
   }
 }
 
-/// Runs `action` on the ABI's form of a routine's result, which is nothing for a type that has none.
+/// Runs `action` on the ABI's form of a routine's result, which is nothing for a type that has
+/// none.
 template <class Result, class Action>
 void with_result([[maybe_unused]] const Result& result, const Action& action) {
   if constexpr (is_describable<Result> || kind_of<Result>() != VB_ANY || is_text<Result>) {

@@ -59,7 +59,8 @@ class RoutineModel<Callable, std::tuple<Parameters...>> : public vb_model {
     wanted = wanted_;
     runtime = host_runtime(Late<Callable>());
     for (const vb_wanted& one : wanted_) {
-      if (one.requirement != nullptr && one.requirement->space == VB_HOST_SPACE) needs_host_arrays = 1;
+      if (one.requirement != nullptr && one.requirement->space == VB_HOST_SPACE)
+        needs_host_arrays = 1;
     }
   }
 
@@ -70,7 +71,8 @@ class RoutineModel<Callable, std::tuple<Parameters...>> : public vb_model {
   static std::int32_t enter(vb_model* self, const vb_call* call) {
     try {
       if (call->argument_count != count) refuse_count(*call);
-      return static_cast<RoutineModel*>(self)->invoke(*call, std::index_sequence_for<Parameters...>());
+      return static_cast<RoutineModel*>(self)->invoke(*call,
+                                                      std::index_sequence_for<Parameters...>());
     } catch (const std::exception& error) {
       return fail_with(error);
 #ifdef __GLIBCXX__
@@ -78,7 +80,8 @@ class RoutineModel<Callable, std::tuple<Parameters...>> : public vb_model {
       throw;  // the thread is being ended
 #endif
     } catch (...) {
-      return fail_with(std::runtime_error(call->name + std::string(": it threw no std::exception.")));
+      return fail_with(
+          std::runtime_error(call->name + std::string(": it threw no std::exception.")));
     }
   }
 
@@ -93,7 +96,9 @@ class RoutineModel<Callable, std::tuple<Parameters...>> : public vb_model {
     const bool has_name = given.kind == VB_NAMED_ARGUMENT;
     return in_context(
         [&] { return call.name + (", argument " + std::to_string(index + 1)); },
-        [&] { return Parameter<T>::from(has_name ? static_cast<vb_named*>(given.value)->value : given); });
+        [&] {
+          return Parameter<T>::from(has_name ? static_cast<vb_named*>(given.value)->value : given);
+        });
   }
 
   template <std::size_t... Indices>

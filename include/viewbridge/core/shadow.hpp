@@ -58,7 +58,8 @@ class Shadow {
       vb_result request{detail::comparable_with<Result>(), nullptr};  // the library takes it
       const detail::Kept pending = run_model(&request, arguments...);
       auto result = detail::run_routine(routine_, arguments...);
-      detail::with_result(result, [&](vb_argument value) { compare(pending, value, arguments...); });
+      detail::with_result(result,
+                          [&](vb_argument value) { compare(pending, value, arguments...); });
       return result;
     }
   }

@@ -32,8 +32,7 @@ struct Tally {
 class Trial {
  public:
   /// `consequence` ends the warning for the first failure.
-  Trial(Model model, const char* consequence)
-      : model_(std::move(model)) {
+  Trial(Model model, const char* consequence) : model_(std::move(model)) {
     check(library().begin_trial(model_.table(), consequence, state_.receive()));
   }
 

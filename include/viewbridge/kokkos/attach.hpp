@@ -37,7 +37,8 @@ VIEWBRIDGE_LOCAL inline const vb_runtime* host_runtime(Host /*host*/) {
 }
 
 /// The value may contain Views, which must not be freed after Kokkos::finalize.
-VIEWBRIDGE_LOCAL inline void destroy_hosts_value(Host /*host*/, void (*destroy)(void*), void* value) {
+VIEWBRIDGE_LOCAL inline void destroy_hosts_value(Host /*host*/, void (*destroy)(void*),
+                                                 void* value) {
   const KokkosGate gate;
   if (!kokkos_is_ready || (gate.admits() && Kokkos::is_initialized())) destroy(value);
 }

@@ -6,8 +6,8 @@
 #include <Kokkos_Core.hpp>
 #include <cstddef>
 #include <cstdint>
-#include <viewbridge/kokkos/device_cast.hpp>
 #include <viewbridge/core/error_text.hpp>
+#include <viewbridge/kokkos/device_cast.hpp>
 #include <viewbridge/kokkos/kokkos_internals.hpp>
 #include <viewbridge/kokkos/view_traits.hpp>
 

@@ -24,7 +24,8 @@ struct HeldView {
     auto copy = [&] { view = source; };
     const vb_library* const library = needs_count_lock ? known_library.load() : nullptr;
     if (library == nullptr) return copy();
-    library->with_counts_locked([](void* action) { (*static_cast<decltype(copy)*>(action))(); }, &copy);
+    library->with_counts_locked([](void* action) { (*static_cast<decltype(copy)*>(action))(); },
+                                &copy);
   }
 };
 

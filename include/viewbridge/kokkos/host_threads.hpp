@@ -13,7 +13,9 @@ namespace viewbridge::detail {
 #if defined(KOKKOS_ENABLE_OPENMP) && defined(_OPENMP)
 
 /// Inside the host's own parallel region, each thread works alone.
-inline std::int32_t count_host_threads() { return omp_in_parallel() != 0 ? 1 : omp_get_max_threads(); }
+inline std::int32_t count_host_threads() {
+  return omp_in_parallel() != 0 ? 1 : omp_get_max_threads();
+}
 
 /// Kokkos's own loops may be launched only from some threads. These are the same workers. The team
 /// keeps its size, since GNU's runtime would end those that it leaves out.

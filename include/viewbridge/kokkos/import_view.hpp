@@ -142,9 +142,10 @@ struct Parameter<View, std::enable_if_t<is_view<View>>> {
     } else {
       constexpr int rank = static_cast<int>(View::rank);
       constexpr vb_dtype dtype = Codes<View>::dtype();
-      bool fits = rank == static_cast<int>(View::rank_dynamic) && !View::memory_traits::is_aligned &&
-                  array.dtype.kind == dtype.kind && array.dtype.itemsize == dtype.itemsize &&
-                  array.rank == rank && array.space == Codes<View>::space &&
+      bool fits = rank == static_cast<int>(View::rank_dynamic) &&
+                  !View::memory_traits::is_aligned && array.dtype.kind == dtype.kind &&
+                  array.dtype.itemsize == dtype.itemsize && array.rank == rank &&
+                  array.space == Codes<View>::space &&
                   (Codes<View>::is_const || array.readonly == 0) &&
                   reinterpret_cast<std::uintptr_t>(array.data) % alignof(Element) == 0;
       std::int64_t dense = 1;

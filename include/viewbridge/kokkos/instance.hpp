@@ -64,8 +64,8 @@ const char* fence_instance(const void* space) {
 }
 
 template <class ExecutionSpace>
-inline constexpr bool
-    is_instance<ExecutionSpace, std::enable_if_t<Kokkos::is_execution_space<ExecutionSpace>::value>> = true;
+inline constexpr bool is_instance<
+    ExecutionSpace, std::enable_if_t<Kokkos::is_execution_space<ExecutionSpace>::value>> = true;
 
 template <class ExecutionSpace>
 vb_instance describe_instance(Host /*host*/, const ExecutionSpace& space) {

@@ -6,9 +6,9 @@
 #include <Kokkos_Core.hpp>
 #include <atomic>
 #include <cstdlib>
+#include <viewbridge/kokkos/instance.hpp>
 #include <viewbridge/process/attributes.hpp>
 #include <viewbridge/process/gate.hpp>
-#include <viewbridge/kokkos/instance.hpp>
 
 namespace viewbridge::detail {
 

@@ -8,10 +8,10 @@
 #include <mutex>
 #include <string>
 #include <utility>
-#include <viewbridge/process/attributes.hpp>
+#include <viewbridge/core/keeper.hpp>
 #include <viewbridge/kokkos/kokkos_end.hpp>
 #include <viewbridge/kokkos/view_traits.hpp>
-#include <viewbridge/core/keeper.hpp>
+#include <viewbridge/process/attributes.hpp>
 
 namespace viewbridge::detail {
 

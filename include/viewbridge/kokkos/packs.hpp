@@ -7,9 +7,9 @@
 #include <string>
 #include <type_traits>
 #include <utility>
-#include <viewbridge/kokkos/view_traits.hpp>
 #include <viewbridge/core/errors.hpp>
 #include <viewbridge/core/pack_traits.hpp>
+#include <viewbridge/kokkos/view_traits.hpp>
 
 namespace viewbridge::detail {
 
@@ -73,16 +73,15 @@ void unpack([[maybe_unused]] vb_requirement& requirement) {
 
 /// Gives an array that has met such a requirement the extents of the packs, which have `rank`.
 template <class Element>
-void repack([[maybe_unused]] int rank,
-            [[maybe_unused]] vb_array& array) {
+void repack([[maybe_unused]] int rank, [[maybe_unused]] vb_array& array) {
   if constexpr (is_pack<Element>) {
     const bool adds_axis = PackTraits<Element>::has_own_axis || rank == 0;
     repack<typename PackTraits<Element>::scalar_type>(adds_axis ? rank + 1 : rank, array);
     std::int64_t& last = array.extents[array.rank - 1];
     if (last % width_of<Element>() != 0) {
-      throw ConversionError("expected whole packs of " +
-                            std::to_string(width_of<Element>()) + ", got a last extent of " +
-                            std::to_string(last) + ". Pad the array, or use a View of scalars.");
+      throw ConversionError("expected whole packs of " + std::to_string(width_of<Element>()) +
+                            ", got a last extent of " + std::to_string(last) +
+                            ". Pad the array, or use a View of scalars.");
     }
     last /= width_of<Element>();
     array.rank = rank;

@@ -5,15 +5,15 @@
 
 #include <Kokkos_Core.hpp>
 #include <string>
-#include <viewbridge/process/attributes.hpp>
+#include <viewbridge/core/error_text.hpp>
 #include <viewbridge/kokkos/back_ends.hpp>
 #include <viewbridge/kokkos/device_memory.hpp>
-#include <viewbridge/core/error_text.hpp>
 #include <viewbridge/kokkos/host_threads.hpp>
 #include <viewbridge/kokkos/instance.hpp>
 #include <viewbridge/kokkos/kokkos_end.hpp>
 #include <viewbridge/kokkos/kokkos_internals.hpp>
 #include <viewbridge/kokkos/tool_table.hpp>
+#include <viewbridge/process/attributes.hpp>
 
 namespace viewbridge::detail {
 

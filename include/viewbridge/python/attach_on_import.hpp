@@ -5,8 +5,8 @@
 #include <Python.h>
 
 #include <exception>
-#include <viewbridge/python/api.hpp>
 #include <viewbridge/process/attributes.hpp>
+#include <viewbridge/python/api.hpp>
 
 namespace viewbridge::detail {
 

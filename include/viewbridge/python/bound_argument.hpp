@@ -4,9 +4,9 @@
 #include <viewbridge/abi.h>
 
 #include <type_traits>
+#include <viewbridge/core/intent.hpp>
 #include <viewbridge/python/api.hpp>
 #include <viewbridge/python/conversion.hpp>
-#include <viewbridge/core/intent.hpp>
 
 namespace viewbridge::detail {
 

@@ -10,11 +10,11 @@
 #include <mutex>
 #include <stdexcept>
 #include <string>
-#include <viewbridge/python/conda_libraries.hpp>
 #include <viewbridge/process/host_state.hpp>
-#include <viewbridge/python/libpython.hpp>
 #include <viewbridge/process/loader.hpp>
 #include <viewbridge/process/paths.hpp>
+#include <viewbridge/python/conda_libraries.hpp>
+#include <viewbridge/python/libpython.hpp>
 #include <viewbridge/python/python_end.hpp>
 #include <viewbridge/python/python_error.hpp>
 #include <viewbridge/python/python_hooks.hpp>

@@ -3,9 +3,9 @@
 #include <Python.h>
 
 #include <utility>
+#include <viewbridge/python/gil.hpp>
 #include <viewbridge/python/parking.hpp>
 #include <viewbridge/python/python_end.hpp>
-#include <viewbridge/python/gil.hpp>
 
 namespace viewbridge {
 

@@ -6,13 +6,13 @@
 
 #include <string>
 #include <utility>
-#include <viewbridge/process/attributes.hpp>
-#include <viewbridge/python/exit_request.hpp>
-#include <viewbridge/process/launcher.hpp>
-#include <viewbridge/python/libpython.hpp>
-#include <viewbridge/python/python_end.hpp>
 #include <viewbridge/core/errors.hpp>
+#include <viewbridge/process/attributes.hpp>
+#include <viewbridge/process/launcher.hpp>
+#include <viewbridge/python/exit_request.hpp>
+#include <viewbridge/python/libpython.hpp>
 #include <viewbridge/python/object.hpp>
+#include <viewbridge/python/python_end.hpp>
 
 namespace viewbridge::detail {
 

@@ -6,9 +6,9 @@
 #include <stdexcept>
 #include <string>
 #include <vector>
+#include <viewbridge/process/paths.hpp>
 #include <viewbridge/python/conda_libraries.hpp>
 #include <viewbridge/python/libpython.hpp>
-#include <viewbridge/process/paths.hpp>
 #include <viewbridge/python/python_error.hpp>
 
 namespace viewbridge::detail {

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 #include <viewbridge/python/api.hpp>
+#include <viewbridge/python/gil.hpp>
 #include <viewbridge/python/interpreter.hpp>
 #include <viewbridge/python/search_path.hpp>
-#include <viewbridge/python/gil.hpp>
 
 namespace viewbridge {
 

@@ -5,13 +5,13 @@
 #include <string>
 
 #include "array/array.hpp"
-#include "device/cast.hpp"
-#include "device/checksum.hpp"
-#include "device/copy.hpp"
 #include "array/difference.hpp"
 #include "array/overlap.hpp"
 #include "call/checks/history.hpp"
 #include "call/checks/mistakes.hpp"
+#include "device/cast.hpp"
+#include "device/checksum.hpp"
+#include "device/copy.hpp"
 
 namespace viewbridge::call {
 namespace {

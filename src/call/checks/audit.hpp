@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "device/allocation.hpp"
 #include "call/checks/output_probe.hpp"
 #include "call/passed_array.hpp"
+#include "device/allocation.hpp"
 
 namespace viewbridge::call {
 

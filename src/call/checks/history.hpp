@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "device/overflow_alarms.hpp"
 #include "call/checks/usage.hpp"
+#include "device/overflow_alarms.hpp"
 
 namespace viewbridge::call {
 

@@ -17,7 +17,7 @@ struct Mistake : core::Refusal {
 
   std::size_t number;
   std::optional<std::size_t> rival;  // another array, with whose name the text goes on
-  std::string label;  // where the call keeps no record that has it
+  std::string label;                 // where the call keeps no record that has it
 };
 
 namespace mistakes {

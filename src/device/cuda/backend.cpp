@@ -6,13 +6,13 @@
 #include "array/array.hpp"
 #include "array/blocking.hpp"
 #include "array/copy_plan.hpp"
-#include "device/backend.hpp"
-#include "device/cuda_driver.hpp"
-#include "device/runtimes.hpp"
 #include "array/subview.hpp"
+#include "device/backend.hpp"
 #include "device/cuda/copy_kernels.hpp"
 #include "device/cuda/driver.hpp"
 #include "device/cuda/nvrtc.hpp"
+#include "device/cuda_driver.hpp"
+#include "device/runtimes.hpp"
 
 namespace viewbridge::cuda {
 namespace {

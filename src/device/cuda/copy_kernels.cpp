@@ -175,7 +175,8 @@ Kernels kernels_for(std::int32_t device, int word) {
     constexpr std::array by_log_size{"char", "short", "int", "int2", "int4"};
     Handle module =
         compile_with(device, {std::string("-DWord=") + by_log_size.at(__builtin_ctz(word))});
-    return Kernels{function_in(module, "viewbridge_copy"), function_in(module, "viewbridge_transpose"),
+    return Kernels{function_in(module, "viewbridge_copy"),
+                   function_in(module, "viewbridge_transpose"),
                    function_in(module, "viewbridge_checksum")};
   });
 }

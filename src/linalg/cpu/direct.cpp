@@ -2,9 +2,9 @@
 #include <cstring>
 #include <utility>
 
-#include "device/allocation.hpp"
 #include "array/array.hpp"
 #include "array/host_copy.hpp"
+#include "device/allocation.hpp"
 #include "linalg/cpu/batch_loop.hpp"
 #include "linalg/cpu/engine.hpp"
 #include "linalg/cpu/lapack.hpp"

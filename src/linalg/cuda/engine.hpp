@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
+#include "device/cuda/nvrtc.hpp"
 #include "linalg/cuda/libraries.hpp"
 #include "linalg/cuda/station.hpp"
-#include "device/cuda/nvrtc.hpp"
 #include "linalg/engine.hpp"
 
 namespace viewbridge::cuda {

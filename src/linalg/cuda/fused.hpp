@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "linalg/cuda/stages.hpp"
 #include "device/cuda/nvrtc.hpp"
+#include "linalg/cuda/stages.hpp"
 #include "linalg/matrices.hpp"
 
 namespace viewbridge::cuda {

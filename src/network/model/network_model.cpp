@@ -41,12 +41,14 @@ vb_array numbers_of(const call::Arguments& arguments, const call::Node& node, bo
 /// Memory for an output, of the precision and layout that the host wants for a result.
 core::Buffer buffer_for(vb_array described, const vb_result* result) {
   const vb_requirement* const wanted = result != nullptr ? result->wanted.requirement : nullptr;
-  if (wanted != nullptr && wanted->dtype.kind == described.dtype.kind && wanted->dtype.itemsize >= 4) {
+  if (wanted != nullptr && wanted->dtype.kind == described.dtype.kind &&
+      wanted->dtype.itemsize >= 4) {
     described.dtype = wanted->dtype;
   }
   const bool is_left = wanted != nullptr && wanted->layout == VB_LAYOUT_LEFT;
-  const vb_array pattern = core::packed(core::describe_shape(described.dtype, described.rank, described.extents),
-                                        is_left ? VB_LAYOUT_LEFT : VB_LAYOUT_RIGHT);
+  const vb_array pattern =
+      core::packed(core::describe_shape(described.dtype, described.rank, described.extents),
+                   is_left ? VB_LAYOUT_LEFT : VB_LAYOUT_RIGHT);
   return core::take_buffer(pattern, {nullptr, VB_HOST_SPACE, 0}, "viewbridge::result");
 }
 
@@ -63,9 +65,15 @@ void give_result(vb_result& result, core::Buffer buffer) {
 class NetworkModel : public vb_model {
  public:
   explicit NetworkModel(const std::string& path)
-      : vb_model{}, network_(path), ports_(core::in_operation(path.c_str(), [&] { return Ports(network_); })) {
+      : vb_model{},
+        network_(path),
+        ports_(core::in_operation(path.c_str(), [&] { return Ports(network_); })) {
     for (const std::string& parameter : ports_.parameters()) names_.push_back(parameter.c_str());
-    keeper = {1, [](vb_keeper* self) { delete static_cast<NetworkModel*>(reinterpret_cast<vb_model*>(self)); }, nullptr};
+    keeper = {1,
+              [](vb_keeper* self) {
+                delete static_cast<NetworkModel*>(reinterpret_cast<vb_model*>(self));
+              },
+              nullptr};
     name = network_.path().c_str();
     run = [](vb_model* self, const vb_call* call) {
       return call::status_of([&] { static_cast<const NetworkModel*>(self)->perform(*call); });
@@ -92,17 +100,19 @@ class NetworkModel : public vb_model {
     fill_outputs(call, inputs, room);
     network_.run(inputs, {room.outputs.data(), room.outputs.size()}, threads_of(call));
 
-    core::Buffer result = room.wiring.result ? std::move(room.buffers[*room.wiring.result]) : core::Buffer();
+    core::Buffer result =
+        room.wiring.result ? std::move(room.buffers[*room.wiring.result]) : core::Buffer();
     room.buffers.clear();
     // Last, since the host's code may call a model on this thread.
     if (result) give_result(*call.result, std::move(result));
   }
 
   void gather(const vb_call& call, CallRoom& room) const {
-    const bool wants_result = call.result != nullptr && call.result->wanted.kind != VB_NONE_ARGUMENT;
+    const bool wants_result = call.result != nullptr;
     ports_.connect(room.arguments, wants_result, room.wiring);
     room.inputs.clear();
-    for (const call::Node* node : room.wiring.inputs) room.inputs.push_back(numbers_of(room.arguments, *node, false));
+    for (const call::Node* node : room.wiring.inputs)
+      room.inputs.push_back(numbers_of(room.arguments, *node, false));
     room.outputs.resize(room.wiring.outputs.size());
   }
 
@@ -114,9 +124,11 @@ class NetworkModel : public vb_model {
     }
     for (std::size_t at = 0; at < nodes.size(); ++at) {
       if (nodes[at] != nullptr) {
-        room.outputs[at] = core::in_operation(call.name, [&] { return numbers_of(room.arguments, *nodes[at], true); });
+        room.outputs[at] = core::in_operation(
+            call.name, [&] { return numbers_of(room.arguments, *nodes[at], true); });
       } else {
-        room.buffers[at] = buffer_for(room.outputs[at], room.wiring.result == at ? call.result : nullptr);
+        room.buffers[at] =
+            buffer_for(room.outputs[at], room.wiring.result == at ? call.result : nullptr);
         room.outputs[at] = room.buffers[at].array;
       }
     }

@@ -40,7 +40,8 @@ class Ports {
 
   void name_nodes(const call::Arguments& arguments, Wiring& wiring) const;
   void connect_in_order(const call::Arguments& arguments, bool wants_result, Wiring& wiring) const;
-  void connect_parameters(const call::Arguments& arguments, bool wants_result, Wiring& wiring) const;
+  void connect_parameters(const call::Arguments& arguments, bool wants_result,
+                          Wiring& wiring) const;
   void connect_returns(const call::Arguments& arguments, Wiring& wiring) const;
   void require_frozen_values(const call::Arguments& arguments, const Wiring& wiring) const;
 

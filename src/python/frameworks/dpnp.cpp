@@ -6,9 +6,9 @@
 #include "array/requirement.hpp"
 #include "array/space.hpp"
 #include "python/frameworks/framework.hpp"
-#include "python/view/new_view.hpp"
 #include "python/numpy_api.hpp"
 #include "python/sycl/sycl_queues.hpp"
+#include "python/view/new_view.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python {

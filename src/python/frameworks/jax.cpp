@@ -6,14 +6,14 @@
 #include <string>
 
 #include "array/array.hpp"
-#include "device/cast.hpp"
 #include "array/dtype.hpp"
 #include "array/errors.hpp"
 #include "array/requirement.hpp"
 #include "array/space.hpp"
+#include "device/cast.hpp"
 #include "python/frameworks/framework.hpp"
-#include "python/view/new_view.hpp"
 #include "python/numpy_api.hpp"
+#include "python/view/new_view.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python {

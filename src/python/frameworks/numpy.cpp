@@ -4,8 +4,8 @@
 
 #include "array/array.hpp"
 #include "python/frameworks/framework.hpp"
-#include "python/view/new_view.hpp"
 #include "python/numpy_api.hpp"
+#include "python/view/new_view.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python {

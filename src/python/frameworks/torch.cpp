@@ -9,10 +9,10 @@
 #include "array/space.hpp"
 #include "python/frameworks/framework.hpp"
 #include "python/frameworks/tensor_snapshot.hpp"
-#include "python/protocols/import_array.hpp"
-#include "python/view/new_view.hpp"
 #include "python/protocols/dlpack_export.hpp"
 #include "python/protocols/dlpack_import.hpp"
+#include "python/protocols/import_array.hpp"
+#include "python/view/new_view.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python {

@@ -52,12 +52,14 @@ nb::object plain_number(nb::handle object) {
   if (PyFloat_CheckExact(object.ptr()) || PyLong_Check(object.ptr())) return nb::borrow(object);
   // A masked value's item is a zero that means nothing. The `mask` of pandas is a method.
   const nb::object mask = nb::steal(PyObject_GetAttrString(object.ptr(), "mask"));
-  const bool is_masked = mask && PyCallable_Check(mask.ptr()) == 0 && PyObject_IsTrue(mask.ptr()) == 1;
+  const bool is_masked =
+      mask && PyCallable_Check(mask.ptr()) == 0 && PyObject_IsTrue(mask.ptr()) == 1;
   PyErr_Clear();
   if (is_masked) return nb::none();
   nb::object item = nb::steal(PyObject_CallMethod(object.ptr(), "item", nullptr));
   PyErr_Clear();
-  if (!item && !PyBytes_Check(object.ptr()) && !PyByteArray_Check(object.ptr()) && is_array(object)) {
+  if (!item && !PyBytes_Check(object.ptr()) && !PyByteArray_Check(object.ptr()) &&
+      is_array(object)) {
     item = nb::steal(result_of([&] { return as_view(object).attr("item")(); }));
     PyErr_Clear();
   }
@@ -74,13 +76,15 @@ std::optional<vb_scalar> widest_number(nb::handle object, vb_dtype dtype) {
     scalar.real = PyFloat_AsDouble(number.ptr());
     // NumPy's longdouble and a Decimal become infinite without an error.
     if (std::isinf(scalar.real) &&
-        PyObject_RichCompareBool(number.ptr(), nb::float_(scalar.real).ptr(), scalar.real > 0 ? Py_LT : Py_GT) == 1) {
+        PyObject_RichCompareBool(number.ptr(), nb::float_(scalar.real).ptr(),
+                                 scalar.real > 0 ? Py_LT : Py_GT) == 1) {
       refuse_value("a number in the range of double", object);
     }
   } else if (const nb::object index = nb::steal(PyNumber_Index(number.ptr()))) {
     scalar.dtype.kind = dtype.kind == VB_INT ? VB_INT : VB_UINT;
-    scalar.integer = dtype.kind == VB_INT ? PyLong_AsLongLong(index.ptr())
-                                          : static_cast<std::int64_t>(PyLong_AsUnsignedLongLong(index.ptr()));
+    scalar.integer = dtype.kind == VB_INT
+                         ? PyLong_AsLongLong(index.ptr())
+                         : static_cast<std::int64_t>(PyLong_AsUnsignedLongLong(index.ptr()));
   }
   return PyErr_Occurred() == nullptr ? std::optional(scalar) : std::nullopt;
 }
@@ -151,14 +155,17 @@ Converted::Converted(nb::handle object, const vb_wanted& wanted, const vb_instan
     scalar_ = read_number(object, wanted);
     argument.value = &scalar_;
   } else if (wanted.kind == VB_TEXT_ARGUMENT) {
-    const nb::object bytes = nb::steal(PyUnicode_AsEncodedString(object.ptr(), "utf-8", "surrogateescape"));
+    const nb::object bytes =
+        nb::steal(PyUnicode_AsEncodedString(object.ptr(), "utf-8", "surrogateescape"));
     if (!bytes) refuse_value("a str", object);
-    text_ = {PyBytes_AS_STRING(bytes.ptr()), static_cast<std::size_t>(PyBytes_GET_SIZE(bytes.ptr()))};
+    text_ = {PyBytes_AS_STRING(bytes.ptr()),
+             static_cast<std::size_t>(PyBytes_GET_SIZE(bytes.ptr()))};
     kept_ = keep_for_host(bytes);
     argument.value = &text_;
   } else if (wanted.kind == VB_ARRAY_ARGUMENT) {
-    array_ = wanted.requirement != nullptr ? import_for_kokkos(object, *wanted.requirement, instance)
-                                           : import_for_host(object);
+    array_ = wanted.requirement != nullptr
+                 ? import_for_kokkos(object, *wanted.requirement, instance)
+                 : import_for_host(object);
     kept_ = core::Kept(array_.keeper);
     argument.value = &array_;
   } else if (wanted.kind == VB_OBJECT_ARGUMENT) {

@@ -61,7 +61,9 @@ struct Returned : vb_result {
 
 /// It may launch kernels on any array of the call, whether or not it was given that one.
 void order_around(const vb_model& model) {
-  if (model.runtime == nullptr || model.runtime->asynchronous == 0 || model.runtime->is_finalized() != 0) return;
+  if (model.runtime == nullptr || model.runtime->asynchronous == 0 ||
+      model.runtime->is_finalized() != 0)
+    return;
   core::publish(*model.runtime, model.runtime->default_space);
 }
 
@@ -69,12 +71,16 @@ nb::object run_callback(vb_model& model, const nb::tuple& given) {
   std::deque<Converted> values;
   std::vector<vb_argument> arguments;
   for (std::size_t index = 0; index < given.size(); ++index) {
-    core::in_operation([&] { return "callback, argument " + std::to_string(index + 1); }, [&] {
-      arguments.push_back(values.emplace_back(given[index], model.wanted[index], nullptr).argument);
-    });
+    core::in_operation(
+        [&] { return "callback, argument " + std::to_string(index + 1); },
+        [&] {
+          arguments.push_back(
+              values.emplace_back(given[index], model.wanted[index], nullptr).argument);
+        });
   }
   Returned returned;
-  const vb_call call{model.parameter_count, arguments.data(), "callback", model.runtime, nullptr, &returned};
+  const vb_call call{model.parameter_count, arguments.data(), "callback",
+                     model.runtime,         nullptr,          &returned};
 
   ++callback_count;
   const std::vector<std::shared_ptr<CallRecords>> paused = calls_to_pause();
@@ -119,7 +125,8 @@ void UnderWay::leave() const {
 nb::object wrap_callback(vb_model& model) {
   if (model.wanted == nullptr) throw core::Refusal("only a host's routine can be a callback.");
   static PyMethodDef definition{"callback", &enter_callback, METH_VARARGS, nullptr};
-  return checked(PyCFunction_New(&definition, capsule_of(Callback{core::Kept::share(&model.keeper)}).ptr()));
+  return checked(
+      PyCFunction_New(&definition, capsule_of(Callback{core::Kept::share(&model.keeper)}).ptr()));
 }
 
 }  // namespace viewbridge::python

@@ -15,7 +15,8 @@ inline std::uint64_t callback_count = 0;
 /// Marks a call as under way for a scope. `records` may be null.
 class UnderWay {
  public:
-  explicit UnderWay(const std::shared_ptr<call::CallRecords>* records) : records_(records != nullptr ? records->get() : nullptr) {
+  explicit UnderWay(const std::shared_ptr<call::CallRecords>* records)
+      : records_(records != nullptr ? records->get() : nullptr) {
     ++depth_;
     if (records_ != nullptr) enter(*records);
   }

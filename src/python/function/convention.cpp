@@ -12,12 +12,14 @@ namespace viewbridge::python {
 namespace {
 
 /// The entry of a dict for that node, or null if it leaves the node out.
-nb::handle precision_at(nb::handle precision, const call::Arguments& arguments, const call::Node& node,
-                        std::size_t shift) {
-  if (node.parent >= 0) precision = precision_at(precision, arguments, arguments.nodes()[node.parent], shift);
+nb::handle precision_at(nb::handle precision, const call::Arguments& arguments,
+                        const call::Node& node, std::size_t shift) {
+  if (node.parent >= 0)
+    precision = precision_at(precision, arguments, arguments.nodes()[node.parent], shift);
   if (!precision || !PyDict_Check(precision.ptr())) return precision;
-  const nb::object key = node.name != nullptr ? name_of(*node.name)
-                                              : nb::int_(node.index + (node.parent < 0 ? shift : 0));
+  const nb::object key = node.name != nullptr
+                             ? name_of(*node.name)
+                             : nb::int_(node.index + (node.parent < 0 ? shift : 0));
   return PyDict_GetItem(precision.ptr(), key.ptr());
 }
 
@@ -28,7 +30,8 @@ bool needs_own_copy(const Convention& convention, const call::Usage& usage, cons
   const bool is_kept = usage.is_kept || (usage.is_returned && keeps_result);
   if (convention.library == Library::jax) return is_kept;
   // A tensor that is kept on purpose has to go on showing the View.
-  if (convention.library != Library::torch || is_kept || usage.has_alias || core::has_repeats(array)) {
+  if (convention.library != Library::torch || is_kept || usage.has_alias ||
+      core::has_repeats(array)) {
     return false;
   }
   const bool stays_in_graph =
@@ -36,10 +39,11 @@ bool needs_own_copy(const Convention& convention, const call::Usage& usage, cons
   return (convention.grad && stays_in_graph) || (usage.resizes && !core::is_compact(array));
 }
 
-long precision_for(const Convention& convention, const call::Arguments& arguments, std::size_t number,
-                   std::size_t shift) {
+long precision_for(const Convention& convention, const call::Arguments& arguments,
+                   std::size_t number, std::size_t shift) {
   nb::handle found = convention.precision;
-  if (convention.is_by_argument()) found = precision_at(found, arguments, arguments.array(number), shift);
+  if (convention.is_by_argument())
+    found = precision_at(found, arguments, arguments.array(number), shift);
   return found && PyLong_Check(found.ptr()) ? PyLong_AsLong(found.ptr()) : 0;
 }
 

@@ -28,8 +28,8 @@ bool needs_own_copy(const Convention& convention, const call::Usage& usage, cons
 
 /// The bytes of a real number that `dtype=` gives an array, or 0. Only a dict needs `arguments`.
 /// `shift` counts the arguments before the caller's own.
-long precision_for(const Convention& convention, const call::Arguments& arguments, std::size_t number,
-                   std::size_t shift);
+long precision_for(const Convention& convention, const call::Arguments& arguments,
+                   std::size_t number, std::size_t shift);
 vb_dtype with_precision(vb_dtype given, long wants);
 
 }  // namespace viewbridge::python

@@ -48,7 +48,8 @@ History& history_of(PyObject* callable) {
 
 void add_checks(nb::module_& module) {
   call::checks_every_call = detail::read_switch("VIEWBRIDGE_CHECK");
-  module.def("check_calls", [](bool checks) { return std::exchange(call::checks_every_call, checks); });
+  module.def("check_calls",
+             [](bool checks) { return std::exchange(call::checks_every_call, checks); });
 }
 
 }  // namespace viewbridge::python

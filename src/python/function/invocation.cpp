@@ -73,7 +73,8 @@ void Invocation::draw(Sketch& sketch) const {
 }
 
 [[gnu::noinline]] void Invocation::start_records() {
-  care().records = std::make_shared<call::CallRecords>(*callee_.history, takes(Library::jax), is_audited_, is_first_);
+  care().records = std::make_shared<call::CallRecords>(*callee_.history, takes(Library::jax),
+                                                       is_audited_, is_first_);
 }
 
 PyObject* Invocation::call_as_is(PyObject* keywords) {

@@ -24,7 +24,9 @@ const vb_named& named_in(const vb_argument& argument) {
 }  // namespace
 
 call::Arguments Invocation::flat_arguments() const {
-  const auto view_in = [](PyObject* object) { return is_view(object) ? &array_of(object) : nullptr; };
+  const auto view_in = [](PyObject* object) {
+    return is_view(object) ? &array_of(object) : nullptr;
+  };
   return call::Arguments(call_, convention_ != nullptr ? +view_in : nullptr);
 }
 
@@ -32,7 +34,8 @@ nb::object Invocation::pass_arguments() {
   if (callee_.self != nullptr) stack_.push_back(callee_.self);
   try {
     std::size_t index = 0;
-    for (; index < call_.argument_count && call_.arguments[index].kind != VB_NAMED_ARGUMENT; ++index) {
+    for (; index < call_.argument_count && call_.arguments[index].kind != VB_NAMED_ARGUMENT;
+         ++index) {
       stack_.push_back(convert(call_.arguments[index]));
     }
     return index < call_.argument_count ? pass_named(index) : nb::object();
@@ -64,7 +67,8 @@ nb::object Invocation::pass_arguments() {
 
 [[gnu::always_inline]] inline PyObject* Invocation::convert(const vb_argument& argument) {
   const bool is_out = argument.kind == VB_OUT_ARGUMENT;
-  if ((argument.kind != VB_ARRAY_ARGUMENT && !is_out) || argument.value == nullptr) return convert_other(argument);
+  if ((argument.kind != VB_ARRAY_ARGUMENT && !is_out) || argument.value == nullptr)
+    return convert_other(argument);
   auto& array = *static_cast<vb_array*>(argument.value);
   call::admit(array);
   if (is_out && array.readonly != 0) refuse_malformed();
@@ -80,7 +84,8 @@ nb::object Invocation::pass_arguments() {
     }
     case VB_LIST_ARGUMENT:
     case VB_DICT_ARGUMENT:
-      return convert_group(*static_cast<const vb_group*>(argument.value), argument.kind == VB_DICT_ARGUMENT);
+      return convert_group(*static_cast<const vb_group*>(argument.value),
+                           argument.kind == VB_DICT_ARGUMENT);
     case VB_CALLBACK_ARGUMENT:
       return hold(wrap_callback(*static_cast<vb_model*>(argument.value)));
     default:
@@ -107,11 +112,12 @@ PyObject* Invocation::convert_group(const vb_group& group, bool is_dict) {
 }
 
 [[gnu::always_inline]] inline PyObject* Invocation::convert(const vb_array& given, bool is_out) {
-  return is_plain_ && !core::is_borrowed(given) ? wrap(given, &given, is_out) : convert_with_care(given, is_out);
+  return is_plain_ && !core::is_borrowed(given) ? wrap(given, &given, is_out)
+                                                : convert_with_care(given, is_out);
 }
 
-[[gnu::always_inline]] inline PyObject* Invocation::wrap(const vb_array& array, const vb_array* identity,
-                                                         bool is_out) {
+[[gnu::always_inline]] inline PyObject* Invocation::wrap(const vb_array& array,
+                                                         const vb_array* identity, bool is_out) {
   if (convention_ == nullptr) return wrap_as_view(array);
   if (framework_ == nullptr || convention_->library == Library::xp) {
     framework_ = &framework_for(convention_->library, array);
@@ -148,15 +154,20 @@ const vb_array& Invocation::record(const vb_array& given, bool is_out) {
   bool needs_copy = false;
   vb_dtype dtype = given.dtype;
   if (convention_ != nullptr) {
-    needs_copy = needs_own_copy(*convention_, usage, given, keeps_result_) || (is_immutable && !jax_can_share(given));
+    needs_copy = needs_own_copy(*convention_, usage, given, keeps_result_) ||
+                 (is_immutable && !jax_can_share(given));
     if (array_count_ == 0 && convention_->is_by_argument()) care().arguments = flat_arguments();
     const std::size_t shift = callee_.self != nullptr ? 1 : 0;
-    dtype = with_precision(dtype, precision_for(*convention_, care().arguments, array_count_, shift));
+    dtype =
+        with_precision(dtype, precision_for(*convention_, care().arguments, array_count_, shift));
   }
   if (needs_copy && records() == nullptr) start_records();
   if (records() == nullptr) return given;
   const bool is_writable = given.readonly == 0 && !is_immutable;
-  return records()->add({&given, array_count_, given, given, usage, is_writable, core::Holder(given)}, dtype, needs_copy).seen;
+  return records()
+      ->add({&given, array_count_, given, given, usage, is_writable, core::Holder(given)}, dtype,
+            needs_copy)
+      .seen;
 }
 
 }  // namespace viewbridge::python

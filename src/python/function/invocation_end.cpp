@@ -3,12 +3,12 @@
 #include <string>
 
 #include "array/array.hpp"
-#include "device/assignment.hpp"
 #include "array/errors.hpp"
-#include "python/function/holders.hpp"
-#include "python/function/tensor_fate.hpp"
+#include "device/assignment.hpp"
 #include "python/frameworks/torch.hpp"
+#include "python/function/holders.hpp"
 #include "python/function/invocation.hpp"
+#include "python/function/tensor_fate.hpp"
 #include "python/protocols/tensor_import.hpp"
 
 namespace viewbridge::python {
@@ -71,7 +71,8 @@ void Invocation::review_tensor(Loan& loan, std::size_t number) {
     callee_.history->is_suspect = true;
     return;
   }
-  const bool has_result = care_ != nullptr && std::count(care_->returned.begin(), care_->returned.end(), loan.identity) != 0;
+  const bool has_result = care_ != nullptr && std::count(care_->returned.begin(),
+                                                         care_->returned.end(), loan.identity) != 0;
   if (fate == Fate::resized && (!has_result || !core::is_compact(given))) refuse(mistakes::resized);
   if (has_result) return;
   if (fate == Fate::replaced) refuse(mistakes::resized);
@@ -163,11 +164,13 @@ void Invocation::finish(nb::object& result) {
   // Only a record's or a loan's label is safe to read, since a callback may have resized the View.
   const auto mention = [&](std::size_t number, const std::string& label) {
     const PassedArray* record = record_of(number);
-    return arguments.mention(arguments.array(number), record != nullptr ? core::label_of(record->original) : label);
+    return arguments.mention(arguments.array(number),
+                             record != nullptr ? core::label_of(record->original) : label);
   };
-  throw core::Refusal(call_.name + (", " + mention(mistake.number, mistake.label)) + ": " +
-                      (mistake.rival ? "it may share elements with " + mention(*mistake.rival, "") : "") +
-                      mistake.what());
+  throw core::Refusal(
+      call_.name + (", " + mention(mistake.number, mistake.label)) + ": " +
+      (mistake.rival ? "it may share elements with " + mention(*mistake.rival, "") : "") +
+      mistake.what());
 }
 
 }  // namespace viewbridge::python

@@ -8,16 +8,16 @@
 #include <vector>
 
 #include "array/array.hpp"
-#include "device/assignment.hpp"
-#include "device/cast.hpp"
 #include "array/errors.hpp"
 #include "array/requirement.hpp"
-#include "python/view/arguments.hpp"
-#include "python/function/dropped_result.hpp"
-#include "python/protocols/import_array.hpp"
+#include "device/assignment.hpp"
 #include "device/buffer.hpp"
+#include "device/cast.hpp"
 #include "device/events.hpp"
 #include "python/function/abi_values.hpp"
+#include "python/function/dropped_result.hpp"
+#include "python/protocols/import_array.hpp"
+#include "python/view/arguments.hpp"
 
 namespace viewbridge::python {
 namespace {
@@ -32,11 +32,14 @@ bool is_sequence(nb::handle object) {
 class Matching {
  public:
   Matching(const vb_call& call, Invocation& invocation)
-      : call_(call), invocation_(invocation), arguments_(invocation.flat_arguments()),
+      : call_(call),
+        invocation_(invocation),
+        arguments_(invocation.flat_arguments()),
         outputs_(arguments_.nodes().size() + 1) {
     const std::vector<Node>& nodes = arguments_.nodes();
     for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-      if (node->is_out() || !outputs_of(&*node).empty()) outputs_[node->parent + 1].push_back(&*node);
+      if (node->is_out() || !outputs_of(&*node).empty())
+        outputs_[node->parent + 1].push_back(&*node);
     }
     for (std::vector<const Node*>& outputs : outputs_) std::reverse(outputs.begin(), outputs.end());
   }
@@ -82,7 +85,8 @@ class Matching {
   void assign() {
     // The copies are made together, and each event has to end before the next begins.
     for (const auto& [destination, source, cast] : assignments_) {
-      if (!core::same_elements(destination, source)) const core::CopyEvent event(destination, source);
+      if (!core::same_elements(destination, source))
+        const core::CopyEvent event(destination, source);
     }
     core::assign_all(std::move(assignments_));
   }
@@ -101,7 +105,8 @@ class Matching {
 
   [[noreturn]] void refuse(const Node* parent, const std::string& text) const {
     throw core::Refusal(std::string(call_.name) + ", result" +
-                        (parent != nullptr ? " for " + arguments_.mention(*parent) : "") + ": " + text);
+                        (parent != nullptr ? " for " + arguments_.mention(*parent) : "") + ": " +
+                        text);
   }
 
   void match(const Node& node, nb::handle value) {
@@ -150,7 +155,8 @@ void fill_outputs(const vb_call& call, Invocation& invocation, nb::handle result
     matching.match_entries(nullptr, result);
     matching.assign();
   } else if (invocation.suspects_jax()) {
-    core::in_operation(call.name, [&] { require_no_jax_arrays(result, matching.has_writable_scalar()); });
+    core::in_operation(call.name,
+                       [&] { require_no_jax_arrays(result, matching.has_writable_scalar()); });
   }
 }
 

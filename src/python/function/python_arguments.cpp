@@ -10,7 +10,8 @@ namespace viewbridge::python {
 namespace {
 
 nb::bytes encoded(nb::handle text) {
-  return nb::steal<nb::bytes>(checked(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape")).release());
+  return nb::steal<nb::bytes>(
+      checked(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape")).release());
 }
 
 bool has_only_text_keys(nb::handle dict) {
@@ -41,12 +42,14 @@ vb_argument PythonArguments::describe(nb::handle name, nb::handle value) {
   const nb::bytes text = encoded(name);
   held_.push_front(text);
   return {VB_NAMED_ARGUMENT,
-          &names_.emplace_front(vb_named{0, static_cast<std::uint32_t>(text.size()), text.c_str(), described})};
+          &names_.emplace_front(
+              vb_named{0, static_cast<std::uint32_t>(text.size()), text.c_str(), described})};
 }
 
 vb_argument PythonArguments::describe(nb::handle value) {
   const bool is_dict = PyDict_CheckExact(value.ptr());
-  if ((is_dict || PyList_CheckExact(value.ptr())) && (intents_ || place_among_hosts(value.ptr()) >= 0) &&
+  if ((is_dict || PyList_CheckExact(value.ptr())) &&
+      (intents_ || place_among_hosts(value.ptr()) >= 0) &&
       (!is_dict || has_only_text_keys(value))) {
     return describe_container(value);
   }
@@ -61,15 +64,18 @@ vb_argument PythonArguments::describe_container(nb::handle container) {
   std::vector<vb_argument>& items = items_.emplace_front();
   const bool is_dict = PyDict_CheckExact(copy.ptr());
   for (const nb::handle entry : copy) {
-    items.push_back(is_dict ? describe(entry, PyDict_GetItem(copy.ptr(), entry.ptr())) : describe(entry));
+    items.push_back(is_dict ? describe(entry, PyDict_GetItem(copy.ptr(), entry.ptr()))
+                            : describe(entry));
   }
-  return {is_dict ? VB_DICT_ARGUMENT : VB_LIST_ARGUMENT,
-          &groups_.emplace_front(vb_group{0, static_cast<std::uint32_t>(items.size()), items.data()})};
+  return {
+      is_dict ? VB_DICT_ARGUMENT : VB_LIST_ARGUMENT,
+      &groups_.emplace_front(vb_group{0, static_cast<std::uint32_t>(items.size()), items.data()})};
 }
 
 vb_argument PythonArguments::describe_as_host(nb::handle value) {
   if (is_view(value)) {
-    const std::string intent = text_of(intents_.attr("get")(reinterpret_cast<std::uintptr_t>(value.ptr())));
+    const std::string intent =
+        text_of(intents_.attr("get")(reinterpret_cast<std::uintptr_t>(value.ptr())));
     vb_array& array = arrays_.emplace_front(array_of(value));
     if (intent == "in") array.readonly = 1;
     return {intent == "out" ? VB_OUT_ARGUMENT : VB_ARRAY_ARGUMENT, &array};

@@ -28,7 +28,12 @@ class PythonArguments {
   /// `name` may be null.
   void add(nb::handle name, nb::handle value) { arguments_.push_back(describe(name, value)); }
   vb_call call(const char* name) const {
-    return {static_cast<std::uint32_t>(arguments_.size()), arguments_.begin(), name, nullptr, nullptr, nullptr};
+    return {static_cast<std::uint32_t>(arguments_.size()),
+            arguments_.begin(),
+            name,
+            nullptr,
+            nullptr,
+            nullptr};
   }
 
  private:

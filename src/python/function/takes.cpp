@@ -25,13 +25,16 @@ std::string qualified_name(PyObject* self) {
   return name.is_none() ? class_name(takes_of(self).function) : text_of(name);
 }
 
-bool is_or_holds_views(PyObject* argument) { return is_view(argument) || place_among_hosts(argument) >= 0; }
+bool is_or_holds_views(PyObject* argument) {
+  return is_view(argument) || place_among_hosts(argument) >= 0;
+}
 
-nb::object call_on_views(Takes& takes, PyObject* const* given, std::size_t unnamed, std::size_t count,
-                         PyObject* keywords) {
+nb::object call_on_views(Takes& takes, PyObject* const* given, std::size_t unnamed,
+                         std::size_t count, PyObject* keywords) {
   PythonArguments arguments;
   for (std::size_t index = 0; index < count; ++index) {
-    arguments.add(index < unnamed ? nullptr : PyTuple_GET_ITEM(keywords, index - unnamed), given[index]);
+    arguments.add(index < unnamed ? nullptr : PyTuple_GET_ITEM(keywords, index - unnamed),
+                  given[index]);
   }
   if (takes.state->name.empty()) takes.state->name = qualified_name(&takes.base);
   const vb_call call = arguments.call(takes.state->name.c_str());
@@ -39,11 +42,13 @@ nb::object call_on_views(Takes& takes, PyObject* const* given, std::size_t unnam
   Invocation invocation(call, callee, true);
   return invocation.run([&](nb::handle result) {
     // What it wrote later would stay in the copies.
-    if (invocation.may_cast_results()) core::in_operation(call.name, [&] { require_body_ran(result); });
+    if (invocation.may_cast_results())
+      core::in_operation(call.name, [&] { require_body_ran(result); });
   });
 }
 
-PyObject* enter(PyObject* self, PyObject* const* given, std::size_t positional, PyObject* keywords) {
+PyObject* enter(PyObject* self, PyObject* const* given, std::size_t positional,
+                PyObject* keywords) {
   const std::size_t unnamed = PyVectorcall_NARGS(positional);
   const std::size_t count = unnamed + (keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0);
   if (std::none_of(given, given + count, is_or_holds_views)) {

@@ -1,8 +1,8 @@
 // The callable that `viewbridge.takes` puts around a function.
 #pragma once
 
-#include "python/function/convention.hpp"
 #include <string>
+#include "python/function/convention.hpp"
 
 #include "python/errors.hpp"
 #include "python/function/invocation.hpp"

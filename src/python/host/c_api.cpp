@@ -68,7 +68,8 @@ std::int32_t keeping_host_state(const Action& action) {
 
 std::int32_t call_from_c(PyObject* callable, const vb_call* call, PyObject** result) {
   return keeping_host_state([&] {
-    nb::object returned = call_and_record(callable, *call, result != nullptr ? ResultUse::kept : ResultUse::dropped);
+    nb::object returned =
+        call_and_record(callable, *call, result != nullptr ? ResultUse::kept : ResultUse::dropped);
     if (result != nullptr) *result = returned.release().ptr();
   });
 }
@@ -88,9 +89,21 @@ void raise_error() {
 }  // namespace
 
 void add_c_api(nb::module_& module) {
-  static vb_api table{VB_ABI_VERSION, 0, vb_library_table(VB_ABI_VERSION), &detail::open_gil_scopes,
-                      &to_python, &from_python, &is_array_object, &wait, &publish, &call_for_host,
-                      &takes_host_arrays, &new_model, &call_from_c, &from_python_to_c, &raise_error};
+  static vb_api table{VB_ABI_VERSION,
+                      0,
+                      vb_library_table(VB_ABI_VERSION),
+                      &detail::open_gil_scopes,
+                      &to_python,
+                      &from_python,
+                      &is_array_object,
+                      &wait,
+                      &publish,
+                      &call_for_host,
+                      &takes_host_arrays,
+                      &new_model,
+                      &call_from_c,
+                      &from_python_to_c,
+                      &raise_error};
   module.attr("_C_API") = checked(PyCapsule_New(&table, VB_API_CAPSULE, nullptr));
 }
 

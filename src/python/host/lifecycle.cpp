@@ -6,8 +6,8 @@
 #include <vector>
 #include <viewbridge/python/python_end.hpp>
 
-#include "device/runtimes.hpp"
 #include "array/space.hpp"
+#include "device/runtimes.hpp"
 #include "python/tools/instrumentation.hpp"
 #include "tools/attached.hpp"
 #include "tools/standalone.hpp"

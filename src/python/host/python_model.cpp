@@ -35,11 +35,14 @@ std::int32_t for_library(const char* name, const Action& action) {
 }
 
 struct PythonModel : vb_model {
-  PythonModel(PyObject* function, const char* title) : vb_model{}, callable(Object::borrow(function)), text(title) {
+  PythonModel(PyObject* function, const char* title)
+      : vb_model{}, callable(Object::borrow(function)), text(title) {
     keeper = {1, [](vb_keeper* self) { delete reinterpret_cast<PythonModel*>(self); }, nullptr};
     name = text.c_str();
     run = [](vb_model* self, const vb_call* call) {
-      return for_library(call->name, [&] { return call_for_host(static_cast<PythonModel*>(self)->callable.get(), call); });
+      return for_library(call->name, [&] {
+        return call_for_host(static_cast<PythonModel*>(self)->callable.get(), call);
+      });
     };
     needs_host_arrays = python::needs_host_arrays(function) ? 1 : 0;
     records_itself = 1;
@@ -53,8 +56,8 @@ std::int32_t open_function(const char* module, const char* attribute, vb_model**
   return detail::status_from([&] {
     const std::string name = std::string(module) + "." + attribute;
     const Gil gil;
-    const Object callable =
-        detail::find_callable(name, detail::checked(PyImport_ImportModule(module), name.c_str()), attribute);
+    const Object callable = detail::find_callable(
+        name, detail::checked(PyImport_ImportModule(module), name.c_str()), attribute);
     *model = make_model(callable.get(), name.c_str());
     detail::end_python_at_exit<true>();  // now that the frameworks have registered their own ends
   });
@@ -96,7 +99,8 @@ void note_runtime(const vb_runtime& runtime) {
 
 std::shared_ptr<void> note_allocation(const vb_array& array, const char* label) {
   // Kokkos reports what it allocates itself.
-  const bool is_ours = array.space == VB_HOST_SPACE || &core::backend_for(core::place_of(array)) != &core::kokkos_backend();
+  const bool is_ours = array.space == VB_HOST_SPACE ||
+                       &core::backend_for(core::place_of(array)) != &core::kokkos_backend();
   return is_ours ? std::make_shared<AllocationEvent>(array, label) : nullptr;
 }
 
@@ -115,7 +119,8 @@ std::int32_t begin_record(const vb_call* call, const vb_model* model, vb_keeper*
   });
 }
 
-std::int32_t end_record(vb_keeper* pending, const vb_call* call, const vb_argument* result, const char* error) {
+std::int32_t end_record(vb_keeper* pending, const vb_call* call, const vb_argument* result,
+                        const char* error) {
   return for_library(call->name, [&] {
     return status_of([&] { record_after(kept_object(pending), call, to_object(*result), error); });
   });
@@ -142,7 +147,9 @@ std::int32_t call_for_host(PyObject* callable, const vb_call* call) {
   });
 }
 
-vb_model* make_model(PyObject* callable, const char* name) { return new PythonModel(callable, name); }
+vb_model* make_model(PyObject* callable, const char* name) {
+  return new PythonModel(callable, name);
+}
 
 void connect_library() {
   detail::known_library = vb_library_table(VB_ABI_VERSION);
@@ -165,7 +172,8 @@ std::int32_t viewbridge_start_python(const char* executable, const char* package
     detail::start_python(executable);
     const viewbridge::Gil gil;
     // An interpreter that was already running may belong to another environment.
-    detail::run_with_path("import sys\nif path not in sys.path: sys.path.append(path)\n", package_parent);
+    detail::run_with_path("import sys\nif path not in sys.path: sys.path.append(path)\n",
+                          package_parent);
     detail::checked(PyImport_ImportModule("viewbridge"), "viewbridge::Model");
   });
 }

@@ -2,12 +2,12 @@
 
 #include <utility>
 
-#include "linalg/cuda/engine.hpp"
-#include "linalg/cuda/fused.hpp"
-#include "linalg/cuda/pool.hpp"
 #include "linalg/cpu/fused.hpp"
 #include "linalg/cpu/lapack.hpp"
 #include "linalg/cpu/workspace.hpp"
+#include "linalg/cuda/engine.hpp"
+#include "linalg/cuda/fused.hpp"
+#include "linalg/cuda/pool.hpp"
 #include "linalg/fused_call.hpp"
 #include "python/linalg/perform.hpp"
 

@@ -3,8 +3,8 @@
 
 #include "array/space.hpp"
 #include "linalg/operations.hpp"
-#include "python/protocols/import_array.hpp"
 #include "python/linalg/perform.hpp"
+#include "python/protocols/import_array.hpp"
 
 namespace viewbridge::python {
 namespace {

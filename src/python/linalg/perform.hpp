@@ -5,8 +5,8 @@
 #include <string>
 
 #include "array/errors.hpp"
-#include "python/view/arguments.hpp"
 #include "python/linalg/python_caller.hpp"
+#include "python/view/arguments.hpp"
 
 namespace viewbridge::python {
 

@@ -1,11 +1,11 @@
 #include "python/linalg/python_caller.hpp"
 
 #include "array/array.hpp"
-#include "device/cuda_driver.hpp"
 #include "array/errors.hpp"
+#include "device/cuda_driver.hpp"
 #include "device/ordering.hpp"
-#include "python/protocols/import_array.hpp"
 #include "python/numpy_api.hpp"
+#include "python/protocols/import_array.hpp"
 #include "python/view/values.hpp"
 #include "python/view/view.hpp"
 

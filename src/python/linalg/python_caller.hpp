@@ -5,9 +5,9 @@
 #include <initializer_list>
 #include <optional>
 
-#include "linalg/cuda/engine.hpp"
 #include "linalg/call.hpp"
 #include "linalg/cpu/engine.hpp"
+#include "linalg/cuda/engine.hpp"
 #include "python/linalg/result_arrays.hpp"
 #include "python/protocols/imported.hpp"
 

@@ -5,9 +5,9 @@
 #include "linalg/cuda/pool.hpp"
 #include "python/capsule.hpp"
 #include "python/frameworks/framework.hpp"
-#include "python/view/new_view.hpp"
 #include "python/numpy_api.hpp"
 #include "python/protocols/tensor_import.hpp"
+#include "python/view/new_view.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python {

@@ -9,10 +9,10 @@
 #include "array/errors.hpp"
 #include "device/ordering.hpp"
 #include "linalg/cpu/threads.hpp"
-#include "python/protocols/import_array.hpp"
 #include "python/linalg/python_caller.hpp"
 #include "python/linalg/result_arrays.hpp"
 #include "python/numpy_api.hpp"
+#include "python/protocols/import_array.hpp"
 #include "python/view/values.hpp"
 
 namespace viewbridge::python {

@@ -3,9 +3,9 @@
 #include <cstdint>
 
 #include "array/array.hpp"
-#include "device/cuda_driver.hpp"
 #include "array/errors.hpp"
 #include "array/space.hpp"
+#include "device/cuda_driver.hpp"
 #include "python/protocols/interface_dict.hpp"
 #include "python/view/view.hpp"
 

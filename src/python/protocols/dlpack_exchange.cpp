@@ -4,10 +4,10 @@
 
 #include "array/array.hpp"
 #include "array/errors.hpp"
-#include "python/protocols/import_array.hpp"
-#include "python/view/new_view.hpp"
 #include "python/protocols/dlpack_export.hpp"
 #include "python/protocols/dlpack_import.hpp"
+#include "python/protocols/import_array.hpp"
+#include "python/view/new_view.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python::dlpack {

@@ -4,13 +4,13 @@
 #include <string>
 
 #include "array/array.hpp"
-#include "device/cuda_driver.hpp"
 #include "array/dtype.hpp"
 #include "array/errors.hpp"
-#include "python/view/arguments.hpp"
+#include "device/cuda_driver.hpp"
 #include "python/protocols/dlpack_export.hpp"
 #include "python/protocols/sycl_interface.hpp"
 #include "python/sycl/sycl_queues.hpp"
+#include "python/view/arguments.hpp"
 
 namespace viewbridge::python::dlpack {
 namespace {

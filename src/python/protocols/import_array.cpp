@@ -2,16 +2,16 @@
 
 #include <string>
 
-#include "device/backend.hpp"
 #include "array/errors.hpp"
+#include "device/backend.hpp"
 #include "device/runtimes.hpp"
-#include "python/view/exported_views.hpp"
 #include "python/numpy_api.hpp"
 #include "python/protocols/cuda_array_interface.hpp"
 #include "python/protocols/dlpack_import.hpp"
 #include "python/protocols/numpy_interface.hpp"
 #include "python/protocols/sycl_interface.hpp"
 #include "python/protocols/tensor_import.hpp"
+#include "python/view/exported_views.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python {

@@ -7,8 +7,8 @@
 #include "array/dtype.hpp"
 #include "array/errors.hpp"
 #include "array/space.hpp"
-#include "python/view/arguments.hpp"
 #include "python/numpy_api.hpp"
+#include "python/view/arguments.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python {

@@ -5,11 +5,11 @@
 #include <viewbridge/python/object.hpp>
 
 #include "array/array.hpp"
-#include "device/cuda_driver.hpp"
 #include "array/errors.hpp"
-#include "device/host_description.hpp"
 #include "array/requirement.hpp"
 #include "array/space.hpp"
+#include "device/cuda_driver.hpp"
+#include "device/host_description.hpp"
 #include "python/protocols/import_array.hpp"
 #include "python/view/view.hpp"
 
@@ -51,7 +51,8 @@ vb_array with_keeper(vb_array array) {
   std::string& label = core::Boxed<KeptObject>::in(keeper.get()).label;
   label = text_of(label_of(array));
   keeper.get()->label = label.c_str();
-  if (array.owner != nullptr || array.keeper != nullptr) array.allocation = nullptr;  // it would not suffice
+  if (array.owner != nullptr || array.keeper != nullptr)
+    array.allocation = nullptr;  // it would not suffice
   array.owner = nullptr;
   array.keeper = keeper.release();
   return array;
@@ -79,7 +80,8 @@ vb_array import_for_c(nb::handle object, vb_requirement requirement) {
   return array;
 }
 
-vb_array import_for_kokkos(nb::handle object, const vb_requirement& requirement, const vb_instance* instance) {
+vb_array import_for_kokkos(nb::handle object, const vb_requirement& requirement,
+                           const vb_instance* instance) {
   if (requirement.runtime->is_initialized() == 0) {
     throw core::Refusal(
         "Kokkos is not initialized. Convert between Kokkos::initialize and Kokkos::finalize, "
@@ -113,6 +115,8 @@ core::Kept keep_for_host(nb::handle object) {
   return core::Kept(new core::Boxed<KeptObject>(Object::steal(object.inc_ref().ptr())));
 }
 
-nb::handle kept_object(vb_keeper* keeper) { return core::Boxed<KeptObject>::in(keeper).object.get(); }
+nb::handle kept_object(vb_keeper* keeper) {
+  return core::Boxed<KeptObject>::in(keeper).object.get();
+}
 
 }  // namespace viewbridge::python

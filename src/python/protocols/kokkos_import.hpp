@@ -10,7 +10,8 @@ namespace viewbridge::python {
 
 /// Its `keeper` is a new reference. Where the memory is the runtime's own, `allocation` is set too,
 /// and may be held in its place. `instance` may be null.
-vb_array import_for_kokkos(nb::handle object, const vb_requirement& requirement, const vb_instance* instance);
+vb_array import_for_kokkos(nb::handle object, const vb_requirement& requirement,
+                           const vb_instance* instance);
 
 /// The same for any array.
 vb_array import_for_host(nb::handle object);

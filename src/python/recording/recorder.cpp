@@ -14,13 +14,13 @@
 
 #include "array/array.hpp"
 #include "array/dtype.hpp"
-#include "python/capsule.hpp"
-#include "python/protocols/import_array.hpp"
-#include "python/numpy_api.hpp"
-#include "python/function/abi_values.hpp"
+#include "array/errors.hpp"
 #include "call/arguments.hpp"
 #include "device/buffer.hpp"
-#include "array/errors.hpp"
+#include "python/capsule.hpp"
+#include "python/function/abi_values.hpp"
+#include "python/numpy_api.hpp"
+#include "python/protocols/import_array.hpp"
 #include "python/view/view.hpp"
 #include "tools/environment.hpp"
 
@@ -110,7 +110,8 @@ class PendingCall {
     for (Source& source : sources_) {
       if (!source.is_hosts) continue;
       const vb_array& old = array_of(source.view);
-      if (next == arguments.array_count() || !shape_of(*arguments.array(next).array).equal(shape_of(old))) {
+      if (next == arguments.array_count() ||
+          !shape_of(*arguments.array(next).array).equal(shape_of(old))) {
         throw core::Refusal(call.name + (" resized " + mention(old)) +
                             ". Resize it outside the recorded routine.");
       }
@@ -305,7 +306,8 @@ nb::object call_and_record(PyObject* callable, const vb_call& call, ResultUse us
                                  [](const call::Node& node) { return node.is_out(); });
   nb::object result;
   try {
-    result = call_function(callable, call, use == ResultUse::dropped && !fills ? ResultUse::observed : use);
+    result = call_function(callable, call,
+                           use == ResultUse::dropped && !fills ? ResultUse::observed : use);
   } catch (const std::exception& error) {
     record_after(pending, nullptr, {}, describe_error(error).c_str());
     throw;

@@ -6,18 +6,18 @@
 #include <vector>
 
 #include "array/array.hpp"
-#include "device/copy.hpp"
 #include "array/errors.hpp"
-#include "python/view/arguments.hpp"
-#include "python/protocols/import_array.hpp"
-#include "python/view/new_view.hpp"
-#include "python/capsule.hpp"
-#include "python/function/python_arguments.hpp"
+#include "device/copy.hpp"
 #include "emulator/shadow.hpp"
 #include "library/open.hpp"
-#include "record/recorded_run.hpp"
+#include "python/capsule.hpp"
+#include "python/function/python_arguments.hpp"
+#include "python/protocols/import_array.hpp"
 #include "python/recording/recorder.hpp"
+#include "python/view/arguments.hpp"
+#include "python/view/new_view.hpp"
 #include "python/view/view.hpp"
+#include "record/recorded_run.hpp"
 
 namespace viewbridge::python {
 namespace {
@@ -80,7 +80,8 @@ nb::object call_as_host(const char* name, nb::handle function, const nb::list& u
   if (const auto* opened = contents_of<OpenedModel>(function)) {
     return run_model(*reinterpret_cast<vb_model*>(opened->model.get()), call, wants_result);
   }
-  const nb::object result = call_and_record(function.ptr(), call, wants_result ? ResultUse::kept : ResultUse::dropped);
+  const nb::object result =
+      call_and_record(function.ptr(), call, wants_result ? ResultUse::kept : ResultUse::dropped);
   return result ? result : nb::none();
 }
 
@@ -103,7 +104,8 @@ void add_replay(nb::module_& module) {
   module.def(
       "compare",
       [](nb::handle actual, nb::handle expected, double rtol, double atol) {
-        const core::Difference found = emulator::compare(numbers_of(actual).array, numbers_of(expected).array, {rtol, atol});
+        const core::Difference found =
+            emulator::compare(numbers_of(actual).array, numbers_of(expected).array, {rtol, atol});
         return nb::make_tuple(found.count, found.outside, found.max_error, found.squared_error,
                               found.squared_value);
       },

@@ -4,9 +4,9 @@
 #include <string_view>
 
 #include "array/errors.hpp"
-#include "python/view/arguments.hpp"
 #include "python/tools/callback_values.hpp"
 #include "python/tools/tuning_callbacks.hpp"
+#include "python/view/arguments.hpp"
 #include "tools/name_hash.hpp"
 #include "tools/signatures.hpp"
 

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "array/array.hpp"
-#include "device/ordering.hpp"
 #include "array/ownership.hpp"
+#include "device/ordering.hpp"
 #include "tools/source.hpp"
 
 namespace viewbridge::python {

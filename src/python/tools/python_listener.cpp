@@ -4,8 +4,8 @@
 #include <optional>
 #include <utility>
 #include <vector>
-#include <viewbridge/python/python_error.hpp>
 #include <viewbridge/process/without_traps.hpp>
+#include <viewbridge/python/python_error.hpp>
 
 #include "python/tools/callback_arguments.hpp"
 #include "python/tools/callback_values.hpp"

@@ -4,8 +4,8 @@
 
 #include "array/errors.hpp"
 #include "python/frameworks/framework.hpp"
-#include "python/protocols/import_array.hpp"
 #include "python/protocols/dlpack_export.hpp"
+#include "python/protocols/import_array.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python {

@@ -5,9 +5,9 @@
 #include "array/array.hpp"
 #include "array/errors.hpp"
 #include "array/subview.hpp"
+#include "python/numpy_api.hpp"
 #include "python/view/arguments.hpp"
 #include "python/view/numbers.hpp"
-#include "python/numpy_api.hpp"
 #include "python/view/values.hpp"
 #include "python/view/view.hpp"
 

@@ -5,14 +5,14 @@
 #include <string>
 
 #include "array/array.hpp"
+#include "array/errors.hpp"
 #include "device/copy.hpp"
 #include "device/cuda_driver.hpp"
-#include "array/errors.hpp"
-#include "python/view/arguments.hpp"
+#include "device/events.hpp"
 #include "python/frameworks/framework.hpp"
 #include "python/protocols/import_array.hpp"
+#include "python/view/arguments.hpp"
 #include "python/view/new_view.hpp"
-#include "device/events.hpp"
 #include "python/view/values.hpp"
 #include "python/view/view.hpp"
 

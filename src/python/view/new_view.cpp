@@ -4,8 +4,8 @@
 
 #include "array/array.hpp"
 #include "device/copy.hpp"
-#include "python/capsule.hpp"
 #include "device/events.hpp"
+#include "python/capsule.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python {

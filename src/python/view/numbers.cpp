@@ -4,12 +4,12 @@
 #include <string>
 
 #include "array/array.hpp"
-#include "device/copy.hpp"
 #include "array/dtype.hpp"
 #include "array/errors.hpp"
 #include "array/subview.hpp"
-#include "python/protocols/import_array.hpp"
+#include "device/copy.hpp"
 #include "python/numpy_api.hpp"
+#include "python/protocols/import_array.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python {

@@ -4,8 +4,8 @@
 
 #include "array/errors.hpp"
 #include "python/frameworks/framework.hpp"
-#include "python/protocols/import_array.hpp"
 #include "python/numpy_api.hpp"
+#include "python/protocols/import_array.hpp"
 #include "python/protocols/tensor_import.hpp"
 #include "python/view/values.hpp"
 #include "python/view/view.hpp"

@@ -9,10 +9,10 @@
 #include "array/array.hpp"
 #include "array/dtype.hpp"
 #include "array/errors.hpp"
-#include "python/view/arguments.hpp"
-#include "python/protocols/import_array.hpp"
-#include "python/view/new_view.hpp"
 #include "device/events.hpp"
+#include "python/protocols/import_array.hpp"
+#include "python/view/arguments.hpp"
+#include "python/view/new_view.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python {

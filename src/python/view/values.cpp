@@ -5,17 +5,17 @@
 #include <string>
 
 #include "array/array.hpp"
-#include "device/copy.hpp"
 #include "array/dtype.hpp"
 #include "array/errors.hpp"
 #include "array/requirement.hpp"
 #include "array/subview.hpp"
-#include "python/view/arguments.hpp"
-#include "python/frameworks/framework.hpp"
-#include "python/protocols/import_array.hpp"
-#include "python/view/numbers.hpp"
-#include "python/numpy_api.hpp"
+#include "device/copy.hpp"
 #include "device/events.hpp"
+#include "python/frameworks/framework.hpp"
+#include "python/numpy_api.hpp"
+#include "python/protocols/import_array.hpp"
+#include "python/view/arguments.hpp"
+#include "python/view/numbers.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python {

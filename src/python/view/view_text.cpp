@@ -5,9 +5,9 @@
 #include <string>
 
 #include "array/array.hpp"
-#include "device/copy.hpp"
 #include "array/dtype.hpp"
 #include "array/subview.hpp"
+#include "device/copy.hpp"
 #include "python/frameworks/framework.hpp"
 #include "python/view/new_view.hpp"
 #include "python/view/view.hpp"
