@@ -213,7 +213,7 @@ void Ports::connect_parameters(const Arguments& arguments, bool wants_result,
     const std::string& name = wiring.names[at];
     if (node.parent < 0 && !holds_out(nodes, at)) {
       const bool is_known = holds(parameters_, name);
-      if (!is_known || std::find(wiring.names.data(), &name, name) != &name) {
+      if (!is_known || std::find(&name - at, &name, name) != &name) {
         throw Refusal(arguments.mention(node) +
                       (is_known ? ": it is given twice."
                                 : ": the exported function has no such parameter. Correct the "
