@@ -9,6 +9,8 @@ target_link_libraries(embedding_app PRIVATE viewbridge::embed)  # for libpython 
 add_library(counting_tool MODULE counting_tool.c)
 find_package(OpenMP REQUIRED COMPONENTS C)
 add_library(openmp_host MODULE openmp_host.c)
+# Unloading it would unload OpenMP under threads that still run.
+target_link_options(openmp_host PRIVATE LINKER:-z,nodelete)
 target_link_libraries(openmp_host PRIVATE OpenMP::OpenMP_C m)
 set_property(TARGET openmp_host PROPERTY EXPORT_COMPILE_COMMANDS OFF)  # clang-tidy has no omp.h
 add_dependencies(tool_programs kokkos_app embedding_app counting_tool openmp_host)
