@@ -1,5 +1,7 @@
 #include "network/model/network_model.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -23,6 +25,17 @@ struct CallRoom {
   std::vector<core::Buffer> buffers;  // for the outputs that no argument takes
 };
 
+/// Not a `thread_local`, which `exit` would destroy before a static's destructor makes a call.
+CallRoom& this_threads_room() {
+  static const pthread_key_t key = [] {
+    pthread_key_t made{};
+    pthread_key_create(&made, [](void* room) { delete static_cast<CallRoom*>(room); });
+    return made;
+  }();
+  if (pthread_getspecific(key) == nullptr) pthread_setspecific(key, new CallRoom);
+  return *static_cast<CallRoom*>(pthread_getspecific(key));
+}
+
 Threads threads_of(const vb_call& call) {
   if (call.runtime == nullptr) return {};
   int count = call.runtime->host_threads();
@@ -32,10 +45,11 @@ Threads threads_of(const vb_call& call) {
 }
 
 vb_array numbers_of(const call::Arguments& arguments, const call::Node& node, bool is_output) {
-  const std::optional<vb_array> numbers = call::numbers_in(node.value);
-  if (numbers && (!is_output || node.array != nullptr)) return *numbers;
+  if (node.array != nullptr) return *node.array;
+  const std::optional<vb_array> number = call::numbers_in(node.value);
+  if (number && !is_output) return *number;
   throw core::Refusal(arguments.mention(node) + ": expected an array" +
-                      (is_output ? " to write" : " or a number") + ", got neither. Pass one.");
+                      (is_output ? " to write" : " or a number") + ", got another kind. Pass one.");
 }
 
 /// Memory for an output, of the precision and layout that the host wants for a result.
@@ -85,8 +99,7 @@ class NetworkModel : public vb_model {
 
  private:
   void perform(const vb_call& call) const {
-    thread_local CallRoom kept;
-    CallRoom& room = kept;
+    CallRoom& room = this_threads_room();
     room.buffers.clear();
     room.arguments.read(call);
     core::in_operation(call.name, [&] { gather(call, room); });

@@ -1,6 +1,7 @@
 #include "network/model/wiring.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <locale>
 #include <sstream>
 #include <string_view>
@@ -29,6 +30,7 @@ std::vector<std::string> split_at_commas(const std::string& text) {
 }
 
 std::optional<double> number_in(const std::string& text) {
+  if (text == "inf" || text == "-inf") return text == "inf" ? HUGE_VAL : -HUGE_VAL;
   std::istringstream stream(text);
   stream.imbue(std::locale::classic());
   double number = 0;
@@ -78,6 +80,17 @@ const call::Node* find_out(const std::vector<call::Node>& nodes, std::int32_t pa
   // The result for a single argument needs no tuple around it.
   const bool is_single = count == 1 && (path.empty() || parent < 0);
   return found == nullptr && is_single ? find_out(nodes, last, path) : found;
+}
+
+/// The list or dict that holds all the out arguments, or -1.
+std::int32_t only_out_group(const std::vector<call::Node>& nodes) {
+  std::int32_t found = -1;
+  for (std::int32_t at = 0; at < static_cast<std::int32_t>(nodes.size()); ++at) {
+    if (nodes[at].parent >= 0 || !holds_out(nodes, at)) continue;
+    if (found >= 0 || !nodes[at].is_group()) return -1;
+    found = at;
+  }
+  return found;
 }
 
 bool has_value(const call::Node& node, const std::string& text, std::optional<double> number) {
@@ -157,6 +170,8 @@ void Ports::name_nodes(const Arguments& arguments, Wiring& wiring) const {
     const call::Node& node = nodes[at];
     std::string& name = wiring.names[at];
     name.clear();
+    // The keys of a dict for a Module's results are no parameters, whatever they are called.
+    if (is_our_export_ && node.parent >= 0 && wiring.names[node.parent].empty()) continue;
     if (node.parent >= 0 && !wiring.names[node.parent].empty())
       name.append(wiring.names[node.parent]) += '.';
     if (node.name != nullptr) {
@@ -221,10 +236,13 @@ void Ports::connect_parameters(const Arguments& arguments, bool wants_result,
       }
     }
     if (node.is_group()) continue;
-    if (const auto input = inputs_.find(name); input != inputs_.end())
-      wiring.inputs[input->second] = &node;
-    if (const auto output = outputs_.find(name); output != outputs_.end())
-      wiring.outputs[output->second] = &node;
+    // The first of a name is the parameter. A later one is for a result with that key.
+    const auto take = [&](const Places& places, std::vector<const call::Node*>& ports) {
+      const auto port = places.find(name);
+      if (port != places.end() && ports[port->second] == nullptr) ports[port->second] = &node;
+    };
+    take(inputs_, wiring.inputs);
+    take(outputs_, wiring.outputs);
   }
   require_frozen_values(arguments, wiring);
   for (const auto& [name, place] : outputs_) {
@@ -265,8 +283,12 @@ void Ports::connect_returns(const Arguments& arguments, Wiring& wiring) const {
     throw Refusal("expected out arguments for the results " + listed(signature_.outputs) +
                   ", got none. Mark them with out(), or use call<T>.");
   }
+  // Several results go to the entries of a single list, and not the first of them to all of it.
+  const auto is_first = [](const auto& result) { return is_within(result.first, ".0"); };
+  const std::int32_t root =
+      std::all_of(returns_.begin(), returns_.end(), is_first) ? -1 : only_out_group(nodes);
   for (const auto& [path, place] : returns_) {
-    const call::Node* const out = find_out(nodes, -1, path);
+    const call::Node* const out = find_out(nodes, root, path);
     if (out == nullptr) {
       throw Refusal("expected an out argument for the result " + in_quotes("return" + path) +
                     ", got none that matches. Pass one for each result.");
