@@ -2,6 +2,7 @@
 
 A comment before a code block gives its part: `<!-- file: NAME -->` is a file of the page's project,
 `<!-- output -->` is what that prints, and `<!-- run -->` is a Python script of its own.
+A page with no CMakeLists.txt gets that of cpp.md.
 test_life_cycle.py runs each `<!-- step -->` of its page.
 """
 
@@ -51,7 +52,8 @@ def test_script(page):
 def test_project(page, tmp_path):
     folder = tmp_path / ("project" if HAS_CUDA else "a project")  # nvcc_wrapper splits at spaces
     folder.mkdir()
-    blocks = {"file: CMakeLists.txt": blocks_of(PAGES[0])["file: CMakeLists.txt"]} | blocks_of(page)
+    default = blocks_of(ROOT / "docs" / "cpp.md")["file: CMakeLists.txt"]
+    blocks = {"file: CMakeLists.txt": default} | blocks_of(page)
     for part, text in blocks.items():
         if part.startswith("file: "):
             (folder / part.removeprefix("file: ")).write_text(text)

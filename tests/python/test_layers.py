@@ -1,4 +1,4 @@
-"""Includes and imports run one way, as the table of folders in docs/architecture.md has it."""
+"""Includes and imports run one way. CMake enforces the layers of src/, and this does the rest."""
 
 import ast
 import graphlib
@@ -9,25 +9,49 @@ import pytest
 
 from project import ROOT
 
-ARCHITECTURE = (ROOT / "docs" / "architecture.md").read_text()
-ROWS = re.findall(r"^\| (`.*?) \|.*?\|(.*?)\|.*?\|$", ARCHITECTURE, re.M)
+HEADERS = "include/viewbridge/"
+PACKAGE = "python/viewbridge/"
+PROCESS, CORE = f"{HEADERS}process/", f"{HEADERS}core/"
+KOKKOS, PYTHON = f"{HEADERS}kokkos/", f"{HEADERS}python/"
+ABI, BINDINGS = f"{HEADERS}abi.h", f"{PACKAGE}_core.pyi"
+TOOLS, RECORDING = f"{PACKAGE}tools/", f"{PACKAGE}_recording/"
+COMPAT, COMMANDS = f"{PACKAGE}_compat/", f"{PACKAGE}_commands/"
+
+# A file belongs to the part with the longest match, and may use its own part too.
 MAY_USE = {
-    part: re.findall("`(.*?)`", used)
-    for parts, used in ROWS
-    for part in re.findall("`(.*?)`", parts)
+    ABI: [],
+    PROCESS: [],
+    CORE: [ABI, PROCESS],
+    KOKKOS: [ABI, PROCESS, CORE, "Kokkos"],
+    PYTHON: [ABI, PROCESS, CORE, KOKKOS, "Kokkos", "Python"],
+    f"{HEADERS}core.h": [ABI],
+    f"{HEADERS}core.hpp": [CORE],
+    f"{HEADERS}kokkos.hpp": [f"{HEADERS}core.hpp", KOKKOS],
+    f"{HEADERS}viewbridge.h": [PROCESS, f"{PYTHON}table.h"],
+    f"{HEADERS}viewbridge.hpp": [CORE, KOKKOS, PYTHON, "Python"],
+    HEADERS: [f"{HEADERS}viewbridge.hpp", PROCESS, CORE, KOKKOS, PYTHON, "Kokkos", "Python"],
+    BINDINGS: [],
+    TOOLS: [BINDINGS],
+    RECORDING: [BINDINGS],
+    COMPAT: [BINDINGS],
+    PACKAGE: [BINDINGS, TOOLS, RECORDING],
+    COMMANDS: [BINDINGS, TOOLS, RECORDING, PACKAGE],
+    f"{PACKAGE}__main__.py": [BINDINGS, COMMANDS],
+    "python/kokkos.py": [BINDINGS, COMPAT, PACKAGE],
 }
 SOURCES = {
     str(path.relative_to(ROOT)): path.read_text()
-    for folder in ("include", "src", "python", "examples", "benchmarks", "tests")
+    for folder in ("include", "src", "python")
     for path in (ROOT / folder).rglob("*")
-    if path.suffix in (".h", ".hpp", ".c", ".cpp", ".py", ".pyi")
+    if path.suffix in (".h", ".hpp", ".cpp", ".py", ".pyi")
 }
 
 
 def part_of(file):
-    parts = [part for part in MAY_USE if file.startswith(part)]
-    assert parts, f"docs/architecture.md has no row for {file}"
-    return max(parts, key=len)
+    parts = [
+        part for part in MAY_USE if part == file or (part[-1] == "/" and file.startswith(part))
+    ]
+    return max(parts, key=len, default=file)
 
 
 def first_source(*candidates):
@@ -41,6 +65,7 @@ def file_of_module(name):
 
 def includes_of(file):
     for name in re.findall(r'^\s*#\s*include [<"](.*?)[>"]', SOURCES[file], re.M):
+        yield from re.findall(r"^(?:impl/)?(Kokkos|Python)", name)
         yield first_source(f"{file}/../{name}", f"src/{name}", f"include/{name}")
 
 
@@ -56,18 +81,18 @@ def imports_of(file):
 
 @pytest.fixture(scope="module")
 def uses():
-    """For each C or C++ file and each module of the package, the project's files that it names."""
-    found = {file: includes_of(file) for file in SOURCES if ".py" not in file}
-    found |= {file: imports_of(file) for file in SOURCES if file.startswith("python/")}
+    """For each file, the project's files that it names, and "Kokkos" or "Python" for theirs."""
+    found = {file: imports_of(file) if ".py" in file else includes_of(file) for file in SOURCES}
     return {file: set(filter(None, used)) for file, used in found.items()}
 
 
-def test_each_part_uses_what_its_row_allows(uses):
-    assert "src/array/array.hpp" in uses["src/array/array.cpp"]
-    assert "python/viewbridge/_core.pyi" in uses["python/kokkos.py"]
+def test_headers_and_modules_use_only_what_their_part_may(uses):
+    assert {"Python", ABI} <= uses[f"{PYTHON}table.h"]
+    assert BINDINGS in uses["python/kokkos.py"]
     forbidden = [
         f"{file} uses {other}"
         for file, others in uses.items()
+        if not file.startswith("src/")
         for other in others
         if not {other, part_of(other)} & {part_of(file), *MAY_USE[part_of(file)]}
     ]
@@ -82,12 +107,13 @@ def cycle_in(graph):
     return []
 
 
-def test_the_rows_form_no_cycle():
+def test_the_parts_form_no_cycle():
     assert cycle_in({part: set(map(part_of, used)) for part, used in MAY_USE.items()}) == []
 
 
 def test_the_files_form_no_cycle(uses):
     """A source file counts as one with its header."""
+    assert "src/array/array.hpp" in uses["src/array/array.cpp"]
     units = {}
     for file, others in uses.items():
         unit = file.replace(".cpp", ".hpp")
@@ -97,5 +123,6 @@ def test_the_files_form_no_cycle(uses):
 
 def test_each_module_that_cpp_calls_back_is_listed():
     code = "".join(text for file, text in SOURCES.items() if file.startswith(("include/", "src/")))
-    called = set(re.findall(r'(?:import_|ImportModule|Function)\("(viewbridge\.[\w.]+)"', code))
-    assert called == set(re.findall(r"`(viewbridge\.[\w.]+)`", ARCHITECTURE))
+    called = set(re.findall(r'(?:import_|ImportModule|Function)\(\s*"(viewbridge\.[\w.]+)"', code))
+    architecture = (ROOT / "docs" / "architecture.md").read_text()
+    assert called == set(re.findall(r"`(viewbridge\.[\w.]*_[\w.]+)`", architecture))

@@ -79,7 +79,9 @@ def without_comments(header):
 
 def cpp_names_in(header):
     """What it declares outside `detail`, function bodies, and the private parts of classes."""
-    text = re.sub(r"#.*|\[\[.*?\]\]|__attribute__\S*|template <.*>\n", "", without_comments(header))
+    text = re.sub(
+        r"#(?:.*\\\n)*.*|\[\[.*?\]\]|__attribute__\S*|template <.*>\n", "", without_comments(header)
+    )
     is_public = [True]  # for each brace that is open
     for statement, end in re.findall(r"([^{};]*)([{};])", text):
         *labels, statement = re.split(r"\b(public|private):", statement)
@@ -88,7 +90,7 @@ def cpp_names_in(header):
         scope = re.match(r"\s*(namespace|class|struct|enum(?: class)?) (\w+(?:::\w+)*)", statement)
         declared = scope or re.search(r"()(\w+)\s*(?:[(=]|$)", statement)
         if declared and all(is_public) and declared[1] != "namespace":
-            yield declared[2]
+            yield declared[2].rpartition("::")[2]
         if end == "{":
             is_public.append(bool(scope) and "detail" not in scope[2].split("::"))
         elif end == "}":
@@ -96,12 +98,11 @@ def cpp_names_in(header):
 
 
 def test_it_has_each_cpp_name_and_header():
-    names = {name for header in HEADERS.glob("*.hpp") for name in cpp_names_in(header)}
-    assert {"call", "module_paths", "to_pykokkos", "space_code", "fallbacks"} <= names
+    names = {name for header in HEADERS.rglob("*.hpp") for name in cpp_names_in(header)}
+    assert {"Model", "call", "module_paths", "to_pykokkos", "space_code", "fallbacks"} <= names
     assert missing_from(text_of("cpp"), names) == []
-    umbrella = (HEADERS / "viewbridge.hpp").read_text()
     for header in HEADERS.glob("*.hpp"):
-        assert f"<viewbridge/{header.name}>" in umbrella + text_of("cpp")
+        assert f"<viewbridge/{header.name}>" in text_of("cpp")
 
 
 def test_it_has_each_c_name():

@@ -1,66 +1,69 @@
-"""The released C ABI, Python names and command line may only grow."""
+"""The C ABI changes only with its version. Python's names and the command line may only grow."""
 
 import ctypes
+import hashlib
 import re
-import shutil
-import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import pytest
 
 import viewbridge as vb
+from project import run
 from public_names import describe_package, is_kept
 from viewbridge.__main__ import main
 
 STORED = Path(__file__).with_name("stored")
-HEADERS = Path(vb._core.__file__).with_name("include")
+PACKAGE = Path(vb._core.__file__).parent
+HEADERS = PACKAGE / "include"
+# The library's table, and the Python package's.
+ABI = "".join((HEADERS / "viewbridge" / name).read_text() for name in ("abi.h", "python/table.h"))
+ABI_VERSION = int(re.search(r"#define VB_ABI_VERSION (\d+)", ABI)[1])
+# Add a line for each new version, and never change that of a released one.
+ABI_DIGESTS = {
+    5: "177491cba4dc31ca",
+}
 
 
-def abi_errors(headers):
-    includes = [f"-I{headers}", f"-I{sysconfig.get_path('include')}"]
-    command = ["cc", "-std=c11", "-fsyntax-only", *includes, STORED / "abi.c"]
-    result = subprocess.run(command, capture_output=True, text=True)
-    return result.stderr if result.returncode != 0 else ""
+def digest_of(code):
+    declarations = re.sub(r"/\*.*?\*/|\\\n|\s", "", code, flags=re.S)
+    return hashlib.sha256(declarations.encode()).hexdigest()[:16]
 
 
-def test_the_c_abi_is_kept():
-    assert abi_errors(HEADERS) == ""
+@pytest.mark.parametrize("header", ["abi.h", "core.h"])
+def test_the_c_header_is_strict_c99_and_needs_no_python(header):
+    command = ["cc", "-std=c99", "-pedantic-errors", "-Wall", "-Wextra", "-Werror", f"-I{HEADERS}"]
+    source = f"#include <viewbridge/{header}>\n"
+    included = run(*command, "-fsyntax-only", "-H", "-xc", "-", input=source).stderr
+    assert "abi.h" in included
+    assert "Python.h" not in included
+
+
+def test_the_c_abi_changes_only_with_its_version():
+    assert digest_of(ABI) == ABI_DIGESTS.get(ABI_VERSION), (
+        "The C ABI has changed. Raise VB_ABI_VERSION, and add that version to ABI_DIGESTS."
+    )
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "error"),
+    ("old", "new", "is_change"),
     [
-        ("  int32_t readonly;", "  int64_t more;\n  int32_t readonly;", "vb_array.data"),
-        ("int32_t readonly;", "float readonly;", "vb_array.readonly"),
-        ("(*is_array)(PyObject* object)", "(*is_array)(PyObject*, int)", "vb_api.is_array"),
-        ("VB_LAYOUT_LEFT = 1", "VB_LAYOUT_LEFT = 3", "VB_LAYOUT_LEFT"),
-        ("  void* value;", "  void* value;\n  int more;", "sizeof(struct vb_argument)"),
-        ("  double squared_value;", "  double squared_value, more;", None),
+        ("int32_t readonly;", "int64_t more; int32_t readonly;", True),
+        ("int32_t readonly;", "float readonly;", True),
+        ("VB_LAYOUT_LEFT = 1", "VB_LAYOUT_LEFT = 3", True),
+        ("(*is_array)(PyObject* object)", "(*is_array)(PyObject* object, int)", True),
+        ("int32_t readonly;", "int32_t\n  readonly; /* a\n comment */", False),
     ],
 )
-def test_only_an_addition_to_the_c_abi_passes(tmp_path, old, new, error):
-    header = shutil.copytree(HEADERS, tmp_path / "include") / "viewbridge" / "abi.h"
-    assert old in header.read_text()
-    header.write_text(header.read_text().replace(old, new))
-    errors = abi_errors(tmp_path / "include")
-    assert error in errors if error else errors == ""
+def test_only_declarations_count_as_the_c_abi(old, new, is_change):
+    assert old in ABI
+    assert (digest_of(ABI.replace(old, new)) != digest_of(ABI)) == is_change
 
 
-def test_the_wheel_fills_the_released_table():
-    class Table(ctypes.Structure):
-        _fields_ = (
-            ("size", ctypes.c_uint32),
-            ("version", ctypes.c_uint32),
-            ("functions", ctypes.c_void_p * 15),
-        )
-
-    prototype = ctypes.PYFUNCTYPE(ctypes.POINTER(Table), ctypes.c_char_p, ctypes.c_int)
-    table = prototype(("PyCapsule_Import", ctypes.pythonapi))(b"viewbridge._core._C_API", 0)[0]
-    assert table.size >= ctypes.sizeof(Table)
-    assert table.version >= 3
-    assert all(table.functions)
+def test_the_library_serves_its_own_version_alone():
+    table_for = ctypes.CDLL(str(PACKAGE / "libviewbridge.so")).vb_library_table
+    table_for.restype = ctypes.c_void_p
+    assert [version for version in range(ABI_VERSION + 3) if table_for(version)] == [ABI_VERSION]
 
 
 def test_the_python_names_are_kept():
@@ -107,6 +110,8 @@ def test_only_an_addition_to_a_python_name_passes(old, new, passes):
         ("run", "--tool --output --print-env --await-python"),
         ("report", "--json"),
         ("replay", "--function --rank --calls --device --rtol --atol --plot --pdb"),
+        ("export", "--like --output --function --rows"),
+        ("inspect", "--help"),
         ("repair", "--help"),
         ("doctor", "--help"),
     ],
