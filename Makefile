@@ -24,7 +24,7 @@ define prepare
 endef
 
 .NOTPARALLEL:
-.PHONY: demo test test-cpp test-install bench lint format clean
+.PHONY: demo test test-cpp test-library test-install bench lint format clean
 
 demo:
 	$(call prepare,demo)
@@ -40,6 +40,9 @@ test-cpp:
 test: test-cpp
 	@cmake --build $(build) -j $(JOBS) --target python_tests
 	$(pytest) $(ARGS)
+
+test-library:
+	@dev/test_library.sh $(JOBS)
 
 test-install:
 	$(call prepare,test)

@@ -9,5 +9,6 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")  # to interleave independent chains
 endif()
 foreach(bytes ${vector_widths})
   add_vector_build(network_in_${bytes} network ${bytes} cpu/vector/kernels.cpp cpu/vector/functions.cpp)
-  target_compile_options(network_in_${bytes} PRIVATE ${exact} -O2 -ftree-vectorize -Wno-psabi)
+  target_compile_options(network_in_${bytes} PRIVATE ${exact} -ftree-vectorize -Wno-psabi
+    $<$<NOT:$<CONFIG:Sanitized>>:-O2>)  # which takes minutes with a sanitizer
 endforeach()

@@ -25,6 +25,7 @@ LEFT_OUT = {
         "test_run.py::*Tpetra*",
     ],
     "they take long there, on code that shorter tests reach": [
+        "tests/network/test_call_site.py::*",
         "test_doctor.py::test_it_tries_*",
         "test_kernel_cache.py::test_each_kernel_compiles_*",
         "test_linalg_behaviour.py::test_qr_of_more_rows_*",

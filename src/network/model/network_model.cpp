@@ -44,12 +44,11 @@ Threads threads_of(const vb_call& call) {
   return {count, call.runtime->run_tasks, nullptr};
 }
 
-vb_array numbers_of(const call::Arguments& arguments, const call::Node& node, bool is_output) {
+vb_array numbers_of(const call::Arguments& arguments, const call::Node& node) {
   if (node.array != nullptr) return *node.array;
-  const std::optional<vb_array> number = call::numbers_in(node.value);
-  if (number && !is_output) return *number;
-  throw core::Refusal(arguments.mention(node) + ": expected an array" +
-                      (is_output ? " to write" : " or a number") + ", got another kind. Pass one.");
+  if (const std::optional<vb_array> number = call::numbers_in(node.value)) return *number;
+  throw core::Refusal(arguments.mention(node) +
+                      ": expected an array or a number, got neither. Pass one.");
 }
 
 /// Memory for an output, of the precision and layout that the host wants for a result.
@@ -125,7 +124,7 @@ class NetworkModel : public vb_model {
     ports_.connect(room.arguments, wants_result, room.wiring);
     room.inputs.clear();
     for (const call::Node* node : room.wiring.inputs)
-      room.inputs.push_back(numbers_of(room.arguments, *node, false));
+      room.inputs.push_back(numbers_of(room.arguments, *node));
     room.outputs.resize(room.wiring.outputs.size());
   }
 
@@ -137,8 +136,7 @@ class NetworkModel : public vb_model {
     }
     for (std::size_t at = 0; at < nodes.size(); ++at) {
       if (nodes[at] != nullptr) {
-        room.outputs[at] = core::in_operation(
-            call.name, [&] { return numbers_of(room.arguments, *nodes[at], true); });
+        room.outputs[at] = *nodes[at]->array;
       } else {
         room.buffers[at] =
             buffer_for(room.outputs[at], room.wiring.result == at ? call.result : nullptr);

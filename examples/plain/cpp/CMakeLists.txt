@@ -1,0 +1,7 @@
+# cmake -S . -B build -DCMAKE_PREFIX_PATH=<where viewbridge is installed>
+cmake_minimum_required(VERSION 3.22)
+project(guarded LANGUAGES CXX)
+
+find_package(viewbridge REQUIRED)
+add_executable(guarded guarded.cpp)
+target_link_libraries(guarded PRIVATE viewbridge::core)
