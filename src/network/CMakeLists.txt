@@ -10,5 +10,5 @@ endif()
 foreach(bytes ${vector_widths})
   add_vector_build(network_in_${bytes} network ${bytes} cpu/vector/kernels.cpp cpu/vector/functions.cpp)
   target_compile_options(network_in_${bytes} PRIVATE ${exact} -ftree-vectorize -Wno-psabi
-    $<$<NOT:$<CONFIG:Sanitized>>:-O2>)  # which takes minutes with a sanitizer
+    $<$<NOT:$<CONFIG:Sanitized>>:-O2>)  # to keep make test-library short
 endforeach()
