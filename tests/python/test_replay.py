@@ -6,6 +6,7 @@ import sys
 
 import ml_dtypes  # noqa: F401  for the name of its type
 import numpy as np
+import onnx
 import pytest
 
 from project import ROOT, needs_cuda, needs_sycl
@@ -96,6 +97,10 @@ STEP = ["--function", "model.step"]
         (["model:drifts"], 2, "Choose one with --function"),
         (["model:absent", *STEP], 2, "cannot load model:absent"),
         (["model.step"], 2, "expected module:function"),
+        (["absent.onnx", *STEP], 2, "absent.onnx"),
+        (["./model.py", *STEP], 2, "model.py"),
+        (["model.onnx", *STEP, "--device=gpu"], 2, "runs on the CPU"),
+        (["model.onnx", *STEP, "--pdb"], 2, "no Python to debug"),
         (["model:step", "--calls=7:"], 2, "none of the 3 calls"),
         (["model:step", "--rank=1"], 2, "expected a rank among"),
         ([".model:step", *STEP], 2, "expected module:function"),
@@ -164,3 +169,34 @@ def test_a_call_may_raise_again_but_not_lose_its_result(replay):
     status, output = replay("model:forgets", "--function", "model.total")
     assert (status, "got NoneType" in output) == (1, True)
     assert _core.compare(np.array([10**9 + 1]), np.array([10**9]), 1e-7, 0)[1] == 1
+
+
+SCALINGS = """
+@vb.takes("numpy")
+def fills(x, factor, y):
+    y[...] = factor * x
+
+@vb.takes("numpy")
+def returns(x, factor):
+    return factor * x
+
+for rows in range(3):
+    x = np.arange(rows * 2.0).reshape(rows, 2)
+    call(fills, read(vb.asview(x)), 3.0, out(vb.zeros((rows, 2), layout=vb.LayoutLeft)))
+    vb._core.call_as_host("model.returns", returns, [x, 3.0], {}, {}, True)
+"""
+
+
+@pytest.mark.parametrize("function", ["model.fills", "model.returns"])
+def test_an_onnx_file_replays_the_calls_of_a_function(replay, tmp_path, function):
+    path = record(tmp_path, SCALINGS)
+    for inputs, node, status, pattern in [
+        ("double[n, 2] x, double a", "Mul(x, a)", 0, "passed: 3 calls"),
+        ("double[n, 2] x, double a", "Add(x, a)", 1, "FAILED: 2 of 3 calls"),
+        ("double[n, 2] x", "Neg(x)", 1, "expected one argument for each input"),
+    ]:
+        graph = f"g ({inputs}) => (double[n, 2] y) {{ y = {node} }}"
+        model = onnx.parser.parse_model('<ir_version: 8, opset_import: ["" : 17]>' + graph)
+        onnx.save(model, tmp_path / "model.onnx")
+        found, output = replay("model.onnx", "--function", function, "--rtol=0", path=path)
+        assert (found, pattern in output) == (status, True), output

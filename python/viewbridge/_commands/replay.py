@@ -1,22 +1,22 @@
-"""`python -m viewbridge replay`: a Python function on recorded calls, as a regression test."""
+"""`python -m viewbridge replay`: a Python function or an ONNX file on recorded calls."""
 
 import argparse
 import array
 import collections
 import contextlib
-import functools
 import importlib
 import math
+import os
 import re
 import sys
 import time
 import traceback
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from viewbridge import _core
 from viewbridge._commands.console import escape_what_cannot_be_encoded
-from viewbridge._recording.dataset import Recording
+from viewbridge._commands.target import find_function, open_calls
 from viewbridge._recording.reader import StoredCall
 from viewbridge._recording.replay import Difference, Replay
 
@@ -37,7 +37,7 @@ def _calls(text: str) -> slice:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("recording", type=Path)
-    add("target", metavar="module:function")
+    add("target", metavar="MODEL", help="module:function, or an ONNX file")
     add("--function", help="the recorded function whose calls to use")
     add("--rank", type=int, help="use one rank's calls")
     add("--calls", type=_calls, default=slice(None), help="a slice of them, such as 10:20")
@@ -48,32 +48,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--pdb", action="store_true", help="debug the first call that raises or differs")
 
 
-def _find(target: str) -> Callable[..., Any]:
-    module, _, attribute = target.partition(":")
-    if not (module and attribute) or module.startswith("."):
-        raise ValueError(f"replay: expected module:function, got {target!r}.")
-    try:
-        found: Any = functools.reduce(
-            getattr, attribute.split("."), importlib.import_module(module)
-        )
-    except (ImportError, AttributeError) as error:
-        raise ValueError(f"replay: cannot load {target}: {error}. Check PYTHONPATH.") from error
-    if not callable(found):
-        raise ValueError(f"replay: expected {target} to be callable, got {type(found).__name__}.")
-    return found  # type: ignore[no-any-return]
-
-
-def _open(options: argparse.Namespace) -> Recording:
-    recording = Recording(options.recording, options.function, rank=options.rank, failed=True)
-    if options.function is not None or len(recording.functions) < 2:
-        return recording
-    name = options.target.replace(":", ".")
-    if name not in recording.functions:
-        raise ValueError(
-            f"replay: the recording has calls of {', '.join(recording.functions)}. "
-            "Choose one with --function."
-        )
-    return Recording(options.recording, name, rank=options.rank, failed=True)
+def _is_file(target: str) -> bool:
+    """Tell a file from a function, as vb::Model does."""
+    return target.endswith(".onnx") or "/" in target or Path(target).exists()
 
 
 class _Progress:
@@ -169,8 +146,24 @@ def main(options: argparse.Namespace) -> None:
     escape_what_cannot_be_encoded()
     figure = _new_figure(options.plot) if options.plot else None
     debugger: Any = importlib.import_module("pdb") if options.pdb else None
-    recording = _open(options)
-    function = _find(options.target)
+    recording = open_calls(
+        "replay",
+        options.recording,
+        options.target,
+        options.function,
+        rank=options.rank,
+        failed=True,
+    )
+    is_file = _is_file(options.target)
+    if not is_file:
+        model, device = find_function("replay", options.target), options.device
+    elif options.device == "gpu" or debugger:
+        raise ValueError(
+            f"replay: {options.target} runs on the CPU, with no Python to debug. "
+            "Leave out --device gpu and --pdb."
+        )
+    else:
+        model, device = _core.open_model(os.fsencode(options.target)), "cpu"
     indices = range(len(recording))[options.calls]
     if not indices:
         raise ValueError(f"replay: none of the {len(recording)} calls is chosen. Widen --calls.")
@@ -178,9 +171,9 @@ def main(options: argparse.Namespace) -> None:
     for index in indices:
         rank, call = recording._read(index)
         where = f"call {call.number} of rank {rank} (--calls {index}:{index + 1})"
-        replay = Replay(call, options.device)
+        replay = Replay(call, device, only_views=is_file)
         try:
-            seconds = replay.run(options.target, function)
+            seconds = replay.run(options.target, model)
         except (Exception, SystemExit) as error:
             if not debugger and call.error.partition(":")[0].split(".")[-1] == type(error).__name__:
                 summary.calls += 1  # as it did when it was recorded
@@ -201,7 +194,7 @@ def main(options: argparse.Namespace) -> None:
             summary.first_failure = summary.first_failure or f"{where}, in {', '.join(wrong)}"
         if wrong and debugger:
             print(f"Running {where} again, since it differs in {', '.join(wrong)}")
-            Replay(call, options.device).run(options.target, function, debugger.runcall)
+            Replay(call, device).run(options.target, model, debugger.runcall)
             break
         progress.show(summary.calls)
     print(summary.text(options.rtol, options.atol), flush=True)

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, NoReturn
 
 from viewbridge import _core
@@ -62,9 +62,10 @@ def _first_gpu_space() -> str:
 class Replay:
     """The arguments of one call, in new memory."""
 
-    def __init__(self, call: StoredCall, device: str | None) -> None:
+    def __init__(self, call: StoredCall, device: str | None, only_views: bool = False) -> None:
         self._call = call
         self._device = device
+        self._only_views = only_views  # as a file needs; a function gets each recorded library
         self._views: dict[str, _core.View] = {}
         self._intents: dict[int, str] = {}
         arguments, keywords = call.signature["arguments"], call.signature["keywords"]
@@ -75,10 +76,13 @@ class Replay:
         self._unnamed, self._named = self._build(arguments), self._build(keywords)
         self._result: Any = None
 
-    def run(self, name: str, function: Callable[..., Any], runner: Any = None) -> float:
-        """Return the seconds that the call took. A `runner` is given the call to make."""
+    def run(self, name: str, model: Any, runner: Any = None) -> float:
+        """Call a function, or what open_model gave, and return the seconds that it took.
+
+        A `runner` is given the call to make.
+        """
         wants_result = self._call.signature["result"]["kind"] != "none"
-        call = (name, function, self._unnamed, self._named, self._intents, wants_result)
+        call = (name, model, self._unnamed, self._named, self._intents, wants_result)
         _core.fence()
         start = time.perf_counter()
         self._result = runner(_core.call_as_host, *call) if runner else _core.call_as_host(*call)
@@ -125,7 +129,7 @@ class Replay:
         conversion = _LIBRARIES.get(node["module"].partition(".")[0])
         if conversion in ("to_numpy", "to_cupy"):
             conversion = "to_xp"
-        return getattr(view, conversion)() if conversion else view
+        return getattr(view, conversion)() if conversion and not self._only_views else view
 
 
 def _paired(node: Node, value: Any) -> Iterator[tuple[str, Any]]:
