@@ -8,7 +8,7 @@ endif()
 find_package(viewbridge REQUIRED)
 
 add_executable(column_physics main.cpp)
-target_link_libraries(column_physics PRIVATE viewbridge::embed)
+target_link_libraries(column_physics PRIVATE viewbridge::kokkos)
 
 # Without MPI or mpi4py, it runs as one rank.
 execute_process(COMMAND ${viewbridge_PYTHON_EXECUTABLE} -c "import mpi4py"
@@ -16,9 +16,9 @@ execute_process(COMMAND ${viewbridge_PYTHON_EXECUTABLE} -c "import mpi4py"
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_CXX_FOUND AND NOT lacks_mpi4py)
-  target_link_libraries(column_physics PRIVATE MPI::MPI_CXX)
+  target_link_libraries(column_physics PRIVATE MPI::MPI_CXX viewbridge::embed)  # for to_mpi4py
   target_compile_definitions(column_physics PRIVATE WITH_MPI)
 endif()
 
-# A Session finds modules that lie beside the executable.
+# Python finds modules that lie beside the executable.
 configure_file(physics.py physics.py COPYONLY)

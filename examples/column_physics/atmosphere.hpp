@@ -2,6 +2,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <vector>
 
 constexpr int levels = 72;
 constexpr int tracer_count = 3;
@@ -61,8 +62,22 @@ struct Atmosphere {
         });
   }
 
-  /// Applies the tendencies, and cools the air towards 250 K.
-  void advance() const {
+  double total_heating() const {
+    const int count = columns * levels;
+    const Field<Reals**> field = heating;
+    double total = 0;
+    Kokkos::parallel_reduce(
+        "heating", Range(0, count),
+        KOKKOS_LAMBDA(int index, double& sum) {
+          sum += at(&field(index / levels, 0), index % levels);
+        },
+        total);
+    return total;
+  }
+
+  /// Applies the tendencies, and cools the air towards 250 K. The moist physics moves heat and
+  /// makes none, so its global mean is taken out.
+  void advance(double mean_heating) const {
     const int count = columns * levels;
     const Atmosphere air = *this;
     Kokkos::parallel_for(
@@ -70,7 +85,7 @@ struct Atmosphere {
           const int column = index / levels;
           const int level = index % levels;
           double& heat = at(&air.temperature(column, 0), level);
-          heat += at(&air.heating(column, 0), level) - (1e-3 * (heat - 250));
+          heat += at(&air.heating(column, 0), level) - mean_heating - (1e-3 * (heat - 250));
           at(&air.tracers(column, vapour, 0), level) += at(&air.moistening(column, 0), level);
         });
   }
@@ -100,4 +115,38 @@ struct Atmosphere {
   Field<Reals***> tracers;
   Field<Reals**> heating;     // K a step
   Field<Reals**> moistening;  // kg/kg a step
+};
+
+template <class View>
+auto on_host(const View& view) {
+  return Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), view);
+}
+
+/// The same fields in host memory. Without a GPU they are not copied.
+struct Mirror {
+  explicit Mirror(const Atmosphere& air)
+      : temperature(on_host(air.temperature)),
+        tracers(on_host(air.tracers)),
+        heating(on_host(air.heating)),
+        moistening(on_host(air.moistening)) {}
+
+  auto tracer(int index) const { return Kokkos::subview(tracers, Kokkos::ALL, index, Kokkos::ALL); }
+
+  /// Of each column in turn: its heating, and then its moistening.
+  std::vector<double> tendencies() const {
+    std::vector<double> values;
+    for (std::size_t column = 0; column < heating.extent(0); ++column) {
+      for (Reals* field : {&heating(column, 0), &moistening(column, 0)}) {
+        for (int level = 0; level < levels; ++level) values.push_back(at(field, level));
+      }
+    }
+    return values;
+  }
+
+  template <class Data>
+  using HostField = Kokkos::View<Data, Kokkos::LayoutRight, Kokkos::HostSpace>;
+  HostField<Reals**> temperature;
+  HostField<Reals***> tracers;
+  HostField<Reals**> heating;
+  HostField<Reals**> moistening;
 };

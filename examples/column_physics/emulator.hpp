@@ -1,7 +1,7 @@
 // All of the host's code that touches viewbridge.
 #pragma once
 
-#include <viewbridge/viewbridge.hpp>
+#include <viewbridge/kokkos.hpp>
 
 #include "network.hpp"
 
@@ -20,17 +20,21 @@ struct viewbridge::PackTraits<Pack<Scalar, Width>> {
   static constexpr bool has_own_axis = false;
 };
 
-struct Emulator {
-  Emulator(const char* model, const Weights& weights, const Ranks& ranks)
-      : step(vb::Function("physics", model).call<vb::Object>(weights, to_python(ranks)), "step") {}
+inline void set_up_python(const Weights& weights, const Ranks& ranks) {
+  vb::Model("physics:network.set_up")(weights, to_python(ranks));
+}
 
-  void run(const Atmosphere& air) const {
+struct Emulator {
+  /// `name` is "module:function", or an ONNX file.
+  explicit Emulator(const std::string& name) : step(name) {}
+
+  template <class Air>
+  void run(const Air& air) const {
     const auto real = [](const auto& field) { return vb::unpadded(field, levels); };
     step(vb::in(real(air.temperature)), vb::in(real(air.tracer(vapour))),
          vb::in(real(air.tracer(cloud))), vb::named("heating", vb::out(real(air.heating))),
          vb::named("moistening", vb::out(real(air.moistening))));
   }
 
-  vb::Session python;
-  vb::Function step;
+  vb::Model step;
 };

@@ -1,19 +1,21 @@
-// A column model whose moist physics is a PyTorch network. docs/column-physics.md is its guide.
+// A column model whose moist physics is a PyTorch network, and then that network as an ONNX file.
+// docs/column-physics.md is its guide.
 #include <unistd.h>
 
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 #include <cfenv>
 #include <cmath>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <exception>
 #include <fstream>
 #include <map>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
 #include "emulator.hpp"
@@ -21,6 +23,7 @@
 namespace {
 
 constexpr int traps = FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW;
+constexpr int most_native_columns = 1536;  // a GPU's share would be slow on the host
 using Options = std::map<std::string, int>;
 
 Options parse(int argc, char** argv) {
@@ -38,28 +41,27 @@ Options parse(int argc, char** argv) {
   return options;
 }
 
-Atmosphere share_of(int columns, const Ranks& ranks) {
-  const auto first_of = [&](long rank) { return static_cast<int>(columns * rank / ranks.size); };
-  return {first_of(ranks.rank), first_of(ranks.rank + 1) - first_of(ranks.rank)};
+int first_of(int columns, long part, int parts) { return static_cast<int>(columns * part / parts); }
+
+Atmosphere part_of(int columns, int part, int parts) {
+  const int first = first_of(columns, part, parts);
+  return {first, first_of(columns, part + 1, parts) - first};
 }
 
-/// The root of the squared error, relative to the network in C++.
-double error_of(const Emulator& emulator, const Weights& weights, const Atmosphere& air,
-                const Ranks& ranks) {
-  emulator.run(air);
-  const std::vector<double> expected = evaluate(weights, air, ranks);
-  const auto heating = on_host(air.heating);
-  const auto moistening = on_host(air.moistening);
+Atmosphere share_of(int columns, const Ranks& ranks) {
+  return part_of(columns, ranks.rank, ranks.size);
+}
+
+/// The root of the squared error of the tendencies in `air`, relative to the network in C++.
+double error_of(const Mirror& air, const Weights& weights, const Ranks& ranks) {
+  const std::vector<double> found = air.tendencies();
+  const std::vector<double> expected = evaluate(weights, air);
   double error = 0;
   double size = 0;
-  auto next = expected.begin();
-  for (int column = 0; column < air.columns; ++column) {
-    for (const auto& [field, unit] : {std::pair(heating, 1.0), std::pair(moistening, 1e-5)}) {
-      for (int level = 0; level < levels; ++level, ++next) {
-        error += std::pow((at(&field(column, 0), level) - *next) / unit, 2);
-        size += std::pow(*next / unit, 2);
-      }
-    }
+  for (std::size_t index = 0; index < found.size(); ++index) {
+    const double unit = (index / levels) % 2 == 0 ? 1 : 1e-5;
+    error += std::pow((found[index] - expected[index]) / unit, 2);
+    size += std::pow(expected[index] / unit, 2);
   }
   return std::sqrt(ranks.sum(error) / ranks.sum(size));
 }
@@ -80,15 +82,56 @@ double resident_megabytes() {
   return pages * getpagesize() / (1 << 20);
 }
 
-double idle_seconds(const Emulator& idle, const Atmosphere& air) {
-  constexpr int calls = 20;
-  // Call 32 is the last audit before 64, so the timed calls are the steady state.
-  for (int call = 0; call < 32; ++call) idle.run(air);
+template <class Air>
+double seconds_a_call(const Emulator& emulator, const Air& air, int untimed_calls, int calls) {
+  for (int call = 0; call < untimed_calls; ++call) emulator.run(air);
   Kokkos::fence();
   const Kokkos::Timer timer;
-  for (int call = 0; call < calls; ++call) idle.run(air);
+  for (int call = 0; call < calls; ++call) emulator.run(air);
   Kokkos::fence();
   return timer.seconds() / calls;
+}
+
+/// The bits of this rank's tendencies, when it runs its columns in that many parts.
+std::vector<std::uint64_t> bits_of(const Emulator& file, int columns, int parts,
+                                   const Ranks& ranks) {
+  std::vector<std::uint64_t> bits;
+  for (int part = 0; part < parts; ++part) {
+    const Mirror air(part_of(columns, (ranks.rank * parts) + part, ranks.size * parts));
+    file.run(air);
+    for (const double value : air.tendencies()) {
+      std::memcpy(&bits.emplace_back(), &value, sizeof(value));
+    }
+  }
+  return bits;
+}
+
+/// Exports the network, and runs the file from the same call site. A file needs host memory.
+void run_natively(const Emulator& python, const Weights& weights, int columns, const Ranks& ranks) {
+  Emulator("physics:network.export").run(Atmosphere(0, 4));
+  const Emulator file("column_physics.onnx");
+  const Mirror sample(share_of(std::min(columns, 64), ranks));
+  file.run(sample);
+  const double error = error_of(sample, weights, ranks);
+
+  const Atmosphere air = share_of(columns, ranks);
+  const double python_seconds = seconds_a_call(python, air, 1, 5);
+  const double native_seconds = seconds_a_call(file, Mirror(air), 1, 5);
+
+  const std::vector<std::uint64_t> bits = bits_of(file, columns, 1, ranks);
+  const bool is_same = ranks.sum(bits == bits_of(file, columns, 7, ranks) ? 0 : 1) == 0;
+  double checksum = 0;  // of small integers, so that its order cannot matter
+  for (const std::uint64_t word : bits) checksum += static_cast<double>(word % 1'000'003);
+  checksum = ranks.sum(checksum);
+
+  if (ranks.rank == 0) {
+    std::printf("native error against C++: %.2e\n", error);
+    std::printf("call in Python, us: %.1f\n", python_seconds * 1e6);
+    std::printf("native call on the host, us: %.1f\n", native_seconds * 1e6);
+    std::printf("native bits equal in 1 and 7 parts: %d\n", is_same ? 1 : 0);
+    std::printf("native checksum: %.0f\n", checksum);
+  }
+  if (!is_same) throw std::runtime_error("column_physics: the two decompositions differ.");
 }
 
 void simulate(const Options& options, const Ranks& ranks) {
@@ -96,8 +139,11 @@ void simulate(const Options& options, const Ranks& ranks) {
   const int steps = options.at("--steps");
   const int regrid = options.at("--regrid");
   const Weights weights = make_weights(options.at("--hidden"));
-  const Emulator emulator("Network", weights, ranks);
-  const double error = error_of(emulator, weights, share_of(std::min(columns, 64), ranks), ranks);
+  set_up_python(weights, ranks);
+  const Emulator emulator("physics:network.step");
+  const Atmosphere sample = share_of(std::min(columns, 64), ranks);
+  emulator.run(sample);
+  const double error = error_of(Mirror(sample), weights, ranks);
 
   Atmosphere air = share_of(columns, ranks);
   emulator.run(air);  // the first call at this size allocates
@@ -107,7 +153,7 @@ void simulate(const Options& options, const Ranks& ranks) {
   for (int step = 0; step < steps; ++step) {
     if (regrid != 0 && step % regrid == 0) air = share_of(columns + (step / regrid % 13), ranks);
     emulator.run(air);
-    air.advance();
+    air.advance(ranks.sum(air.total_heating()) / ranks.sum(air.columns * levels));
     if (step == steps / 10) settled = resident_megabytes();
   }
   Kokkos::fence();
@@ -115,18 +161,21 @@ void simulate(const Options& options, const Ranks& ranks) {
   const double growth = resident_megabytes() - settled;
   const double variance = variance_of(air, ranks);
   const double touched = ranks.sum(air.touched_padding());
-  const double bridge_seconds = idle_seconds(Emulator("Idle", weights, ranks), air);
+  // Call 32 is the last audit before 64, so the timed calls are the steady state.
+  const double bridge_seconds = seconds_a_call(Emulator("physics:idle"), air, 32, 20);
 
-  if (ranks.rank != 0) return;
-  std::printf("ranks: %d\n", ranks.size);
-  std::printf("error against C++: %.2e\n", error);
-  std::printf("temperature variance: %.10g\n", variance);
-  std::printf("padding touched: %.0f\n", touched);
-  std::printf("traps still on: %d\n", fegetexcept() == traps ? 1 : 0);
-  std::printf("memory growth, MB: %.2f\n", growth);
-  std::printf("step, us: %.1f\n", step_seconds * 1e6);
-  std::printf("bridge, us: %.1f\n", bridge_seconds * 1e6);
-  std::printf("bridge, %% of a step: %.2f\n", 100 * bridge_seconds / step_seconds);
+  if (ranks.rank == 0) {
+    std::printf("ranks: %d\n", ranks.size);
+    std::printf("error against C++: %.2e\n", error);
+    std::printf("temperature variance: %.10g\n", variance);
+    std::printf("padding touched: %.0f\n", touched);
+    std::printf("traps still on: %d\n", fegetexcept() == traps ? 1 : 0);
+    std::printf("memory growth, MB: %.2f\n", growth);
+    std::printf("step, us: %.1f\n", step_seconds * 1e6);
+    std::printf("bridge, us: %.1f\n", bridge_seconds * 1e6);
+    std::printf("bridge, %% of a step: %.2f\n", 100 * bridge_seconds / step_seconds);
+  }
+  run_natively(emulator, weights, std::min(columns, most_native_columns * ranks.size), ranks);
 }
 
 }  // namespace

@@ -29,27 +29,18 @@ inline Weights make_weights(int hidden) {
   return weights;
 }
 
-template <class View>
-auto on_host(const View& view) {
-  return Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), view);
-}
-
-/// The tendencies of each column in turn: its heating, and then its moistening.
-inline std::vector<double> evaluate(const Weights& weights, const Atmosphere& air,
-                                    const Ranks& ranks) {
-  const auto temperature = on_host(air.temperature);
-  const auto tracers = on_host(air.tracers);
+/// What the network should give, in the order of `Mirror::tendencies`.
+inline std::vector<double> evaluate(const Weights& weights, const Mirror& air) {
   std::vector<decltype(on_host(weights[0]))> layers;
   for (const auto& matrix : weights) layers.push_back(on_host(matrix));
 
   std::vector<double> tendencies;
-  double heat = 0;
-  for (int column = 0; column < air.columns; ++column) {
+  for (std::size_t column = 0; column < air.temperature.extent(0); ++column) {
     std::vector<double> values(std::size_t{3} * levels);
     for (int level = 0; level < levels; ++level) {
-      values[level] = (at(&temperature(column, 0), level) - 250) / 50;
-      values[levels + level] = at(&tracers(column, vapour, 0), level) * 100;
-      values[(2 * levels) + level] = at(&tracers(column, cloud, 0), level) * 1000;
+      values[level] = (at(&air.temperature(column, 0), level) - 250) / 50;
+      values[levels + level] = at(&air.tracers(column, vapour, 0), level) * 100;
+      values[(2 * levels) + level] = at(&air.tracers(column, cloud, 0), level) * 1000;
     }
     for (const auto& layer : layers) {
       std::vector<double> next(layer.extent(0));
@@ -59,13 +50,8 @@ inline std::vector<double> evaluate(const Weights& weights, const Atmosphere& ai
       }
       values = std::move(next);
     }
-    for (int level = 0; level < levels; ++level) heat += values[level];
+    for (int level = 0; level < levels; ++level) values[levels + level] *= 1e-5;
     tendencies.insert(tendencies.end(), values.begin(), values.end());
-  }
-  const double mean = ranks.sum(heat) / ranks.sum(air.columns * levels);
-  for (std::size_t index = 0; index < tendencies.size(); ++index) {
-    double& value = tendencies[index];
-    value = (index / levels) % 2 == 0 ? value - mean : value * 1e-5;
   }
   return tendencies;
 }

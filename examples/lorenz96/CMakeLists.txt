@@ -8,11 +8,11 @@ endif()
 find_package(viewbridge REQUIRED)
 
 add_executable(lorenz96 main.cpp)
-target_link_libraries(lorenz96 PRIVATE viewbridge::embed)
+target_link_libraries(lorenz96 PRIVATE viewbridge::kokkos)
 add_executable(life_cycle life_cycle.cpp)
 target_link_libraries(life_cycle PRIVATE viewbridge::embed)
 
-# A Session finds modules that lie beside the executable.
-foreach(module emulator report closure training)
+# Python finds modules that lie beside the executable.
+foreach(module emulator exporting report closure training)
   configure_file(${module}.py ${module}.py COPYONLY)
 endforeach()

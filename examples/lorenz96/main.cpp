@@ -1,12 +1,14 @@
 // Fits a Python emulator to the full Lorenz-96 model, and runs it in place of the fast variables.
+// Then exports it, and runs the file from the same call site.
 #include <Kokkos_Core.hpp>
 #include <chrono>
 #include <cstdlib>
+#include <cstring>
 #include <exception>
 #include <iostream>
 #include <stdexcept>
 #include <string>
-#include <viewbridge/viewbridge.hpp>
+#include <viewbridge/kokkos.hpp>
 
 #include "model.hpp"
 
@@ -20,6 +22,7 @@ constexpr int substeps = 4;  // the full model needs shorter steps
 constexpr int spin_up_steps = 200;
 constexpr int training_steps = 300;
 constexpr int forecast_steps = 400;
+constexpr const char* exported_file = "lorenz96.onnx";
 constexpr bool on_host =
     Kokkos::SpaceAccessibility<Kokkos::HostSpace, Field::memory_space>::accessible;
 
@@ -59,6 +62,20 @@ double seconds_for(const Action& action) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+struct Forecast {
+  Kokkos::View<double***> history;  // by member, variable and step
+  double step_seconds = 0;
+  double call_seconds = 0;
+
+  auto at(int step) const { return Kokkos::subview(history, Kokkos::ALL, Kokkos::ALL, step); }
+  auto mirror() const { return Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), history); }
+};
+
+bool have_the_same_bits(const Forecast& one, const Forecast& other) {
+  const std::size_t bytes = one.history.size() * sizeof(double);
+  return std::memcmp(one.mirror().data(), other.mirror().data(), bytes) == 0;
+}
+
 class Experiment {
  public:
   explicit Experiment(const Options& options)
@@ -69,7 +86,7 @@ class Experiment {
   }
 
   void train() const {
-    const vb::Function observe = emulator("observe");
+    const vb::Model observe = emulator("observe");
     const Field coupling = slow_field("coupling");
     repeat("training", training_steps, [&](int /*step*/) {
       step_full_model();
@@ -79,40 +96,76 @@ class Experiment {
     emulator("fit")();
   }
 
-  void forecast() const {
-    const vb::Function predict = emulator("predict");
-    const Field emulated = slow_field("emulated");
-    const Field bare = slow_field("bare");
-    const lorenz96::ReducedRate with_emulator{slow_field("coupling")};
-    const lorenz96::ReducedRate without{slow_field("zero")};
-    const lorenz96::Integrator emulated_model(emulated);
-    const lorenz96::Integrator bare_model(bare);
-    Kokkos::deep_copy(emulated, lorenz96::slow_part(truth_));
-    Kokkos::deep_copy(bare, emulated);
+  void evaluate() const {
+    const vb::Model predict = emulator("predict");
+    const Field slow = slow_field("slow");
+    const Field coupling = slow_field("coupling");
+    Kokkos::deep_copy(slow, lorenz96::slow_part(truth_));
 
     // The first calls load the framework's kernels and make its arrays, so they are not timed.
-    for (int call = 0; call < 3; ++call) predict(vb::in(emulated), vb::out(with_emulator.coupling));
-    const vb::Function take_python_seconds = emulator("take_seconds");
+    for (int call = 0; call < 3; ++call) predict(vb::in(slow), vb::out(coupling));
+    const vb::Model take_python_seconds = emulator("take_seconds");
     take_python_seconds();
+    const Forecast emulated = forecast<Field::memory_space>("emulated forecast", predict, slow, 1);
+    const double python_seconds = take_python_seconds.call<double>() / forecast_steps;
 
-    // One loop for each model, so that neither is timed with the other's data in the cache.
-    const Kokkos::View<double***> history("history", options_.members, lorenz96::slow_count,
-                                          forecast_steps);
-    const auto saved = [&](int step) {
-      return Kokkos::subview(history, Kokkos::ALL, Kokkos::ALL, step);
-    };
-    double step_seconds = 0;
-    double call_seconds = 0;
-    repeat("emulated forecast", forecast_steps, [&](int step) {
-      step_seconds += seconds_for([&] {
-        call_seconds +=
-            seconds_for([&] { predict(vb::in(emulated), vb::out(with_emulator.coupling)); });
-        emulated_model.step(with_emulator, dt);
+    vb::Model("exporting:export")(options_.framework, vb::in(slow), coupling, exported_file);
+    const vb::Model file(exported_file);
+    // A file runs only on host memory.
+    const Forecast whole = forecast<Kokkos::HostSpace>("native forecast", file, slow, 1);
+    const Forecast split = forecast<Kokkos::HostSpace>("native, 3 parts", file, slow, 3);
+
+    const double full_seconds = compare_with_truth(emulated, slow);
+    vb::Model("report:print_times")(full_seconds, emulated.step_seconds,
+                                    emulated.call_seconds - python_seconds, whole.step_seconds);
+    const bool is_same = have_the_same_bits(whole, split);
+    vb::Model("report:print_native")(emulated.call_seconds, whole.call_seconds,
+                                     vb::in(emulated.mirror()), vb::in(whole.mirror()), is_same);
+    if (!is_same) throw std::runtime_error("lorenz96: the two decompositions differ.");
+  }
+
+ private:
+  /// `predict` is a Python function or a file. It gets the members in `parts`, as ranks would
+  /// share them, and in `Space`. Where they are there already, the mirrors copy nothing.
+  template <class Space>
+  Forecast forecast(const char* phase, const vb::Model& predict, const Field& start,
+                    int parts) const {
+    const int members = options_.members;
+    const Field state = slow_field("state");
+    const lorenz96::ReducedRate rate{slow_field("coupling")};
+    const lorenz96::Integrator integrator(state);
+    const auto slow = Kokkos::create_mirror_view(Space(), state);
+    const auto coupling = Kokkos::create_mirror_view(Space(), rate.coupling);
+    Kokkos::deep_copy(state, start);
+
+    Forecast result{Kokkos::View<double***>("history", members, slow.extent(1), forecast_steps)};
+    repeat(phase, forecast_steps, [&](int step) {
+      result.step_seconds += seconds_for([&] {
+        Kokkos::deep_copy(slow, state);
+        for (int part = 0; part < parts; ++part) {
+          const auto rows = Kokkos::make_pair(members * part / parts, members * (part + 1) / parts);
+          const auto x = Kokkos::subview(slow, rows, Kokkos::ALL);
+          const auto u = Kokkos::subview(coupling, rows, Kokkos::ALL);
+          result.call_seconds += seconds_for([&] { predict(vb::in(x), vb::out(u)); });
+        }
+        Kokkos::deep_copy(rate.coupling, coupling);
+        integrator.step(rate, dt);
         Kokkos::fence();  // for the clock alone
       });
-      Kokkos::deep_copy(saved(step), emulated);
+      Kokkos::deep_copy(result.at(step), state);
     });
-    const double bridge_seconds = call_seconds - take_python_seconds.call<double>();
+    result.step_seconds /= forecast_steps;
+    result.call_seconds /= forecast_steps;
+    return result;
+  }
+
+  /// Runs the full model on, reports the errors, and gives the seconds of one of its steps.
+  double compare_with_truth(const Forecast& forecast, const Field& start) const {
+    const Field emulated = slow_field("emulated");
+    const Field bare = slow_field("bare");
+    const lorenz96::ReducedRate without{slow_field("zero")};
+    const lorenz96::Integrator bare_model(bare);
+    Kokkos::deep_copy(bare, start);
 
     const Kokkos::View<double* [2], Kokkos::HostSpace> errors("errors", forecast_steps);
     double full_seconds = 0;
@@ -122,21 +175,18 @@ class Experiment {
         Kokkos::fence();
       });
       bare_model.step(without, dt);
-      Kokkos::deep_copy(emulated, saved(step));
+      Kokkos::deep_copy(emulated, forecast.at(step));
       errors(step, 0) = lorenz96::error_of(emulated, truth_);
       errors(step, 1) = lorenz96::error_of(bare, truth_);
     });
 
-    vb::Function("report", "print_errors")(vb::in(errors), dt);
-    vb::Function("report", "print_times")(full_seconds / forecast_steps,
-                                          step_seconds / forecast_steps,
-                                          bridge_seconds / forecast_steps);
-    vb::Function("report", "plot_errors")(vb::in(errors), dt, options_.plot);
+    vb::Model("report:plot_errors")(vb::in(errors), dt, options_.plot);
+    vb::Model("report:print_errors")(vb::in(errors), dt);
+    return full_seconds / forecast_steps;
   }
 
- private:
-  vb::Function emulator(const std::string& method) const {
-    return {"emulator", "with_" + options_.framework + "." + method};
+  vb::Model emulator(const std::string& method) const {
+    return vb::Model("emulator:with_" + options_.framework + "." + method);
   }
 
   Field slow_field(const std::string& label) const {
@@ -150,7 +200,7 @@ class Experiment {
 
   template <class Step>
   static void repeat(const char* phase, int count, const Step& step) {
-    const vb::Function progress("report", "progress");
+    const vb::Model progress("report:progress");
     for (int index = 0; index < count; ++index) {
       step(index);
       if ((index + 1) % 20 == 0 || index + 1 == count) progress(phase, index + 1, count);
@@ -168,7 +218,6 @@ int main(int argc, char** argv) {
   try {
     const Kokkos::ScopeGuard kokkos(argc, argv);
     const Options options = parse(argc, argv);
-    const vb::Session python;
     std::cout << "Lorenz-96: " << options.members << " members, Kokkos on "
               << Kokkos::DefaultExecutionSpace::name() << ", emulator in " << options.framework
               << '\n'
@@ -176,7 +225,7 @@ int main(int argc, char** argv) {
     const Experiment experiment(options);
     experiment.spin_up();
     experiment.train();
-    experiment.forecast();
+    experiment.evaluate();
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

@@ -32,11 +32,23 @@ def print_errors(errors: npt.NDArray[np.float64], dt: float) -> None:
         print(f"{steps * dt:>10.2f}{emulated:>12.3f}{bare:>22.3f}")
 
 
-def print_times(full: float, emulated: float, bridge: float) -> None:
+def print_times(full: float, emulated: float, bridge: float, native: float) -> None:
     print("\nTime per step")
     print(f"  full model     {full * 1e6:9.1f} us")
     print(f"  with emulator  {emulated * 1e6:9.1f} us")
     print(f"  in the bridge  {bridge * 1e6:9.1f} us ({bridge / emulated:.1%} of that step)")
+    print(f"  with the file  {native * 1e6:9.1f} us")
+
+
+@vb.takes("numpy")
+def print_native(
+    python_seconds: float, native_seconds: float, python: Any, native: Any, is_same: bool
+) -> None:
+    print("\nTime per call of the emulator")
+    print(f"  in Python      {python_seconds * 1e6:9.1f} us")
+    print(f"  native         {native_seconds * 1e6:9.1f} us (on the host)")
+    print(f"\nThe native forecast is within {abs(native - python).max():.1e} of Python's.")
+    print(f"Its bits are {'equal' if is_same else 'NOT equal'} in 1 part and in 3 parts.")
 
 
 @vb.takes("numpy")

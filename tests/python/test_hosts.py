@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -32,7 +33,8 @@ def mpirun():
 
 
 def figures(*command):
-    output = run(*command, env=ENVIRONMENT).stdout
+    with tempfile.TemporaryDirectory() as folder:  # for the exported file
+        output = run(*command, cwd=folder, env=ENVIRONMENT).stdout
     return {name: float(value) for name, value in re.findall(r"^(.*): (\S+)$", output, re.M)}
 
 
@@ -43,6 +45,8 @@ def side_by_side(*commands):
 
 def assert_right_columns(found):
     assert found["error against C++"] < 1e-5
+    assert found["native error against C++"] < 1e-5
+    assert found["native bits equal in 1 and 7 parts"] == 1
     assert (found["padding touched"], found["traps still on"]) == (0, 1)
 
 
@@ -59,6 +63,7 @@ def test_four_ranks_give_the_same_climate(one_rank):
     found = figures(*mpirun(), COLUMNS, *SMALL)
     assert_right_columns(found)
     assert found["ranks"] == 4
+    assert found["native checksum"] == one_rank["native checksum"] > 0
     assert found["temperature variance"] == pytest.approx(
         one_rank["temperature variance"], rel=1e-7
     )
@@ -68,7 +73,7 @@ SENDS_AND_FAILS = """
 import viewbridge as vb
 
 class Network:
-    def __init__(self, weights, ranks):
+    def set_up(self, weights, ranks):
         from mpi4py import MPI
         self.ranks = ranks
         assert isinstance(ranks, MPI.Intracomm) and ranks.Compare(MPI.COMM_WORLD) == MPI.CONGRUENT
@@ -82,6 +87,8 @@ class Network:
         if self.ranks.rank == 2:
             raise ValueError(f"received {self.received}")
         self.ranks.Barrier()
+
+network = Network()
 """
 
 
@@ -92,7 +99,7 @@ def test_mpi4py_sends_a_view_and_an_error_names_its_rank(tmp_path):
         command, cwd=tmp_path, env=ENVIRONMENT, capture_output=True, text=True, timeout=120
     )
     assert result.returncode != 0
-    assert "rank 2: Network.step: ValueError: received 1.0" in result.stderr
+    assert "rank 2: physics.network.step: ValueError: received 1.0" in result.stderr
 
 
 def test_the_forces_match_cpp_and_conserve_energy_as_a_program_and_from_python():
