@@ -19,8 +19,7 @@ mv "$work/installed" "$work/moved"
 export CFLAGS="-fsanitize=address,undefined -Wall -Wextra -Werror"
 export CXXFLAGS=$CFLAGS
 for language in cpp c; do
-  cmake -S examples/plain/$language -B "$work/$language" -DCMAKE_PREFIX_PATH="$work/moved" \
-    -DCMAKE_DISABLE_FIND_PACKAGE_Kokkos=ON --no-warn-unused-cli >/dev/null
+  cmake -S examples/plain/$language -B "$work/$language" -DCMAKE_PREFIX_PATH="$work/moved" >/dev/null
   cmake --build "$work/$language"
 done
 PKG_CONFIG_PATH=$(echo "$work"/moved/lib*/pkgconfig)

@@ -288,6 +288,8 @@ struct vb_library {
   /* `python` is the interpreter to start if one is needed, or null for the library's own. */
   int32_t (*open)(const char* name, const char* python, struct vb_model** model);
   int32_t (*run)(struct vb_model* model, const struct vb_call* call);
+  /* Copies what a routine returned into the one out argument of its call, if there is one. */
+  int32_t (*fill_out)(const struct vb_call* call, const struct vb_array* returned);
 
   /* Each pair goes around a routine that the host runs itself. The second `call` describes the same
    * arguments anew, `result` is the routine's, and `error` is null unless that failed. */

@@ -19,4 +19,8 @@ inline const vb_library* linked_library(Host /*host*/) {
   return found;
 }
 
+// The linker may keep a template's body from a file that lacks this header, and so that overload.
+VIEWBRIDGE_LOCAL inline const bool has_linked_library =
+    (known_library = vb_library_table(VB_ABI_VERSION)) != nullptr;
+
 }  // namespace viewbridge::detail

@@ -20,7 +20,7 @@ def main() -> None:
     for name, command, purpose in [
         ("run", run, "run a Kokkos program with tools"),
         ("report", report, "merge what the built-in tools wrote on each rank"),
-        ("replay", replay, "call a Python function with recorded arguments, and compare"),
+        ("replay", replay, "call a function or an ONNX file with recorded arguments, and compare"),
         ("export", export, "write a PyTorch function as an ONNX file for the same calls"),
         ("repair", repair, "make the recording of a killed run safe for other HDF5 readers"),
         ("inspect", inspect, "show an exported model's signature, and what is unsupported"),

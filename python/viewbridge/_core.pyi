@@ -293,9 +293,10 @@ def stop_recording(reason: str, /) -> None: ...
 def rebuild(
     values: object, strides: tuple[int, ...], space: _Space, layout: str, label: str, /
 ) -> View: ...
+def open_model(path: bytes, /) -> object: ...
 def call_as_host(
     name: str,
-    function: Callable[..., Any],
+    function: object,
     unnamed: list[Any],
     named: dict[str, Any],
     intents: dict[int, str],

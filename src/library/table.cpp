@@ -6,6 +6,7 @@
 #include "array/errors.hpp"
 #include "array/ownership.hpp"
 #include "call/failure.hpp"
+#include "call/returned_array.hpp"
 #include "call/values.hpp"
 #include "device/host_description.hpp"
 #include "device/runtimes.hpp"
@@ -51,6 +52,10 @@ std::int32_t run(vb_model* model, const vb_call* call) {
       core::Refusal("vb_model_run: expected a model, got null. Open one first."));
 }
 
+std::int32_t fill_out(const vb_call* call, const vb_array* returned) {
+  return status_of([&] { call::fill_out_argument(*call, *returned); });
+}
+
 std::int32_t record_before(const vb_call* call, const char* python, vb_keeper** pending) {
   return status_of([&] { *pending = record::before(*call, nullptr, python).release(); });
 }
@@ -82,10 +87,10 @@ std::int32_t guard(vb_keeper* trial, const vb_call* call, bool* has_succeeded) {
 }
 
 constexpr vb_library table{
-    &call::latest_error, &call::set_error, &attach,      &core::with_counts_locked,
-    &describe,           &convert,         &open_model,  &run,
-    &record_before,      &record_after,    &begin_trial, &read_trial,
-    &shadow_before,      &shadow_after,    &guard};
+    &call::latest_error, &call::set_error, &attach,       &core::with_counts_locked,
+    &describe,           &convert,         &open_model,   &run,
+    &fill_out,           &record_before,   &record_after, &begin_trial,
+    &read_trial,         &shadow_before,   &shadow_after, &guard};
 
 }  // namespace
 }  // namespace viewbridge::library

@@ -2,6 +2,14 @@ nanobind_add_module(_core NB_DOMAIN viewbridge NB_SUPPRESS_WARNINGS NOMINSIZE)
 add_layer(python INTO _core USES library linalg tools)
 target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 target_compile_definitions(_core PRIVATE VIEWBRIDGE_VERSION="${PROJECT_VERSION}")
+# One translation unit lets the compiler inline the path of a call.
+file(GLOB call_path *.cpp frameworks/*.cpp function/*.cpp host/*.cpp tools/instrumentation.cpp)
+set_property(SOURCE ${call_path} PROPERTY UNITY_GROUP call_path)
+file(GLOB others linalg/*.cpp network/*.cpp recording/*.cpp sycl/*.cpp)
+set_property(SOURCE ${others} PROPERTY UNITY_GROUP others)
+file(GLOB arrays protocols/*.cpp view/*.cpp)
+set_property(SOURCE ${arrays} PROPERTY UNITY_GROUP arrays)
+target_compile_options(_core PRIVATE -fno-plt)
 set_property(SOURCE numpy_api.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 set_property(SOURCE module.cpp PROPERTY COMPILE_DEFINITIONS
   VIEWBRIDGE_BUILD_TYPE="$<CONFIG>" VIEWBRIDGE_COMPILER="${CMAKE_CXX_COMPILER}"

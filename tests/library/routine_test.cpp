@@ -16,6 +16,15 @@ TEST(Routine, WorksOnTheHostsOwnMemory) {
   EXPECT_EQ(root.values, (Values{1, 2, 3}));
 }
 
+TEST(Routine, FillsAnOutArgumentWithWhatItReturns) {
+  Field made({1, 2, 3}), y({0, 0, 0}), z({0, 0, 0}), shorter({0, 0});
+  const vb::Model model("make", [&](const vb::AnyView&, const vb::AnyView&) { return made.view; });
+  model(vb::in(z.view), vb::out(y.view));
+  EXPECT_EQ(y.values, made.values);
+  EXPECT_REFUSAL(model(vb::out(y.view), vb::out(z.view)), "expected 2 for the out arguments");
+  EXPECT_REFUSAL(model(vb::in(z.view), vb::out(shorter.view)), "make, argument 2");
+}
+
 TEST(Routine, ConvertsNumbersAndStrings) {
   const vb::Model model([](double real, int whole, bool flag, const std::string& text) {
     return text + (flag ? '+' : '-') + std::to_string(static_cast<int>(real) * whole);

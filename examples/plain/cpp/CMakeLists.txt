@@ -2,6 +2,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(guarded LANGUAGES CXX)
 
-find_package(viewbridge REQUIRED)
+find_package(viewbridge REQUIRED COMPONENTS core)
 add_executable(guarded guarded.cpp)
 target_link_libraries(guarded PRIVATE viewbridge::core)

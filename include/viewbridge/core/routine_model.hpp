@@ -115,7 +115,11 @@ class RoutineModel<Callable, std::tuple<Parameters...>> : public vb_model {
         const Result result = callable_(values...);
         Argument<Result> erased(result, CallSite{call.name, false});
         const vb_argument value = erased.get();
-        if (call.result != nullptr) status = call.result->take(call.result, &value);
+        if (call.result != nullptr) {
+          status = call.result->take(call.result, &value);
+        } else if (value.kind == VB_ARRAY_ARGUMENT) {
+          status = library<Callable>().fill_out(&call, static_cast<const vb_array*>(value.value));
+        }
       }
     });
     return status;
