@@ -52,8 +52,10 @@ def test_ranks_that_start_at_once_leave_one_whole_entry(cache):
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         outputs = set(pool.map(run_python, [script] * 4))
     (entry,) = cache.iterdir()
-    assert outputs == {compiled().hex() + "\n"}
-    assert entry.read_bytes().endswith(compiled())
+    # Not with this process's own code, since a framework may have loaded another NVRTC here.
+    (output,) = outputs
+    assert len(output) > 1000
+    assert entry.read_bytes().endswith(bytes.fromhex(output))
 
 
 def test_the_default_is_under_a_home_that_need_not_be_writable(tmp_path, monkeypatch):

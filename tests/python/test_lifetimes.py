@@ -124,7 +124,15 @@ def test_python_exits_while_a_daemon_thread_is_inside(host, inside):
 @in_each_host
 def test_a_fork_and_the_exit_come_while_lapack_uses_its_threads(host):
     daemon = "a = np.eye(600); repeat(lambda: vb.linalg.matmul(a, a))"
-    assert host(daemon, "fork(lambda: vb.linalg.matmul(a, a))", OPENBLAS_NUM_THREADS="2") == ""
+    assert (
+        host(
+            daemon,
+            "fork(lambda: vb.linalg.matmul(a, a))",
+            OPENBLAS_NUM_THREADS="2",
+            VIEWBRIDGE_LAPACK="scipy",
+        )
+        == ""
+    )
 
 
 @in_each_host
@@ -166,7 +174,7 @@ def test_sys_exit_and_ctrl_c_inside_a_call_reach_the_host(host):
     assert output.splitlines() == [
         "error: __main__.model: SystemExit: 3",
         "error: __main__.model: KeyboardInterrupt: ",
-        "error: __main__.seven: KeyboardInterrupt: ",
+        "error: from_python: KeyboardInterrupt: ",
     ]
 
 

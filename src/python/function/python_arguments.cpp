@@ -9,9 +9,8 @@
 namespace viewbridge::python {
 namespace {
 
-nb::bytes encoded(nb::handle text) {
-  return nb::steal<nb::bytes>(
-      checked(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape")).release());
+PyObject* encode(nb::handle text) {
+  return PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape");
 }
 
 bool has_only_text_keys(nb::handle dict) {
@@ -39,7 +38,7 @@ Py_ssize_t place_among_hosts(PyObject* container) {
 vb_argument PythonArguments::describe(nb::handle name, nb::handle value) {
   const vb_argument described = describe(value);
   if (!name) return described;
-  const nb::bytes text = encoded(name);
+  const auto text = nb::steal<nb::bytes>(checked(encode(name)).release());
   held_.push_front(text);
   return {VB_NAMED_ARGUMENT,
           &names_.emplace_front(
@@ -82,7 +81,11 @@ vb_argument PythonArguments::describe_as_host(nb::handle value) {
   }
   if (value.is_none()) return {VB_NONE_ARGUMENT, nullptr};
   if (PyUnicode_CheckExact(value.ptr())) {
-    const nb::bytes text = encoded(value);
+    const auto text = nb::steal<nb::bytes>(encode(value));
+    if (!text.is_valid()) {
+      PyErr_Clear();  // a lone surrogate, which no bytes stand for
+      return {VB_OBJECT_ARGUMENT, value.ptr()};
+    }
     held_.push_front(text);
     return {VB_TEXT_ARGUMENT, &texts_.emplace_front(vb_text{text.c_str(), text.size()})};
   }
