@@ -155,6 +155,7 @@ def main(options: argparse.Namespace) -> None:
         failed=True,
     )
     is_file = _is_file(options.target)
+    model: object
     if not is_file:
         model, device = find_function("replay", options.target), options.device
     elif options.device == "gpu" or debugger:

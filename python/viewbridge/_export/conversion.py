@@ -10,8 +10,7 @@ from onnx_ir.passes import common as passes
 from onnxscript import ir
 
 from viewbridge import _core
-from viewbridge._export.arguments import Call
-from viewbridge._export.arguments import ExportError
+from viewbridge._export.arguments import Call, ExportError
 from viewbridge._export.tracing import Trace, first_line_of
 from viewbridge._export.translations import TRANSLATIONS, exact_numbers, with_exact_attributes
 

@@ -1,5 +1,6 @@
 """Follows the arrays along every path through one function's bytecode."""
 
+import builtins
 import dis
 import functools
 import re
@@ -181,7 +182,7 @@ class Frame:
         if name in ("LOAD_CONST", "LOAD_SMALL_INT", "LOAD_COMMON_CONSTANT"):
             self.stack.append(values.constant(step.argval))
         elif name == "LOAD_GLOBAL":
-            scopes = self.function.__globals__, self.function.__builtins__
+            scopes = self.function.__globals__, vars(builtins)
             found = [scope[step.argval] for scope in scopes if step.argval in scope]
             self.stack += [_NULL] * step.argrepr.startswith("NULL + ")
             self.stack.append(values.known(found[0]) if found else UNKNOWN)
