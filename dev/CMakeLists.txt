@@ -67,5 +67,6 @@ if(GROUP STREQUAL "lint")  # files of other projects, for their compile commands
   list(FILTER plain_sources INCLUDE REGEX "\\.c(pp)?$")
   add_library(plain_sources OBJECT EXCLUDE_FROM_ALL ${plain_sources})
   target_link_libraries(plain_sources PRIVATE viewbridge::core GTest::gtest)
+  target_compile_definitions(plain_sources PRIVATE MODELS="" HAS_PYTHON=0)
   warn_about_viewbridge(plain_sources)
 endif()

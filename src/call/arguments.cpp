@@ -105,7 +105,9 @@ void Arguments::add(const vb_argument& item, std::uint32_t index, std::int32_t p
 }
 
 const Node& Arguments::root_of(const Node& node) const {
-  return node.parent < 0 ? node : root_of(nodes_[node.parent]);
+  const Node* root = &node;
+  while (root->parent >= 0) root = &nodes_[root->parent];
+  return *root;
 }
 
 std::string Arguments::mention(const Node& node, const std::string& label) const {

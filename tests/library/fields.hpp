@@ -16,7 +16,7 @@ using Values = std::vector<double>;
 
 /// Doubles, in rows of three unless `extents` say otherwise.
 struct Field {
-  explicit Field(Values given) : Field(given, {given.size() / 3, 3}) {}
+  explicit Field(const Values& given) : Field(given, {given.size() / 3, 3}) {}
   Field(Values given, const vb::detail::Axes& extents)
       : values(std::move(given)),
         view(values.data(), vb::dtype_code<double>, extents, {}, VB_HOST_SPACE) {}

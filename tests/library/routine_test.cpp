@@ -49,7 +49,7 @@ TEST(Routine, PassesItsErrorsOn) {
   const vb::Model inner([] { throw std::logic_error("no convergence"); });
   const vb::Model outer([&] { inner(); });
   EXPECT_EQ(error_of<std::runtime_error>(outer), "no convergence");
-  const vb::Model odd("odd", [] { throw 3; });
+  const vb::Model odd("odd", [] { throw 3; });  // NOLINT(bugprone-std-exception-baseclass)
   EXPECT_EQ(error_of<std::runtime_error>(odd), "odd: it threw no std::exception.");
 }
 

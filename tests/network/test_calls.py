@@ -5,6 +5,7 @@ import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -61,7 +62,11 @@ def test_a_scalar_serves_every_row(tmp_path):
     assert_array_equal(model(T, 4), T * 4)
 
 
-@pytest.mark.parametrize("convert", [torch.from_numpy, jnp.asarray, vb.asview])
+def to_jax_on_cpu(array):
+    return jax.device_put(array, jax.devices("cpu")[0])
+
+
+@pytest.mark.parametrize("convert", [torch.from_numpy, to_jax_on_cpu, vb.asview])
 def test_results_are_of_the_callers_library(step, convert):
     heated, _ = step(convert(T), Q, 2)
     assert type(heated) is type(convert(T))

@@ -53,6 +53,7 @@ def test_names_and_types_follow_the_call(path):
     assert metadata_of(path) == {
         "viewbridge.format": "1",
         "viewbridge.parameters": "fields,tracers,spare,dt,moist,scheme,log,title,heating,gain",
+        "viewbridge.defaults": "gain",
         "viewbridge.frozen.moist": "true",
         "viewbridge.frozen.scheme": "deep, 'wet'",
         "viewbridge.frozen.gain": "2.0",

@@ -85,6 +85,11 @@ def test_node_cases_pass_or_are_refused(tmp_path):
     cases = [
         case for case in all_cases() if operators_in(case) <= supported and has_our_types(case)
     ]
+    if tuple(map(int, onnx.__version__.split(".")[:2])) < (1, 24):
+        # Older references do not round the output's extent down, as the operator's text says to.
+        cases = [
+            case for case in cases if not re.search("downsample_scales.*align_corners", case.name)
+        ]
     outcomes = {case.name: outcome(case, tmp_path) for case in cases}
     assert {name: text for name, text in outcomes.items() if text.startswith("wrong")} == {}
 

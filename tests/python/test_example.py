@@ -78,7 +78,7 @@ def test_the_file_and_the_function_replay_each_others_calls(recorded, target, fu
     options = [f"--function={function}", "--rtol=0", f"--atol={atol}", "--calls=::25"]
     environment = os.environ | {"PYTHONPATH": str(PROGRAM.parent)}
     output = run(*command, *options, cwd=folder, env=environment).stdout
-    assert re.search(r" 0  coupling\n.*passed", output, re.DOTALL), output
+    assert re.search(r" 0  coupling(_mirror)?\n.*passed", output, re.DOTALL), output
 
 
 @pytest.mark.parametrize("arguments", [["--members", "0"], ["--framework", "jax"], ["--plot"]])

@@ -29,11 +29,11 @@ class Model {
   }
 
   /// A copy of a callable whose parameters are Views, AnyViews, numbers or strings.
-  template <class Routine, std::enable_if_t<detail::is_routine<Routine>, int> = 0>
-  Model(std::string name, Routine routine)
-      : model_(detail::RoutineModel<Routine>::create(std::move(name), routine)) {}
-  template <class Routine, std::enable_if_t<detail::is_routine<Routine>, int> = 0>
-  Model(Routine routine) : Model("routine", std::move(routine)) {}
+  template <class Routine, std::enable_if_t<detail::is_routine<std::decay_t<Routine>>, int> = 0>
+  Model(std::string name, const Routine& routine)
+      : model_(detail::RoutineModel<std::decay_t<Routine>>::create(std::move(name), routine)) {}
+  template <class Routine, std::enable_if_t<detail::is_routine<std::decay_t<Routine>>, int> = 0>
+  Model(const Routine& routine) : Model("routine", routine) {}
 
   /// What the model returns fills the `out` arguments, in order.
   template <class... Arguments>

@@ -132,7 +132,7 @@ class Lowering {
 
   static const Body& body_of(const Call& call, const char* name) {
     const Attribute* attribute = call.find(name);
-    require(attribute != nullptr && attribute->bodies.size() == 1, "expected a graph to run.");
+    if (attribute == nullptr || attribute->bodies.size() != 1) refuse("expected a graph to run.");
     for (const Declaration& output : attribute->bodies[0].outputs) {
       require(!output.name.empty(), "expected a name for each output of its graph.");
     }

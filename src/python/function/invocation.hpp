@@ -110,7 +110,7 @@ class Invocation {
   PyObject* convert_group(const vb_group& group, bool is_dict);
   PyObject* convert(const vb_array& given, bool is_out);
   PyObject* convert_with_care(const vb_array& given, bool is_out);
-  const vb_array& record(const vb_array& given, bool is_out);
+  const vb_array* record(const vb_array& given, bool is_out);
   PyObject* wrap(const vb_array& array, const vb_array* identity, bool is_out);
   PyObject* wrap_as_view(const vb_array& array);
 

@@ -139,7 +139,7 @@ PyObject* Invocation::convert_group(const vb_group& group, bool is_dict) {
 
 [[gnu::noinline]] PyObject* Invocation::convert_with_care(const vb_array& given, bool is_out) {
   if (sketch_ != nullptr) return hold(sketch_->add(given, is_out));
-  const vb_array* array = is_plain_ ? &given : &record(given, is_out);
+  const vb_array* array = is_plain_ ? &given : record(given, is_out);
   if (core::is_borrowed(*array) && core::element_count(*array) != 0) {
     Token& token = care().tokens.emplace_back(Token{array_count_, *array, nb::list()});
     token.array.owner = token.owner.ptr();
@@ -148,7 +148,7 @@ PyObject* Invocation::convert_group(const vb_group& group, bool is_dict) {
   return wrap(*array, &given, is_out);
 }
 
-const vb_array& Invocation::record(const vb_array& given, bool is_out) {
+const vb_array* Invocation::record(const vb_array& given, bool is_out) {
   const call::Usage usage = callee_.history->usage_of(array_count_, is_out);
   const bool is_immutable = takes(Library::jax);
   bool needs_copy = false;
@@ -162,12 +162,12 @@ const vb_array& Invocation::record(const vb_array& given, bool is_out) {
         with_precision(dtype, precision_for(*convention_, care().arguments, array_count_, shift));
   }
   if (needs_copy && records() == nullptr) start_records();
-  if (records() == nullptr) return given;
+  if (records() == nullptr) return &given;
   const bool is_writable = given.readonly == 0 && !is_immutable;
-  return records()
-      ->add({&given, array_count_, given, given, usage, is_writable, core::Holder(given)}, dtype,
-            needs_copy)
-      .seen;
+  return &records()
+              ->add({&given, array_count_, given, given, usage, is_writable, core::Holder(given)},
+                    dtype, needs_copy)
+              .seen;
 }
 
 }  // namespace viewbridge::python
