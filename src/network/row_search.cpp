@@ -41,7 +41,8 @@ Index count_free(const std::vector<Declaration>& inputs) {
 std::vector<RowAxes> guess_row_axes(const std::vector<Declaration>& inputs) {
   std::vector<RowAxes> guesses;
   const auto guess = [&](const RowAxes& axes) {
-    const bool has_rows = axes != RowAxes(axes.size(), no_axis);
+    const bool has_rows =
+        std::any_of(axes.begin(), axes.end(), [](int axis) { return axis != no_axis; });
     if (has_rows && std::count(guesses.begin(), guesses.end(), axes) == 0) guesses.push_back(axes);
   };
   guess(choose_axes(

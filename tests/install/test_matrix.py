@@ -67,7 +67,7 @@ def test_it_has_the_cells_compiler_and_numpy(cell, installation):
 
 def test_it_links_nothing_of_cuda_kokkos_or_python(installation):
     libraries = list((installation.packages / "viewbridge").glob("*.so"))
-    assert len(libraries) == 2
+    assert len(libraries) == 3
     needed = installation.host.run("ldd", *libraries).stdout
     for name in "libcu", "libnv", "kokkos", "libpython", "not found":
         assert name not in needed
