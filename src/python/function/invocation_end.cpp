@@ -52,10 +52,8 @@ void Invocation::review_tensor(Loan& loan, std::size_t number) {
   vb_array now;
   // Asking costs a third of a new tensor. Of the changes, only `.data =` leaves the count at 0.
   const auto is_untouched = [&] {
-    const Usage usage = callee_.history->usage_of(number, loan.is_out);
-    if (usage.escapes || Py_REFCNT(loan.view.ptr()) != loan.view_references) return false;
-    const bool is_only_read = !usage.writes && !usage.resizes && !is_audited_;
-    return is_only_read || version_of(loan.wrapper) == 0;
+    return !callee_.history->usage_of(number, loan.is_out).escapes &&
+           Py_REFCNT(loan.view.ptr()) == loan.view_references && version_of(loan.wrapper) == 0;
   };
   const bool is_same = loan.is_intact || is_untouched() || tensor_shows(loan.wrapper, given);
   if (!is_same) now = describe_tensor(loan.wrapper);
