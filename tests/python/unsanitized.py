@@ -13,6 +13,9 @@ LEFT_OUT = {
         "test_host_state.py::test_intels_*",
         "tests/network/test_calls.py::test_a_steady_call_allocates_nothing",
     ],
+    "they count threads, and the thread sanitizer starts one of its own": [
+        "test_linalg_lapack.py::test_mkl_starts_no_more_threads_than_it_may*",
+    ],
     "NVRTC's output varies with a sanitizer's allocator": [
         "test_kernel_cache.py::test_ranks_that_start_at_once_*",
     ],
