@@ -14,7 +14,7 @@
 extern "C" {
 #endif
 
-#define VB_ABI_VERSION 5
+#define VB_ABI_VERSION 6
 #define VB_MAX_RANK 8
 #define VB_ANY (-1)
 

@@ -1,4 +1,4 @@
-// The default checks that need a host. tests/python/checks/ has the others.
+// The default checks that need a host. tests/call/ has the others.
 #include <map>
 #include <string>
 #include <vector>

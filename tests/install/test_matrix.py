@@ -11,7 +11,7 @@ import pytest
 from installation import Cell, Installation, checkout_files, make_sdist
 from outside import Environment, clean_variables
 
-# CI's own Python, 3.11, is left to tests/python/test_clean_install.py.
+# CI's own Python, 3.11, is left to tests/product/test_clean_install.py.
 FREE_THREADED = Cell("sdist", "3.14t", 2, "g++", 20)
 CELLS = [
     Cell("sdist", "3.10", 1, "g++", 17),

@@ -5,8 +5,8 @@ import torch
 
 import viewbridge as vb
 from project import HAS_CUDA, load, needs_cuda
+from scenes import SLOW, CuPy, Torch
 from test_linalg_behaviour import OPERATIONS
-from test_streams import SLOW, CuPy, Torch
 from viewbridge import linalg
 
 if HAS_CUDA:

@@ -15,7 +15,7 @@ import pytest
 
 import viewbridge as vb
 from own_kokkos import copy_with_own_kokkos
-from project import BUILD, HAS_CUDA, MODULES, needs_cuda, run, run_python
+from project import BUILD, HAS_CUDA, MODULES, SUPPORT, needs_cuda, run, run_python
 from recorded_runs import run_script
 
 PLUGIN = BUILD / "tests" / "cpp" / "libplugin.so"
@@ -29,7 +29,7 @@ for text in sys.argv[1:]:
 
 
 def run_steps(*command, **variables):
-    variables |= {"PLUGIN": str(PLUGIN), "PYTHONPATH": str(Path(__file__).parent)}
+    variables |= {"PLUGIN": str(PLUGIN), "PYTHONPATH": str(SUPPORT)}
     result = run(*command, env=os.environ | variables)
     assert result.stderr.replace(UNFINALIZED, "") == ""
     return result.stdout

@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 import viewbridge as vb
-from project import run
+from project import ROOT, run
 from public_names import describe_package, is_kept
 from viewbridge.__main__ import main
 
-STORED = Path(__file__).with_name("stored")
+STORED = ROOT / "tests/python/stored"
 PACKAGE = Path(vb._core.__file__).parent
 HEADERS = PACKAGE / "include"
 # The library's table, and the Python package's.

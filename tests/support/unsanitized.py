@@ -11,7 +11,7 @@ LEFT_OUT = {
     "they preload a library, or need a run path, and a sanitizer's loading allows neither": [
         "test_environments.py::*",
         "test_host_state.py::test_intels_*",
-        "tests/network/test_calls.py::test_a_steady_call_allocates_nothing",
+        "test_calls.py::test_a_steady_call_allocates_nothing",
     ],
     "they count threads, and the thread sanitizer starts one of its own": [
         "test_linalg_lapack.py::test_mkl_starts_no_more_threads_than_it_may*",
@@ -28,7 +28,7 @@ LEFT_OUT = {
         "test_run.py::*Tpetra*",
     ],
     "they take long there, on code that shorter tests reach": [
-        "tests/network/test_call_site.py::*",
+        "test_call_site.py::*",
         "test_doctor.py::test_it_tries_*",
         "test_kernel_cache.py::test_each_kernel_compiles_*",
         "test_linalg_behaviour.py::test_qr_of_more_rows_*",
@@ -43,5 +43,5 @@ LEFT_OUT = {
 
 
 def is_left_out(item):
-    name = item.nodeid.removeprefix("tests/python/")
+    name = f"{item.path.name}::{item.name}"
     return any(fnmatch.fnmatch(name, pattern) for group in LEFT_OUT.values() for pattern in group)

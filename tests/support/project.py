@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+SUPPORT = Path(__file__).parent
 BUILD = ROOT / os.environ.get("VIEWBRIDGE_TEST_BUILD", "build/distribution")
 MODULES = BUILD / "tests" / "python"
 PROGRAMS = BUILD / "tests" / "programs"
