@@ -2,22 +2,19 @@
 
 #include <unistd.h>
 
-#include <cstdio>
-#include <deque>
 #include <map>
 #include <mutex>
 #include <utility>
 
 #include "tools/courier.hpp"
+#include "tools/event_queue.hpp"
 #include "tools/fork_safe_mutex.hpp"
 #include "tools/hub.hpp"
-#include "tools/kept_event.hpp"
 #include "tools/output_file.hpp"
 
 namespace viewbridge::tools {
 namespace {
 
-constexpr std::size_t most_events = 100'000;
 constexpr SlotSet kept_slots = set_of(Slot::provide_interface) - 1;
 
 /// The process that keeps events for tools that have not started, or 0.
@@ -31,50 +28,33 @@ std::atomic<pid_t> waiting_process = 0;
       "not call Kokkos::finalize.");
 }
 
-struct Record : KeptEvent {
-  Record(const Event& original, std::uint64_t span) : KeptEvent(original), key(span) {}
-
-  std::uint64_t key;  // the same for a begin and its end
-};
-
 class Backlog final : public Listener, public std::enable_shared_from_this<Backlog> {
  public:
   Backlog(std::function<bool()> is_ready, std::function<Listeners()> start)
       : Listener(kept_slots, true), is_ready_(std::move(is_ready)), start_(std::move(start)) {}
 
   bool on(const Event& event, Token& token) override {
-    if (!courier::is_needed()) {
-      courier::catch_up();
-    } else if (!has(ends, event.slot()) && !courier::has_room()) {
-      return false;
-    }
+    const bool needs_courier = courier::is_needed();
+    if (!needs_courier) courier::catch_up();
     std::unique_lock lock(mutex_);
-    if (has(openings, event.slot())) token.index = ++last_key_;
-    const bool is_due = has_started_ || event.slot() == Slot::finalize || is_ready_();
-    if (!is_due && records_.size() >= most_events) {
-      if (!std::exchange(has_overflowed_, true)) {
-        std::fprintf(
-            stderr,
-            "viewbridge: the Python tools have %zu events waiting for this program to start "
-            "its Python, and miss the rest until it does.\n",
-            most_events);
-      }
-      return false;
-    }
-    records_.emplace_back(event, token.index);
+    if (has(openings, event.slot())) token.index = ++last_key_;  // the same for its end
+    const bool is_kept = queue_.push(event, token, 0);
+    if (!has_started_ && event.slot() != Slot::finalize && !is_ready_()) return is_kept;
+    if (needs_courier && std::exchange(has_errand_, true) && !courier::has_room()) return is_kept;
     lock.unlock();
-    if (is_due && courier::is_needed()) {
+    if (needs_courier) {
       courier::send([self = shared_from_this()] { self->replay_all(); });
-    } else if (is_due) {
+    } else {
       replay_all();
     }
-    return true;
+    return is_kept;
   }
 
  private:
   /// One thread at a time replays, without the lock: it needs the GIL, which another may hold.
   void replay_all() {
     std::unique_lock lock(mutex_);
+    has_errand_ = false;
     if (is_replaying_) return;
     is_replaying_ = true;
     if (!std::exchange(has_started_, true)) {
@@ -82,11 +62,9 @@ class Backlog final : public Listener, public std::enable_shared_from_this<Backl
       hand_over();
       lock.lock();
     }
-    while (!records_.empty()) {
-      const Record record = std::move(records_.front());
-      records_.pop_front();
+    while (const auto entry = queue_.pop()) {
       lock.unlock();
-      replay(record);
+      replay(entry->kept.event, entry->token.index);
       lock.lock();
     }
     is_replaying_ = false;
@@ -99,14 +77,14 @@ class Backlog final : public Listener, public std::enable_shared_from_this<Backl
     hub::remove(*this);
   }
 
-  void replay(const Record& record) {
-    const Slot slot = record.event.slot();
+  void replay(const Event& event, std::uint64_t span) {
+    const Slot slot = event.slot();
     const bool continues = has(ends | section_uses, slot);
     const bool closes = has(ends | set_of(Slot::destroy_profile_section), slot);
     const Slot opening = has(ends, slot) ? begin_of(slot) : Slot::create_profile_section;
     for (const auto& target : targets_) {
-      const auto key = std::pair(target.get(), record.key);
-      Token token{record.key, 0};
+      const auto key = std::pair(target.get(), span);
+      Token token{span, 0};
       if (continues && target->hears(opening)) {
         const auto found = tokens_.find(key);
         if (found == tokens_.end()) continue;
@@ -114,16 +92,16 @@ class Backlog final : public Listener, public std::enable_shared_from_this<Backl
         if (closes) tokens_.erase(found);
       }
       if (!target->hears(slot) || !hub::is_first_time(*target, slot)) continue;
-      if (hub::notify(*target, record.event, token) && has(openings, slot)) tokens_[key] = token;
+      if (hub::notify(*target, event, token) && has(openings, slot)) tokens_[key] = token;
     }
   }
 
   std::function<bool()> is_ready_;
   std::function<Listeners()> start_;
   ForkSafeMutex mutex_;
-  std::deque<Record> records_;
+  EventQueue queue_;
   std::uint64_t last_key_ = 0;
-  bool has_overflowed_ = false;
+  bool has_errand_ = false;  // that has not begun
   bool has_started_ = false;
   bool is_replaying_ = false;
   Listeners targets_;

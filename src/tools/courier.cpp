@@ -24,7 +24,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Lock = std::unique_lock<std::mutex>;
 
-constexpr std::size_t most_late = 1'000'000;
+constexpr std::size_t most_late = 10'000;
 constexpr Clock::duration least_patience = std::chrono::milliseconds(10);  // Python switches in 5
 constexpr Clock::duration most_patience = std::chrono::milliseconds(500);
 /// A callback may itself wait for something that the waiting thread holds.
@@ -210,16 +210,7 @@ bool is_needed() {
   return python().is_running() != 0 && python().own_state() == nullptr && !is_courier;
 }
 
-bool has_room() {
-  if (late_count < most_late) return true;
-  static std::atomic<bool> reported = false;
-  if (!reported.exchange(true)) {
-    print_message("the Python tools have " + std::to_string(most_late) +
-                  " events waiting for a thread to release the GIL, and miss the rest until it "
-                  "does. Release the GIL before you wait for a thread, or use a built-in tool.");
-  }
-  return false;
-}
+bool has_room() { return late_count < most_late; }
 
 void send(std::function<void()> errand) {
   const std::uint32_t sender = this_thread().number;

@@ -16,7 +16,7 @@ namespace viewbridge::tools::courier {
 /// runs Python needs the GIL to end, so no correct program joins that with the GIL held.
 bool is_needed();
 
-/// Whether one more errand may be late. If not, it says once that events are lost.
+/// Whether few errands are late. If not, a sender should queue its events, and send fewer errands.
 bool has_room();
 
 /// Runs `errand` after this thread's earlier errands and all that are late.

@@ -9,13 +9,33 @@ namespace viewbridge::tools {
 template <class T>
 T* KeptEvent::keep(const T* values, std::size_t count) {
   if (values == nullptr) return nullptr;
-  const auto* bytes = reinterpret_cast<const char*>(values);
-  return reinterpret_cast<T*>(blocks_.emplace_back(bytes, bytes + (count * sizeof(T))).data());
+  std::string_view block(reinterpret_cast<const char*>(values), count * sizeof(T));
+  if (stored_ != nullptr) {
+    const std::size_t size = take_bytes(*stored_, std::size_t{});
+    block = stored_->substr(0, size);
+    stored_->remove_prefix(size);
+  }
+  if (block.empty()) return nullptr;
+  return reinterpret_cast<T*>(blocks_.emplace_back(block.begin(), block.end()).data());
 }
 
-KeptEvent::KeptEvent(const Event& original) : event(original) {
+void KeptEvent::append_to(std::string& bytes) const {
+  append_bytes(bytes, event);
+  for (const std::vector<char>& block : blocks_) {
+    append_bytes(bytes, block.size());
+    bytes.append(block.data(), block.size());
+  }
+}
+
+KeptEvent KeptEvent::take_from(std::string_view& bytes) {
+  return {take_bytes(bytes, Event(Slot::finalize)), &bytes};
+}
+
+KeptEvent::KeptEvent(const Event& original, std::string_view* stored)
+    : event(original), stored_(stored) {
   const auto keep_text = [this](std::size_t position) {
-    event.point(position, keep(event.text(position), std::strlen(event.text(position)) + 1));
+    const char* const text = event.text(position);
+    event.point(position, keep(text, stored_ != nullptr ? 0 : std::strlen(text) + 1));
   };
   const std::string_view signature = signature_of(event.slot());
   for (std::size_t position = 0; position < signature.size(); ++position) {

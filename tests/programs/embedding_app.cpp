@@ -7,9 +7,13 @@
 
 #include "workload.hpp"
 
-static void mark_over_a_million_events() {
-  const std::string name = "moment";
-  for (int event = 0; event < 1'000'100; ++event) Kokkos::Tools::markEvent(name);
+/// More than wait for a tool in memory.
+static void flood() {
+  for (int number = 0; number < 60'000; ++number) {
+    std::uint64_t index = 0;
+    Kokkos::Tools::beginParallelFor(std::to_string(number), 0, &index);
+    Kokkos::Tools::endParallelFor(index);
+  }
 }
 
 int main(int argc, char** argv) {
@@ -21,7 +25,8 @@ int main(int argc, char** argv) {
     // This thread keeps the GIL once it has started Python.
     if (step == "joined_kokkos") std::thread([] { Kokkos::initialize(); }).join();
     if (step == "joined_kernel") std::thread(run_kernels, "step", 1).join();
-    if (step == "flood") std::thread(mark_over_a_million_events).join();
+    if (step == "joined_flood") std::thread(flood).join();
+    if (step == "flood") flood();
     if (step == "_exit") _exit(0);
     if (step == "end_python" && Py_FinalizeEx() != 0) return 1;
     if (step == "python") {

@@ -37,7 +37,6 @@ LEFT_OUT = {
         "test_linalg_small_batches.py::*-bytes*",
         "test_recording_failures.py::test_a_full_disk_*",
         "test_recording_failures.py::test_a_kill_*",
-        "test_run.py::test_events_that_wait_for_the_gil_*",
     ],
 }
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -201,11 +202,29 @@ def test_a_callback_for_a_joined_thread_may_use_threading(tmp_path):
     assert result.stdout.split() == ["False", "True"]
 
 
-def test_events_that_wait_for_the_gil_are_bounded_and_the_loss_is_reported(tmp_path):
-    tool = script(tmp_path, "def profile_event(name): pass")
-    steps = ["python", "kokkos", "flood", "_exit"]
-    result = run(*RUN, "--tool", tool, "--", PROGRAMS / "embedding_app", *steps)
-    assert result.stderr.count("1000000 events waiting") == 1
+IN_ORDER = """heard = []
+def begin_parallel_for(name, devid): heard.append(int(name)); return int(name) + 7
+def end_parallel_for(index): heard.append(index - 7)
+def finalize(): print(len(heard), heard == [at // 2 for at in range(len(heard))])"""
+FLOODS = ["python kokkos joined_flood", "kokkos flood python", "kokkos python joined_flood"]
+
+
+def flooded(tmp_path, steps, **options):
+    program = PROGRAMS / "embedding_app", *steps.split(), "end_kokkos", "end_python"
+    return run(*RUN, "--tool", script(tmp_path, IN_ORDER), "--", *program, **options)
+
+
+@pytest.mark.parametrize("steps", FLOODS)
+def test_any_number_of_events_may_wait_for_a_tool(tmp_path, steps):
+    assert flooded(tmp_path, steps).stdout == "120000 True\n"
+
+
+def test_a_program_goes_on_when_waiting_events_fill_the_disk(tmp_path):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))
+
+    result = flooded(tmp_path, FLOODS[0], preexec_fn=limit_files)
+    assert result.stderr.count("Set TMPDIR to a folder with room") == 1
 
 
 def test_a_tool_may_use_viewbridge_while_it_starts(tmp_path):

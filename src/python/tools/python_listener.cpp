@@ -17,6 +17,9 @@ namespace {
 
 using tools::Slot;
 
+constexpr std::size_t events_in_a_batch = 1000;
+std::atomic<std::int64_t> last_ticket = 0;
+
 /// The listeners whose callbacks this thread is inside.
 class Inside {
  public:
@@ -99,27 +102,26 @@ bool PythonListener::on(const tools::Event& event, tools::Token& token) {
 }
 
 /// An event on its way to a courier, and the answer.
-struct PythonListener::Parcel {
-  Parcel(const tools::Event& event, const tools::Token& given) : kept(event), token(given) {}
+struct PythonListener::Parcel : tools::EventQueue::Entry {
+  explicit Parcel(tools::EventQueue::Entry entry) : Entry(std::move(entry)) {}
 
-  static inline std::atomic<std::int64_t> last_ticket = 0;
-
-  tools::KeptEvent kept;
-  tools::Token token;
-  std::int64_t ticket = ++last_ticket;
   bool succeeded = false;
   /// Set by the answer, or by the launcher going on without one, whichever is first.
   std::atomic<bool> is_settled = false;
 };
 
 bool PythonListener::send(const tools::Event& event, tools::Token& token) {
-  if (!tools::has(tools::ends, event.slot()) && !tools::courier::has_room()) return false;
-  const auto parcel = std::make_shared<Parcel>(event, token);
-  tools::courier::send([self = shared_from_this(), parcel] { self->receive(*parcel); });
-  if (!parcel->is_settled.exchange(true)) {
-    if (tools::has(tools::openings, event.slot())) token = {0, parcel->ticket};
+  const std::int64_t ticket = ++last_ticket;
+  const auto go_on = [&] {
+    if (tools::has(tools::openings, event.slot())) token = {0, ticket};
     return true;
-  }
+  };
+  const bool is_crowded = queued_ != 0 || !tools::courier::has_room();
+  if (is_crowded && !origin_.is_inherited()) return enqueue(event, token, ticket) && go_on();
+  const auto parcel =
+      std::make_shared<Parcel>(tools::EventQueue::Entry{tools::KeptEvent(event), token, ticket});
+  tools::courier::send([self = shared_from_this(), parcel] { self->receive(*parcel); });
+  if (!parcel->is_settled.exchange(true)) return go_on();
   token = parcel->token;
   if (event.slot() == Slot::request_output_values) {
     for (std::size_t index = 0; index < event.number(3); ++index) {
@@ -128,6 +130,36 @@ bool PythonListener::send(const tools::Event& event, tools::Token& token) {
     }
   }
   return parcel->succeeded;
+}
+
+bool PythonListener::enqueue(const tools::Event& event, const tools::Token& token,
+                             std::int64_t ticket) {
+  std::unique_lock lock(queue_mutex_);
+  if (!queue_.push(event, token, ticket)) return false;
+  ++queued_;
+  if (open_batch_ == nullptr || *open_batch_ == events_in_a_batch) {
+    const auto batch = open_batch_ = std::make_shared<std::size_t>(1);
+    lock.unlock();
+    tools::courier::send([self = shared_from_this(), batch] { self->receive_batch(*batch); });
+  } else {
+    ++*open_batch_;
+  }
+  return true;
+}
+
+void PythonListener::receive_batch(const std::size_t& count) {
+  const std::lock_guard in_order(batch_mutex_);
+  std::unique_lock lock(queue_mutex_);
+  if (open_batch_.get() == &count) open_batch_.reset();
+  for (std::size_t left = count; left != 0; --left, --queued_) {
+    std::optional<tools::EventQueue::Entry> entry = queue_.pop();
+    if (!entry) continue;
+    Parcel parcel(std::move(*entry));
+    parcel.is_settled = true;
+    lock.unlock();
+    receive(parcel);
+    lock.lock();
+  }
 }
 
 void PythonListener::receive(Parcel& parcel) {

@@ -2,12 +2,15 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <set>
 
 #include "python/errors.hpp"
+#include "tools/event_queue.hpp"
 #include "tools/listener.hpp"
 
 namespace viewbridge::python {
@@ -28,6 +31,8 @@ class PythonListener final : public tools::Listener,
   struct Parcel;
 
   bool send(const tools::Event& event, tools::Token& token);
+  bool enqueue(const tools::Event& event, const tools::Token& token, std::int64_t ticket);
+  void receive_batch(const std::size_t& count);
   void receive(Parcel& parcel);
   bool deliver(const tools::Event& event, tools::Token& token);
   bool call_after_late_opening(const tools::Event& event, std::int64_t ticket);
@@ -40,6 +45,14 @@ class PythonListener final : public tools::Listener,
   std::set<std::uint64_t> own_blocks_;  // what its callbacks have allocated
   /// What a begin returned after its launcher had gone on, by the ticket that the launcher kept.
   std::map<std::int64_t, std::uint64_t> late_indices_;
+
+  // Once many events are late, the next ones wait here, and one errand delivers a batch of them.
+  std::mutex queue_mutex_;
+  tools::EventQueue queue_;
+  std::shared_ptr<std::size_t> open_batch_;  // the count of the last batch, until that begins
+  std::atomic<std::size_t> queued_ = 0;      // and not yet delivered
+  std::mutex batch_mutex_;
+  tools::Origin origin_;  // a forked child has lost the errands, so it does without the queue
 };
 
 }  // namespace viewbridge::python
