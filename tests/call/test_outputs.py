@@ -185,6 +185,13 @@ def test_zeros_tell_whether_compiled_code_wrote(where, value):
 
 
 @pytest.mark.parametrize("where", MUTABLE)
+def test_reshape_of_one_strided_axis_is_no_copy(where):
+    state = field([1, 2, 3, 4], where[1])
+    call(model(where[0], "(y): y.reshape(-1)[:] *= 1"), out(state[::2]))
+    assert values_of(state) == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("where", MUTABLE)
 def test_no_audit_changes_a_bit_of_any_result(where):
     statements = [
         "y[{i}] = x[{j}]",

@@ -167,7 +167,10 @@ def facts_about_y(body):
         f"{HELPERS}\ndef step(x, y, on):\n{textwrap.indent(body, '  ')}",
         scope := {"__name__": __name__},
     )
-    arrays = [Array(0, is_out=False, is_row_major=True), Array(1, is_out=True, is_row_major=False)]
+    arrays = [
+        Array(0, is_out=False, is_row_major=True, rank=2),
+        Array(1, is_out=True, is_row_major=False, rank=2),
+    ]
     facts = calls.survey(scope["step"], [*arrays, None], {}, arrays, [], is_immutable=False)
     return {name for name, numbers in facts.items() if 1 in numbers}
 

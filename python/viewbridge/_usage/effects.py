@@ -30,6 +30,7 @@ class Array:
     number: int
     is_out: bool
     is_row_major: bool
+    rank: int
 
 
 @dataclass(frozen=True)
@@ -291,8 +292,12 @@ class Effects:
         if name in vocabulary.CONVERTS:
             self.note("converts", array)
         if name in vocabulary.SAME_IF_ROW_MAJOR:
-            is_row_major = all(self.arrays[number].is_row_major for number in array.arrays)
-            tie = Tie.WHOLE if is_row_major else Tie.COPY
+            # One axis splits into any shape without a copy, whatever its stride.
+            shares = all(
+                one.is_row_major or (one.rank == 1 and name.startswith("reshape"))
+                for one in map(self.arrays.__getitem__, array.arrays)
+            )
+            tie = Tie.WHOLE if shares else Tie.COPY
             if array.tie != Tie.WHOLE:
                 tie = Tie.DOUBTFUL
         elif name in ("flatten", "astype"):  # PyTorch's flatten may share, but counts its writes

@@ -36,8 +36,8 @@ nb::module_ usage_reader() { return nb::module_::import_("viewbridge._usage.call
 }  // namespace
 
 nb::object Sketch::add(const vb_array& array, bool is_out) {
-  nb::object stand_in =
-      usage_reader().attr("Array")(arrays.size(), is_out, core::is_dense(array, VB_LAYOUT_RIGHT));
+  nb::object stand_in = usage_reader().attr("Array")(
+      arrays.size(), is_out, core::is_dense(array, VB_LAYOUT_RIGHT), array.rank);
   arrays.push_back({array, is_out});
   stand_ins.append(stand_in);
   return stand_in;
