@@ -18,5 +18,7 @@ set_property(SOURCE module.cpp PROPERTY COMPILE_DEFINITIONS
 
 link_layers(_core linalg)
 target_link_libraries(_core PRIVATE viewbridge viewbridge_tool_library)
-target_link_options(_core PRIVATE LINKER:--wrap=__gxx_personality_v0)  # see host/parking.cpp
+if(Python_VERSION VERSION_LESS 3.14)  # see host/parking.cpp
+  target_link_options(_core PRIVATE LINKER:--wrap=__gxx_personality_v0)
+endif()
 set_property(TARGET _core PROPERTY INSTALL_RPATH "$ORIGIN")

@@ -1,4 +1,4 @@
-// Parks a thread that Python ends anywhere inside this module; detail/parking.hpp says why.
+// Parks a thread that Python ends anywhere inside this module; python/parking.hpp says why.
 //
 // Almost any call into Python can give up the GIL, so guarding each one is hopeless. But the
 // unwinder asks the personality routine before it touches a frame, and the linker's --wrap puts
@@ -7,6 +7,8 @@
 
 #include <cstdint>
 #include <viewbridge/python/parking.hpp>
+
+#if PY_VERSION_HEX < 0x030E0000  // later versions park it themselves
 
 using Personality = _Unwind_Reason_Code(int, _Unwind_Action, std::uint64_t, _Unwind_Exception*,
                                         _Unwind_Context*);
@@ -21,3 +23,5 @@ _Unwind_Reason_Code parking_personality(int version, _Unwind_Action actions, std
   }
   return original_personality(version, actions, kind, exception, frame);
 }
+
+#endif
