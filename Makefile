@@ -11,6 +11,7 @@ venv := $(if $(SANITIZE),$(build)/venv,.venv)
 wheel := $(if $(SANITIZE),$(build),build)/wheel
 venv_python := $(venv)/bin/python
 pytest := VIEWBRIDGE_TEST_BUILD=$(build) $(pytest_variables) $(venv_python) -m pytest $(pytest_options)
+stub := python/viewbridge/_core.pyi
 cpp_files = $(shell git ls-files -co --exclude-standard '*.cpp' '*.hpp' '*.c' '*.h')
 
 # $(call prepare,GROUP): the environment with that group's packages, the wheel, and a build folder.
@@ -24,7 +25,7 @@ define prepare
 endef
 
 .NOTPARALLEL:
-.PHONY: demo test test-cpp test-library test-install bench lint format clean
+.PHONY: demo test test-cpp test-library test-install bench docs stub lint format clean
 
 demo:
 	$(call prepare,demo)
@@ -62,13 +63,29 @@ bench:
 	$(venv_python) benchmarks/networks.py
 	$(venv_python) benchmarks/compile_time.py $(build)
 
+docs:
+	@dev/python_environment.sh docs
+	@command -v doxygen >/dev/null || { echo "Doxygen is missing. On Debian: apt-get install doxygen"; exit 1; }
+	@rm -rf build/docs && mkdir -p build/docs
+	doxygen docs/site/Doxyfile
+	.venv/bin/python -m sphinx -q --fail-on-warning --conf-dir docs/site --doctree-dir build/docs/doctrees docs build/docs/html
+	@echo "Open build/docs/html/index.html"
+
+stub:
+	@dev/python_environment.sh lint
+	@dev/wheel.sh .venv build/wheel
+	.venv/bin/python dev/stub/write.py >build/_core.pyi
+	@mv build/_core.pyi $(stub)
+
 lint:
 	@dev/googletest.sh
 	$(call prepare,lint)
 	@.venv/bin/clang-format --dry-run --Werror $(cpp_files)
 	$(venv_python) -m ruff format --check
 	$(venv_python) -m ruff check
+	@$(venv_python) dev/stub/write.py | diff -u $(stub) - || { echo "Run make stub."; exit 1; }
 	$(venv_python) -m mypy
+	$(venv_python) dev/released_names.py
 	$(venv_python) dev/clang_tidy.py --jobs $(JOBS) build/wheel $(build)
 
 format:

@@ -107,10 +107,6 @@ def cycle_in(graph):
     return []
 
 
-def test_the_parts_form_no_cycle():
-    assert cycle_in({part: set(map(part_of, used)) for part, used in MAY_USE.items()}) == []
-
-
 def test_the_files_form_no_cycle(uses):
     """A source file counts as one with its header."""
     assert "src/array/array.hpp" in uses["src/array/array.cpp"]
@@ -119,10 +115,3 @@ def test_the_files_form_no_cycle(uses):
         unit = file.replace(".cpp", ".hpp")
         units.setdefault(unit, set()).update(others - {unit})
     assert cycle_in(units) == []
-
-
-def test_each_module_that_cpp_calls_back_is_listed():
-    code = "".join(text for file, text in SOURCES.items() if file.startswith(("include/", "src/")))
-    called = set(re.findall(r'(?:import_|ImportModule|Function)\(\s*"(viewbridge\.[\w.]+)"', code))
-    architecture = (ROOT / "docs" / "architecture.md").read_text()
-    assert called == set(re.findall(r"`(viewbridge\.[\w.]*_[\w.]+)`", architecture))

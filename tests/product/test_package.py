@@ -1,5 +1,6 @@
 """What the wheel installs."""
 
+import runpy
 import sys
 import sysconfig
 from pathlib import Path
@@ -20,6 +21,17 @@ def test_it_carries_the_headers_and_the_cmake_package():
     assert files_under(Path(query("--include-dir"))) == files_under(ROOT / "include")
     assert (Path(query("--cmake-dir")) / "viewbridgeConfig.cmake").is_file()
     assert query("--version") == vb.__version__
+
+
+def test_it_carries_its_types():
+    package = Path(vb.__file__).parent
+    assert (package / "py.typed").is_file()
+    assert (package / "_core.pyi").is_file()
+
+
+def test_the_typed_program_runs():
+    """mypy checks it, and this shows that the types which it passes with are the real ones."""
+    runpy.run_path(str(ROOT / "tests" / "programs" / "typed_user.py"), run_name="__main__")
 
 
 def test_importing_loads_no_framework_and_no_driver():
