@@ -13,6 +13,7 @@ HEADERS = "include/viewbridge/"
 PACKAGE = "python/viewbridge/"
 PROCESS, CORE = f"{HEADERS}process/", f"{HEADERS}core/"
 KOKKOS, PYTHON = f"{HEADERS}kokkos/", f"{HEADERS}python/"
+MATH, KERNEL = f"{HEADERS}math/", f"{HEADERS}kernel/"
 ABI, BINDINGS = f"{HEADERS}abi.h", f"{PACKAGE}_core.pyi"
 TOOLS, RECORDING = f"{PACKAGE}tools/", f"{PACKAGE}_recording/"
 COMPAT, COMMANDS = f"{PACKAGE}_compat/", f"{PACKAGE}_commands/"
@@ -23,6 +24,8 @@ MAY_USE = {
     PROCESS: [],
     CORE: [ABI, PROCESS],
     KOKKOS: [ABI, PROCESS, CORE, "Kokkos"],
+    MATH: [],
+    KERNEL: [ABI, PROCESS, CORE, MATH, "Kokkos"],
     PYTHON: [ABI, PROCESS, CORE, KOKKOS, "Kokkos", "Python"],
     f"{HEADERS}core.h": [ABI],
     f"{HEADERS}core.hpp": [CORE],

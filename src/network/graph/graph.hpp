@@ -1,16 +1,22 @@
 // A model as a list of a few primitives, with every extent known. Back ends know nothing else.
 #pragma once
 
+#include <viewbridge/math/functions.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "network/graph/functions.hpp"
 #include "network/graph/shapes.hpp"
 
 namespace viewbridge::network {
+
+namespace math {
+inline constexpr double infinity = __builtin_huge_val();
+inline constexpr double not_a_number = __builtin_nan("");
+}  // namespace math
 
 using Bytes = std::vector<std::byte>;
 

@@ -1,14 +1,12 @@
 // What each pointwise function computes. Every back end uses these definitions.
 #pragma once
 
-#include <type_traits>
-
-#include "network/graph/scalar_math.hpp"
+#include "branching.hpp"
 
 namespace viewbridge::network {
 
 /// Operands and result have one type. Comparisons give 1 or 0.
-enum class Function : std::uint8_t {
+enum class Function : unsigned char {
   // Of one real number.
   sqrt,
   exp,
@@ -66,12 +64,12 @@ VIEWBRIDGE_MATH V apply(V a, [[maybe_unused]] V b, [[maybe_unused]] V c) {
   if constexpr (function == F::negate) return -a;
   if constexpr (function == F::abs) return abs(a);
   if constexpr (function == F::wrap_to_int32) return a;
-  if constexpr (function == F::add) return a + b;
-  if constexpr (function == F::subtract) return a - b;
-  if constexpr (function == F::multiply) return a * b;
-  if constexpr (function == F::divide) return a / b;
-  if constexpr (function == F::remainder)  // exact, and so the same in every library
-    return Lanes<V>::each([](double x, double y) { return __builtin_fmod(x, y); }, a, b);
+  if constexpr (function == F::add) return plus(a, b);
+  if constexpr (function == F::subtract) return minus(a, b);
+  if constexpr (function == F::multiply) return times(a, b);
+  if constexpr (function == F::divide) return over(a, b);
+  if constexpr (function == F::remainder)
+    return Lanes<V>::each([](double x, double y) { return remainder(x, y); }, a, b);
   if constexpr (function == F::pow)
     return Lanes<V>::each([](double x, double y) { return pow(x, y); }, a, b);
   if constexpr (function == F::maximum) return maximum(a, b);
@@ -79,33 +77,32 @@ VIEWBRIDGE_MATH V apply(V a, [[maybe_unused]] V b, [[maybe_unused]] V c) {
   if constexpr (function == F::less) return a < b ? splat<V>(1) : V{};
   if constexpr (function == F::less_or_equal) return a <= b ? splat<V>(1) : V{};
   if constexpr (function == F::equal) return a == b ? splat<V>(1) : V{};
-  if constexpr (function == F::select) return a != V{} ? b : c;
+  if constexpr (function == F::select) return a != splat<V>(0) ? b : c;
 }
 
-VIEWBRIDGE_MATH std::int64_t integer_pow(std::int64_t base, std::int64_t exponent) {
+VIEWBRIDGE_MATH Integer integer_pow(Integer base, Integer exponent) {
   if (exponent < 0 && base != 1 && base != -1) return 0;
-  std::uint64_t result = 1;
-  auto square = static_cast<std::uint64_t>(base);
-  for (auto rest = static_cast<std::uint64_t>(exponent); rest != 0; rest /= 2, square *= square) {
+  Unsigned64 result = 1;
+  auto square = static_cast<Unsigned64>(base);
+  for (auto rest = static_cast<Unsigned64>(exponent); rest != 0; rest /= 2, square *= square) {
     if (rest % 2 != 0) result *= square;
   }
-  return static_cast<std::int64_t>(result);
+  return static_cast<Integer>(result);
 }
 
 /// An overflow wraps around.
-VIEWBRIDGE_MATH std::int64_t apply_to_integers(Function function, std::int64_t a, std::int64_t b,
-                                               std::int64_t c) {
-  const auto x = static_cast<std::uint64_t>(a);
-  const auto y = static_cast<std::uint64_t>(b);
-  const auto negated = static_cast<std::int64_t>(0 - x);
+VIEWBRIDGE_MATH Integer apply_to_integers(Function function, Integer a, Integer b, Integer c) {
+  const auto x = static_cast<Unsigned64>(a);
+  const auto y = static_cast<Unsigned64>(b);
+  const auto negated = static_cast<Integer>(0 - x);
   // clang-format off
   switch (function) {
     case Function::negate: return negated;
     case Function::abs: return a < 0 ? negated : a;
-    case Function::wrap_to_int32: return static_cast<std::int32_t>(a);
-    case Function::add: return static_cast<std::int64_t>(x + y);
-    case Function::subtract: return static_cast<std::int64_t>(x - y);
-    case Function::multiply: return static_cast<std::int64_t>(x * y);
+    case Function::wrap_to_int32: return static_cast<int>(a);
+    case Function::add: return static_cast<Integer>(x + y);
+    case Function::subtract: return static_cast<Integer>(x - y);
+    case Function::multiply: return static_cast<Integer>(x * y);
     case Function::divide: return b == 0 ? 0 : b == -1 ? negated : a / b;
     case Function::remainder: return b == 0 || b == -1 ? 0 : a % b;
     case Function::pow: return integer_pow(a, b);
@@ -121,16 +118,20 @@ VIEWBRIDGE_MATH std::int64_t apply_to_integers(Function function, std::int64_t a
 }
 
 /// Truncates. Past the range it gives the nearest integer, and for a NaN, 0.
-VIEWBRIDGE_MATH std::int64_t to_integer(double x) {
+VIEWBRIDGE_MATH Integer to_integer(double x) {
   if (is_nan(x)) return 0;
-  if (abs(x) >= 0x1p63) return x < 0 ? INT64_MIN : INT64_MAX;
-  return static_cast<std::int64_t>(x);
+  constexpr Integer largest = ~Unsigned64{0} / 2;
+  if (abs(x) >= 0x1p63) return x < 0 ? -largest - 1 : largest;
+  return static_cast<Integer>(x);
 }
+
+template <class Number>
+inline constexpr bool is_integer = static_cast<Number>(0.5) == 0;
 
 template <class To, class From>
 VIEWBRIDGE_MATH To convert(From x) {
-  if constexpr (std::is_integral_v<To> && !std::is_integral_v<From>) {
-    return to_integer(x);
+  if constexpr (is_integer<To> && !is_integer<From>) {
+    return static_cast<To>(to_integer(x));
   } else {
     return static_cast<To>(x);
   }

@@ -2,7 +2,7 @@
 // The polynomials are Chebyshev fits, on the intervals that their comments give.
 #pragma once
 
-#include "network/graph/lanes.hpp"
+#include "lanes.hpp"
 
 namespace viewbridge::network::math {
 
@@ -37,7 +37,7 @@ VIEWBRIDGE_MATH V at_least(V x, double limit) {
 template <class V>
 VIEWBRIDGE_MATH V round(V x) {
   const V large = splat<V>(integer_threshold<V>);
-  return abs(x) < large ? with_sign(abs(x) + large - large, x) : x;
+  return abs(x) < large ? with_sign(plus(abs(x), large) - large, x) : x;
 }
 
 template <class V>
@@ -79,7 +79,7 @@ VIEWBRIDGE_MATH Exponential<V> split_exponential(V x) {
                         2.7557255406285044e-06, 2.7557273647451087e-07, 2.5105214474751413e-08,
                         2.0914685161418067e-09);
   }
-  return {shifted, fma(r * r, series, r)};
+  return {shifted, fma(times(r, r), series, r)};
 }
 
 /// In two steps, since 2^n itself may be out of range.
@@ -88,7 +88,7 @@ VIEWBRIDGE_MATH V join_exponential(Exponential<V> parts) {
   const V shifter = exponent_shifter<V>();
   const V half = fma(parts.shifted - shifter, splat<V>(0.5), shifter);
   const V first = power_of_two(half);
-  return fma(parts.rest, first, first) * power_of_two(parts.shifted - half + shifter);
+  return times(fma(parts.rest, first, first), power_of_two(parts.shifted - half + shifter));
 }
 
 /// Past this, exp is zero or infinite.
@@ -117,13 +117,13 @@ VIEWBRIDGE_MATH V expm1(V x) {
 template <class V>
 VIEWBRIDGE_MATH V tanh(V x) {
   const V t = moderate_expm1(at_most(abs(x + x), 80));
-  return with_sign(t / (t + splat<V>(2)), x);
+  return with_sign(over(t, t + splat<V>(2)), x);
 }
 
 template <class V>
 VIEWBRIDGE_MATH V sigmoid(V x) {
   const V small = join_exponential(split_exponential(at_least(-abs(x), -exp_limit<V>)));
-  return (x < V{} ? small : splat<V>(1)) / (small + splat<V>(1));
+  return over(x < splat<V>(0) ? small : splat<V>(1), small + splat<V>(1));
 }
 
 /// x = 2^exponent (1 + rest), with 1 + rest between sqrt(1/2) and sqrt(2).
@@ -149,8 +149,8 @@ VIEWBRIDGE_MATH Logarithm<V> split_logarithm(V x) {
 template <class V>
 VIEWBRIDGE_MATH V log(V x) {
   const Logarithm<V> parts = split_logarithm(x);
-  const V s = parts.rest / (parts.rest + splat<V>(2));
-  const V z = s * s;
+  const V s = over(parts.rest, parts.rest + splat<V>(2));
+  const V z = times(s, s);
   V series;  // (2 atanh(s) / s - 2) / z for z <= 0.0295
   if constexpr (is_single<V>) {
     series = polynomial(z, 0.66666685, 0.399887784, 0.295800462);
@@ -163,22 +163,22 @@ VIEWBRIDGE_MATH V log(V x) {
   const V near_one = fma(s, fma(z, series, -parts.rest), parts.rest);
   const V finite = fma(parts.exponent, splat<V>(ln2_high<V>),
                        fma(parts.exponent, splat<V>(ln2_low<V>), near_one));
-  const V not_positive = x == V{} ? splat<V>(-infinity) : splat<V>(not_a_number);
-  return x > V{} ? (x < splat<V>(infinity) ? finite : x) : not_positive;
+  const V not_positive = x == splat<V>(0) ? -infinity_of<V>() : nan_of<V>();
+  return x > splat<V>(0) ? (x < infinity_of<V>() ? finite : x) : not_positive;
 }
 
 template <class V>
 VIEWBRIDGE_MATH V log1p(V x) {
-  const V sum = x + splat<V>(1);
-  const V lost = (x - (sum - splat<V>(1))) / sum;
+  const V sum = plus(x, splat<V>(1));
+  const V lost = over(minus(x, sum - splat<V>(1)), sum);
   return sum == splat<V>(1) ? x : log(sum) + (is_nan(lost) ? V{} : lost);
 }
 
 template <class V>
 VIEWBRIDGE_MATH V erf(V x) {
   const V a = at_most(abs(x), is_single<V> ? 4 : 6);
-  const V z = a * a;
-  const V t = splat<V>(1) / (a + splat<V>(2)) - splat<V>(0.25);
+  const V z = times(a, a);
+  const V t = over(splat<V>(1), a + splat<V>(2)) - splat<V>(0.25);
   V series;  // erf(a) / a - 1 for a <= 1
   V tail;    // erfc(a) exp(z) for a >= 1
   if constexpr (is_single<V>) {

@@ -1,15 +1,9 @@
 // The few things that the math needs from a number, or from a vector of numbers.
 //
-// Everything else in it is +, -, *, /, a comparison or ?:, which IEEE 754 defines exactly. So the
-// math gives the same bits wherever the compiler contracts nothing by itself.
+// Everything else in it is +, -, a comparison or ?:, which IEEE 754 defines exactly.
 #pragma once
 
-#include <cstdint>
-
-// Always inlined, so that the linker never takes one instruction set's copy for another's.
-#ifndef VIEWBRIDGE_MATH
-#define VIEWBRIDGE_MATH inline __attribute__((always_inline))
-#endif
+#include "arithmetic.hpp"
 
 namespace viewbridge::network::math {
 
@@ -17,30 +11,23 @@ namespace viewbridge::network::math {
 template <class V>
 struct Lanes;
 
-template <>
-struct Lanes<float> {
-  using Real = float;
-  using Bits = std::uint32_t;
-  static VIEWBRIDGE_MATH float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
-  static VIEWBRIDGE_MATH float sqrt(float x) { return __builtin_sqrtf(x); }
+template <class Number, class Unsigned>
+struct OneLane {
+  using Real = Number;
+  using Bits = Unsigned;
+  static VIEWBRIDGE_MATH Real fma(Real a, Real b, Real c) { return fused(a, b, c); }
+  static VIEWBRIDGE_MATH Real sqrt(Real x) { return square_root(x); }
+  /// Applies a function of two doubles to each lane.
   template <class Scalar>
-  static VIEWBRIDGE_MATH float each(Scalar function, float a, float b) {
-    return static_cast<float>(function(a, b));
+  static VIEWBRIDGE_MATH Real each(Scalar function, Real a, Real b) {
+    return static_cast<Real>(function(a, b));
   }
 };
 
 template <>
-struct Lanes<double> {
-  using Real = double;
-  using Bits = std::uint64_t;
-  static VIEWBRIDGE_MATH double fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
-  static VIEWBRIDGE_MATH double sqrt(double x) { return __builtin_sqrt(x); }
-  /// Applies a function of two doubles to each lane.
-  template <class Scalar>
-  static VIEWBRIDGE_MATH double each(Scalar function, double a, double b) {
-    return function(a, b);
-  }
-};
+struct Lanes<float> : OneLane<float, Unsigned32> {};
+template <>
+struct Lanes<double> : OneLane<double, Unsigned64> {};
 
 template <class V>
 using RealOf = typename Lanes<V>::Real;
@@ -56,8 +43,6 @@ inline constexpr int exponent_bias = is_single<V> ? 127 : 1023;
 /// From here up, every number is an integer.
 template <class V>
 inline constexpr double integer_threshold = is_single<V> ? 0x1p23 : 0x1p52;
-inline constexpr double infinity = __builtin_huge_val();
-inline constexpr double not_a_number = __builtin_nan("");
 
 /// Subtracts, since adding zero would lose the sign of -0.
 template <class V, class Number>
@@ -70,12 +55,15 @@ VIEWBRIDGE_MATH V fma(V a, V b, V c) {
   return Lanes<V>::fma(a, b, c);
 }
 
-template <class To, class From>
-VIEWBRIDGE_MATH To bit_cast(From from) {
-  static_assert(sizeof(To) == sizeof(From));
-  To to;
-  __builtin_memcpy(&to, &from, sizeof(To));
-  return to;
+/// NVRTC has no constants for these two.
+template <class V>
+VIEWBRIDGE_MATH V infinity_of() {
+  return splat<V>(bit_cast<float>(Unsigned32{0x7F800000}));
+}
+
+template <class V>
+VIEWBRIDGE_MATH V nan_of() {
+  return splat<V>(bit_cast<float>(Unsigned32{0x7FC00000}));
 }
 
 template <class V>
