@@ -75,18 +75,18 @@ VIEWBRIDGE_LOCAL vb_requirement requirement_of() {
   return requirement;
 }
 
-inline Tracker track_memory(const vb_array& array) {
+inline Record* record_for(const vb_array& array) {
   auto* record = array.runtime == runtime() ? static_cast<Record*>(array.allocation) : nullptr;
   // Python's arrays have a keeper too, since a record of Kokkos's own could not outlive finalize.
   if (array.keeper != nullptr && (record == nullptr || !ForeignRecord::is_one(*record))) {
     const char* const label = array.keeper->label;
     return ForeignRecord::create(Kept::share(array.keeper), label != nullptr ? label : "");
   }
-  return record != nullptr ? track(record) : Tracker();
+  return record;
 }
 
 template <class View>
-View build_view(const vb_array& array, const Tracker& tracker) {
+View build_view(const vb_array& array) {
   typename View::array_layout layout;
   for (int axis = 0; axis < array.rank; ++axis) {
     layout.dimension[axis] = static_cast<std::size_t>(array.extents[axis]);
@@ -94,29 +94,34 @@ View build_view(const vb_array& array, const Tracker& tracker) {
       layout.stride[axis] = static_cast<std::size_t>(array.strides[axis]);
     }
   }
-  return with_tracker(View(static_cast<typename View::value_type*>(array.data), layout), tracker);
+  View view(static_cast<typename View::value_type*>(array.data), layout);
+  if (Record* const record = record_for(array)) count_in(view, record);
+  return view;
 }
 
 template <class View, int Rank = 0>
-View build_dyn_rank_view(const vb_array& array, const Tracker& tracker) {
+View build_dyn_rank_view(const vb_array& array) {
   if constexpr (Rank < max_dyn_rank) {
-    if (array.rank > Rank) return build_dyn_rank_view<View, Rank + 1>(array, tracker);
+    if (array.rank > Rank) return build_dyn_rank_view<View, Rank + 1>(array);
   }
   using DataType = typename WithRank<typename View::value_type, Rank>::type;
-  return View(build_view<Counted<View, DataType>>(array, tracker));
+  return View(build_view<Counted<View, DataType>>(array));
 }
 
 /// `array` meets the requirement of `View`.
 template <class View>
-View view_of(const vb_array& array, const Tracker& tracker) {
+View view_of(const vb_array& array) {
   if constexpr (is_dyn_rank_view<View>) {
-    return build_dyn_rank_view<View>(array, tracker);
+    return build_dyn_rank_view<View>(array);
   } else if constexpr (is_pack<typename Codes<View>::Element>) {
     vb_array packs = array;
     repack<typename Codes<View>::Element>(static_cast<int>(View::rank), packs);
-    return build_view<Counted<View>>(packs, tracker);
+    return build_view<Counted<View>>(packs);
+  } else if constexpr (std::is_same_v<typename View::memory_traits,
+                                      typename Counted<View>::memory_traits>) {
+    return build_view<View>(array);  // a conversion would change the atomic count twice
   } else {
-    return build_view<Counted<View>>(array, tracker);
+    return build_view<Counted<View>>(array);
   }
 }
 
@@ -130,7 +135,7 @@ struct Parameter<View, std::enable_if_t<is_view<View>>> {
   static View from(const vb_argument& argument) {
     const auto* array = static_cast<const vb_array*>(argument.value);
     if (!is_array(argument) || !surely_fits(*array)) convert(argument, wanted());
-    return view_of<View>(*array, track_memory(*array));
+    return view_of<View>(*array);
   }
 
  private:

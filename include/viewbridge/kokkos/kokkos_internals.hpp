@@ -58,7 +58,7 @@ bool copy_around_subview(const To& to, const From& from) {
 
 inline Tracker track(Record* record) {
   Tracker tracker;
-  tracker.assign_allocated_record_to_uninitialized(record);
+  if (record != nullptr) tracker.assign_allocated_record_to_uninitialized(record);
   return tracker;
 }
 
@@ -83,8 +83,9 @@ inline std::string label_of_record(void* record) {
 /// A Kokkos allocation whose memory something else owns, such as a Python array.
 class VIEWBRIDGE_LOCAL ForeignRecord final : public Record {
  public:
-  static Tracker create(Kept owner, std::string label) {
-    return track(new ForeignRecord(std::move(owner), std::move(label)));
+  /// Nothing counts it yet.
+  static Record* create(Kept owner, std::string label) {
+    return new ForeignRecord(std::move(owner), std::move(label));
   }
 
   static bool is_one(const Record& record) { return record.head() == &shared().header; }
@@ -171,14 +172,11 @@ class VIEWBRIDGE_LOCAL ForeignRecord final : public Record {
   ForeignRecord* newer_ = nullptr;
 };
 
-/// `plain`, which was built from a pointer, with a reference count.
+/// Gives a count of `record` to a View that was built from a pointer. A constructor that takes a
+/// tracker would do, but it changes the atomic count twice more.
 template <class View>
-View with_tracker(const View& plain, const Tracker& tracker) {
-#if KOKKOS_VERSION >= 40700 && !defined(KOKKOS_ENABLE_IMPL_VIEW_LEGACY)
-  return View(typename View::data_handle_type(tracker, plain.data()), plain.mapping());
-#else
-  return View(tracker, plain.impl_map());
-#endif
+void count_in(View& plain, Record* record) {
+  const_cast<Tracker&>(plain.impl_track()).assign_allocated_record_to_uninitialized(record);
 }
 
 /// `Kokkos::deep_copy` would do, but it compiles dozens of kernels into every file. Each GPU back

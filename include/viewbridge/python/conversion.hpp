@@ -29,9 +29,11 @@ View import_view(const char* context, PyObject* object, Tracker* kept = nullptr)
   vb_array array{};
   check(api().from_python(context, object, Parameter<View>::wanted().requirement, &array), context);
   const Kept keeper(array.keeper);
-  const Tracker tracker = track_memory(array);
-  if (kept != nullptr) *kept = tracker;
-  return in_context([context] { return context; }, [&] { return view_of<View>(array, tracker); });
+  View view = in_context([context] { return context; }, [&] { return view_of<View>(array); });
+  if (kept != nullptr) {
+    *kept = track(View::memory_traits::is_unmanaged ? record_for(array) : record_of(view));
+  }
+  return view;
 }
 
 }  // namespace detail
