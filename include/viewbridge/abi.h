@@ -86,6 +86,12 @@ struct vb_text {
   size_t length;
 };
 
+/** An MPI communicator, which a Python function gets as mpi4py's. `vb_comm` makes one. */
+struct vb_communicator {
+  int32_t handle;             /* Fortran's */
+  void (*mpi_function)(void); /* any of the host's MPI library, or null if its symbols are global */
+};
+
 /* What `vb_argument.value` points to. */
 enum vb_argument_kind {
   VB_OBJECT_ARGUMENT = 0,   /* a borrowed PyObject */
@@ -97,7 +103,9 @@ enum vb_argument_kind {
   VB_SCALAR_ARGUMENT = 6,   /* a vb_scalar */
   VB_TEXT_ARGUMENT = 7,     /* a vb_text */
   VB_CALLBACK_ARGUMENT = 8, /* a vb_model */
-  VB_NONE_ARGUMENT = 9      /* nothing */
+  VB_NONE_ARGUMENT = 9,     /* nothing */
+
+  VB_COMMUNICATOR_ARGUMENT = 10 /* a vb_communicator */
 };
 
 struct vb_argument {
@@ -311,7 +319,7 @@ struct vb_library {
   int32_t (*guard)(struct vb_keeper* trial, const struct vb_call* call, bool* has_succeeded);
 };
 
-/* The library's one C symbol. Null unless it has that VB_ABI_VERSION. */
+/* Null unless the library has that VB_ABI_VERSION. Every host asks this before anything else. */
 __attribute__((visibility("default"))) const struct vb_library* vb_library_table(uint32_t version);
 
 #define VB_REBUILD_MESSAGE                                                                       \

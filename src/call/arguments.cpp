@@ -76,7 +76,7 @@ void Arguments::add_all(const vb_argument* items, std::uint32_t count, std::int3
 void Arguments::add(const vb_argument& item, std::uint32_t index, std::int32_t parent, int depth) {
   Node& node = nodes_.emplace_back(node_for(item, index, parent));
   const auto [kind, value] = node.value;
-  if (kind < VB_OBJECT_ARGUMENT || kind > VB_NONE_ARGUMENT ||
+  if (kind < VB_OBJECT_ARGUMENT || kind > VB_COMMUNICATOR_ARGUMENT ||
       (kind == VB_NAMED_ARGUMENT && value != nullptr)) {
     refuse(node,
            "expected a vb_argument_kind for a value, got the kind " + std::to_string(kind) + ".");

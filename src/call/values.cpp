@@ -35,10 +35,11 @@ std::string text_of(const vb_argument& argument) {
       return std::to_string(static_cast<std::uint64_t>(scalar.integer));
     return is_integer(scalar.dtype) ? std::to_string(scalar.integer) : std::to_string(scalar.real);
   }
-  constexpr std::array names{"a Python object", "an array", "an array", "a name",     "a list",
-                             "a dict",          "a number", "a string", "a callback", "nothing"};
-  return argument.kind >= 0 && argument.kind <= VB_NONE_ARGUMENT ? names.at(argument.kind)
-                                                                 : "an unknown kind";
+  constexpr std::array names{"a Python object", "an array", "an array",      "a name",
+                             "a list",          "a dict",   "a number",      "a string",
+                             "a callback",      "nothing",  "a communicator"};
+  return argument.kind >= 0 && argument.kind <= VB_COMMUNICATOR_ARGUMENT ? names.at(argument.kind)
+                                                                         : "an unknown kind";
 }
 
 /// Whether it fits.

@@ -10,6 +10,7 @@
 #include "call/arguments.hpp"
 #include "call/values.hpp"
 #include "device/ordering.hpp"
+#include "python/function/communicator.hpp"
 #include "python/protocols/import_array.hpp"
 #include "python/protocols/kokkos_import.hpp"
 #include "python/view/view.hpp"
@@ -123,6 +124,8 @@ nb::object to_object(const vb_argument& value) {
       return export_array(*static_cast<const vb_array*>(value.value));
     case VB_OBJECT_ARGUMENT:
       return nb::borrow(static_cast<PyObject*>(value.value));
+    case VB_COMMUNICATOR_ARGUMENT:
+      return communicator_object(*static_cast<const vb_communicator*>(value.value));
     case VB_NONE_ARGUMENT:
       return nb::none();
     default:

@@ -12,6 +12,7 @@
 #include "device/backend.hpp"
 #include "device/runtimes.hpp"
 #include "python/function/abi_values.hpp"
+#include "python/function/communicator.hpp"
 #include "python/function/function_call.hpp"
 #include "python/protocols/kokkos_import.hpp"
 #include "python/recording/recorder.hpp"
@@ -56,6 +57,7 @@ std::int32_t open_function(const char* module, const char* attribute, vb_model**
   return detail::status_from([&] {
     const std::string name = std::string(module) + "." + attribute;
     const Gil gil;
+    detail::check(status_of(&prepare_for_mpi), name.c_str());
     const Object callable = detail::find_callable(
         name, detail::checked(PyImport_ImportModule(module), name.c_str()), attribute);
     *model = make_model(callable.get(), name.c_str());

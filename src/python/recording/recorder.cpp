@@ -165,6 +165,8 @@ class PendingCall {
         for (std::size_t item = 0; item < group.count; ++item) add(group.items[item], list, dict);
         return argument.kind == VB_LIST_ARGUMENT ? nb::object(list) : nb::object(dict);
       }
+      case VB_COMMUNICATOR_ARGUMENT:  // saving a call must not need mpi4py
+        return nb::borrow(reinterpret_cast<PyObject*>(&PyBaseObject_Type));
       case VB_CALLBACK_ARGUMENT:
         return nb::borrow(reinterpret_cast<PyObject*>(&PyCFunction_Type));
       default:
