@@ -1,7 +1,18 @@
-"""pykokkos-base's interface, over viewbridge.
+"""pykokkos-base's interface, over viewbridge. It ships no types.
 
-It is one file, so that it overwrites none of that package, which wins where both are installed.
+Each member of the enumerations `dtype`, `device`, `memory_space`, `layout` and `memory_trait` is
+also a name of this module, and `dtypes`, `devices` and so on are tuples of them. A `key` is a
+member, its name or its number, and any other raises `ValueError`. An execution space may stand for
+its memory space. `DefaultExecutionSpace`, `DefaultHostExecutionSpace`, `DefaultMemorySpace` and
+`DefaultHostMemorySpace` follow the Kokkos that has attached by the time that they are read.
+
+`initialize`, `finalize`, `is_initialized`, `is_finalized` and `tools` are viewbridge's own.
+`version` and `version_info` give the release of pykokkos-base whose interface this is, `build_info`
+the system and compiler, and `max_concrete_rank` the highest rank. `backend_version.openmp` is the
+OpenMP version of the attached Kokkos, or -1. `libpykokkos` and `utility` are this module itself.
 """
+
+# It is one file, so that it overwrites none of pykokkos-base, which wins where both are there.
 
 import builtins as _builtins
 import platform as _platform

@@ -43,11 +43,12 @@ static inline const struct vb_api* vb_detail_api(void) {
   return table;
 }
 
-/* Imports the package. Every other function implies this. */
+/** Imports the package. Every other function implies this. */
 static inline int vb_import(void) { return vb_detail_api() != NULL ? 0 : -1; }
 
-/* Checks a description of memory, and fills `array` with it. Strides count elements, and null means
- * row-major. The array is writable and borrowed, until the caller sets `readonly` or `owner`. */
+/** Checks a description of memory, and fills `array` with it. Strides count elements, and null
+ * means row-major. The array is writable and borrowed, until the caller sets `readonly` or `owner`.
+ */
 static inline int vb_describe(struct vb_array* array, void* data, struct vb_dtype dtype,
                               int32_t space, int32_t rank, const int64_t* extents,
                               const int64_t* strides) {
@@ -63,7 +64,7 @@ static inline int vb_describe(struct vb_array* array, void* data, struct vb_dtyp
   return -1;
 }
 
-/* A new reference to a viewbridge.View of the same memory. */
+/** A new reference to a viewbridge.View of the same memory. */
 static inline PyObject* vb_to_python(const struct vb_array* array) {
   const struct vb_api* api = vb_detail_api();
   struct vb_array copy = *array;
@@ -72,7 +73,7 @@ static inline PyObject* vb_to_python(const struct vb_array* array) {
   return view;
 }
 
-/* Describes the memory of any array that has this type, space, layout and rank. Each of the last
+/** Describes the memory of any array that has this type, space, layout and rank. Each of the last
  * three may be VB_ANY. The caller releases `array->owner` when it has done with the memory. */
 static inline int vb_from_python(struct vb_array* array, PyObject* object, struct vb_dtype dtype,
                                  int32_t space, int32_t layout, int32_t rank, bool writable) {
@@ -91,7 +92,7 @@ static inline int vb_from_python(struct vb_array* array, PyObject* object, struc
   return api->from_python_to_c("vb_from_python", object, &wanted, array) == VB_OK ? 0 : -1;
 }
 
-/* Calls a function as viewbridge::Function does, and gives a new reference in `result`. If that is
+/** Calls a function as viewbridge::Function does, and gives a new reference in `result`. If that is
  * null, what the function returns fills the VB_OUT_ARGUMENT arrays. `name` is for messages. */
 static inline int vb_invoke(const char* name, PyObject* callable,
                             const struct vb_argument* arguments, uint32_t count,

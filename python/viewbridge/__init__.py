@@ -1,4 +1,12 @@
-"""Kokkos Views shared with NumPy, CuPy, PyTorch, JAX and dpnp, with no copy and no race."""
+"""Learned models for simulation codes, on Kokkos Views and any library's arrays.
+
+Write `import viewbridge as vb`. A parameter named `array` takes anything that `asview` reads.
+A function refuses an array or an option that it cannot use with `ConversionError`, and raises
+`ImportError` if it needs a library that is missing.
+
+The package ships its types, for `mypy --strict`. The arrays of PyTorch, CuPy, JAX and dpnp are
+`Any` in them, so that checking needs none of those libraries.
+"""
 
 import importlib as _importlib
 import typing as _typing

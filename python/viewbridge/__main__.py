@@ -7,12 +7,18 @@ from viewbridge import _core
 from viewbridge._commands import doctor, export, inspect, repair, replay, report, run
 
 
-def main() -> None:
-    """Run a subcommand, or print what a build needs to know about this installation."""
-    parser = argparse.ArgumentParser(prog="python -m viewbridge")
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="python -m viewbridge",
+        description="Run a command, or print what a build needs to know about this installation. "
+        "A wrong option or file ends it with a message and the exit status 2.",
+    )
     query = parser.add_mutually_exclusive_group()
     query.add_argument("--version", action="version", version=_core.__version__)
-    for folder, purpose in [("cmake", "the value for viewbridge_DIR"), ("include", "the headers")]:
+    for folder, purpose in [
+        ("cmake", "print the value for viewbridge_DIR"),
+        ("include", "print the folder of the headers"),
+    ]:
         query.add_argument(
             f"--{folder}-dir", action="store_const", const=folder, dest="query", help=purpose
         )
@@ -29,7 +35,11 @@ def main() -> None:
         subparser = commands.add_parser(name, help=purpose)
         subparser.set_defaults(main=command.main)
         command.add_arguments(subparser)
+    return parser
 
+
+def main() -> None:
+    parser = make_parser()
     options = parser.parse_args()
     if options.query:
         print(Path(_core.__file__).absolute().parent / options.query)

@@ -25,10 +25,14 @@ _VALUES = {
 
 
 def initialize(arguments: Sequence[str] | None = None) -> bool:
-    """Initialize every attached Kokkos, and each one that attaches until `finalize`.
+    """Initialize the Kokkos of every extension module, also of those that are imported later.
 
     Kokkos reads its `--kokkos-*` options from `arguments`, or else from `sys.argv`, up to `--`.
     Return whether anything was started.
+
+    Raises:
+        ValueError: An option has a wrong value.
+        RuntimeError: A Kokkos has been finalized. From version 3.7, it cannot start again.
     """
     if isinstance(arguments, str):
         raise TypeError(f"initialize: expected a list of options, got {arguments!r}. Split it.")

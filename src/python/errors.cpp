@@ -23,9 +23,10 @@ void set_error(PyObject* type, const char* text) {
 void add_errors(nb::module_& module) {
   // NumPy raises ValueError for a copy that it may not make, and CuPy raises TypeError.
   const nb::tuple bases = nb::make_tuple(nb::handle(PyExc_TypeError), nb::handle(PyExc_ValueError));
-  const nb::object type = checked(
-      PyErr_NewExceptionWithDoc("viewbridge.ConversionError",
-                                "An array that cannot be shared as asked.", bases.ptr(), nullptr));
+  const nb::object type = checked(PyErr_NewExceptionWithDoc(
+      "viewbridge.ConversionError",
+      "An array or an option cannot be used as it is. The message says what to do.", bases.ptr(),
+      nullptr));
   module.attr("ConversionError") = type;
   conversion_error = type.inc_ref().ptr();
   nb::register_exception_translator([](const std::exception_ptr& error, void* /*payload*/) {

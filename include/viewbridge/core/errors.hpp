@@ -10,7 +10,8 @@
 
 namespace viewbridge {
 
-/// A Python exception. It holds text only, so it may outlive the call's arguments and Python.
+/// A Python exception, `SystemExit` included. It refers to no Python object, so it may outlive the
+/// call's arguments and Python. `what()` has the type, the message and the traceback.
 class PythonError : public std::runtime_error {
  public:
   VIEWBRIDGE_COLD PythonError(const std::string& context, std::string type, std::string message,
@@ -23,6 +24,7 @@ class PythonError : public std::runtime_error {
 
   /// The name of the exception's class, such as "ValueError".
   const std::string& type() const noexcept { return type_; }
+  /// The exception's text.
   const std::string& message() const noexcept { return message_; }
   /// As Python would print it. Empty when no Python code ran.
   const std::string& traceback() const noexcept { return traceback_; }

@@ -20,7 +20,7 @@ inline constexpr bool is_named<Named<Value>> = true;
 
 }  // namespace detail
 
-/// Passes any argument by name. The name's text has to outlive the call.
+/// Passes any argument by name, after the others. The name's text has to outlive the call.
 template <class Value>
 detail::Named<Value> named(std::string_view name, Value&& value) {
   return {name, std::forward<Value>(value)};

@@ -40,9 +40,11 @@ class Object {
     return steal(object);
   }
 
+  /// Lends the pointer, which may be null.
   PyObject* get() const noexcept { return object_; }
   /// Gives the reference to the caller.
   [[nodiscard]] PyObject* release() noexcept { return std::exchange(object_, nullptr); }
+  /// Whether it is not null.
   explicit operator bool() const noexcept { return object_ != nullptr; }
 
  private:

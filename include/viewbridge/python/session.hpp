@@ -17,6 +17,7 @@ inline void attach() {
   detail::api();
 }
 
+/// Where a Session finds Python's packages and the model's module.
 struct SessionOptions {
   /// The folder of a virtual or conda environment, in place of the one that the build found. An
   /// interpreter that is already running keeps its own, and searches this one's packages last.
@@ -27,13 +28,21 @@ struct SessionOptions {
 
 /// Starts Python and leaves the GIL free, or joins the running interpreter.
 ///
-/// Python finalizes only when the process exits, because NumPy cannot be imported twice.
+/// It may come before or after `Kokkos::initialize`, and there may be several. It leaves the
+/// locale, the signal handlers and C's streams alone, and adds the working directory and the
+/// executable's folder to the end of `sys.path`. Its end flushes Python's output.
+///
+/// Python finalizes only when the process exits, because NumPy cannot be imported twice. If a
+/// thread other than the main one started it, or a call is under way at exit, only its `atexit`
+/// handlers run.
 class Session {
  public:
+  /// Throws std::runtime_error if Python does not start, or the package does not match the headers.
   Session() {
     start_default();
     attach();
   }
+  /// Also throws for a folder that is missing.
   explicit Session(const SessionOptions& options) {
     detail::require_module_paths(options.module_paths);
     if (options.environment.empty()) {

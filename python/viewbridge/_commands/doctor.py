@@ -32,7 +32,10 @@ class Finding(NamedTuple):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Declare the options."""
+    parser.description = (
+        "Examine the interpreter and the back ends, and try numpy, scipy, torch, jax, cupy, dpnp "
+        "and mpi4py. The exit status is 1 if there is a problem."
+    )
     parser.add_argument("names", nargs="*", metavar="LIBRARY", help="probe only these libraries")
 
 

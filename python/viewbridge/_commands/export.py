@@ -25,11 +25,15 @@ def _axis(text: str) -> int | None:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Write a PyTorch function as an ONNX file. The example is the first recorded call that "
+        "has no empty array, and up to three later calls join the check."
+    )
     add = parser.add_argument
-    add("target", metavar="module:function")
+    add("target", metavar="module:function", help='a function with takes("torch")')
     add("--like", type=Path, required=True, metavar="FILE", help="a recording of the host's calls")
     add("-o", "--output", type=Path, required=True, metavar="FILE", help="the ONNX file to write")
-    add("--function", help="the recorded function whose calls to use")
+    add("--function", help="whose recorded calls to use, if none has the target's name")
     add("--rows", type=_axis, default=0, metavar="AXIS", help="the axis of the rows (0), or none")
 
 

@@ -11,7 +11,11 @@ from viewbridge._model import Parameter
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path)
+    parser.description = (
+        "Print an exported model's inputs, outputs, metadata and work for each row. If anything "
+        "in it is unsupported, that is listed, and the exit status is 1."
+    )
+    parser.add_argument("file", type=Path, help="an ONNX file")
 
 
 def shown(text: str) -> str:

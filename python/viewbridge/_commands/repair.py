@@ -9,7 +9,11 @@ from viewbridge._recording.journal import open_interrupted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", type=Path, metavar="file")
+    parser.description = (
+        "Finish the flush that a killed run was in, so that other HDF5 readers can open its "
+        "recording. It prints repaired or intact for each file."
+    )
+    parser.add_argument("files", nargs="+", type=Path, metavar="file", help="a recording")
 
 
 def main(options: argparse.Namespace) -> None:

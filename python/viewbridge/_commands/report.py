@@ -17,7 +17,17 @@ _SIZES = {"times": "seconds", "spaces": "high_water_bytes", "labels": "high_wate
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", nargs="?", type=Path, default=Path("viewbridge-profile"))
+    parser.description = (
+        "Print the tables of the latest run, merged over its ranks, and join its traces into "
+        "trace.json. That run may have been killed."
+    )
+    parser.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        default=Path("viewbridge-profile"),
+        help="the --output of run",
+    )
     parser.add_argument("--json", action="store_true", help="print the tables as JSON")
 
 

@@ -18,6 +18,10 @@ _KOKKOS_VARIABLES = ("KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Run any Kokkos program with tools. The exit status is the program's, or 127 if the "
+        "program is not found, and 126 if it cannot start."
+    )
     parser.add_argument(
         "--tool",
         action="append",
@@ -28,7 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--output", default="viewbridge-profile", help="the folder for the built-in tools' files"
     )
     parser.add_argument(
-        "--print-env", action="store_true", help="print the variables for a batch script"
+        "--print-env",
+        action="store_true",
+        help="print the variables for a batch script, and run nothing",
     )
     parser.add_argument(
         "--await-python", action="store_true", help="for a program that loads Python with dlopen"

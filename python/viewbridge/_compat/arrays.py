@@ -32,7 +32,7 @@ def array(
     """Allocate a View of zeros, or wrap an array with no copy.
 
     The first argument is a label, a shape or an array. A wrapped array keeps its own dtype, space
-    and strides.
+    and strides. `order="F"` means `LayoutLeft`.
     """
     first = shape_label_or_array
     if isinstance(first, str) and label is None:

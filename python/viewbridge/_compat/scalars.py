@@ -67,12 +67,12 @@ class _Complex:
 
 
 class complex_float32(_Complex):
-    """Kokkos::complex<float>."""
+    """`Kokkos::complex<float>`: a mutable number with the four operations."""
 
     _scalar = np.complex64
 
 
 class complex_float64(_Complex):
-    """Kokkos::complex<double>."""
+    """`Kokkos::complex<double>`: a mutable number with the four operations."""
 
     _scalar = np.complex128

@@ -34,7 +34,12 @@ def _as_key(key: Any) -> Any:
 
 
 class View(_core.View):
-    """A `viewbridge.View` with the attributes and methods of pykokkos-base's."""
+    """A `viewbridge.View` with the attributes and methods of pykokkos-base's.
+
+    `shape` is a list, which also equals a tuple, and `bool(view)` is always true. A key may be a
+    list with an index for each axis. An element is a Python number, a `complex_float32` or a
+    `complex_float64`. `trait` and `dynamic` are recorded and change nothing.
+    """
 
     trait = enumerations.memory_trait.Managed
     dynamic = False

@@ -1,4 +1,12 @@
-"""Kokkos Tools in Python: annotations, callbacks and built-in tools."""
+"""Kokkos Tools in Python: annotations, callbacks and built-in tools. It is also `kokkos.tools`.
+
+A name that is no `str` raises `TypeError`. A name with a null character, and the index of an
+unknown section, raise `ValueError`.
+
+As in C++, each callback of `Tool` also has a setter, such as
+`set_begin_parallel_for_callback(function)`, and None clears it. The setters together make up one
+tool.
+"""
 
 from viewbridge._core import (
     create_profile_section,

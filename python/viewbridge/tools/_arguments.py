@@ -30,7 +30,7 @@ class DeviceInfo(NamedTuple):
 
 
 class ValueRange(NamedTuple):
-    """The candidates of a tuning variable, as an interval."""
+    """The candidates of a tuning variable, as an interval. `value in range` tests its ends."""
 
     lower: float
     upper: float
@@ -44,7 +44,11 @@ class ValueRange(NamedTuple):
 
 
 class VariableInfo(NamedTuple):
-    """A tuning variable. Without `candidates` it may have any value of its type."""
+    """A tuning variable. Without `candidates` it may have any value of its type.
+
+    `type` is `float`, `int` or `str`. `category` is "categorical", "ordinal", "interval" or
+    "ratio".
+    """
 
     type: type
     category: str

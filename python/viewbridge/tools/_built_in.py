@@ -33,7 +33,10 @@ class _BuiltIn(Tool):
 
 class _WithTables(_BuiltIn):
     def tables(self) -> Tables:
-        """Give each table by name, as a list of rows, from the last `start()` up to now."""
+        """Give each table by name, from the last `start()` up to now.
+
+        A table is a list of dicts, which `pandas.DataFrame` takes as it is.
+        """
         if self._collector is None:
             raise RuntimeError("tables: this tool has not run. Call start(), or use `with`.")
         tables: Tables = json.loads(self._collector.tables())
@@ -41,21 +44,41 @@ class _WithTables(_BuiltIn):
 
 
 class Timer(_WithTables):
-    """Times kernels, fences, sections and nested regions, in the table "times"."""
+    """Times kernels, fences, sections and nested regions.
+
+    A row of its table "times" is named by `regions` (the list of those around it), `kind` and
+    `name`, and has `calls` and `seconds`. A region that is still open counts up to now.
+    """
 
     def _start_collector(self) -> _core.Collector:
         return _core.start_timer(bool(self.requires_global_fencing))
 
 
 class Memory(_WithTables):
-    """Follows memory, in the tables "spaces", "labels", "leaks" and "copies"."""
+    """Follows memory, in four tables.
+
+    "spaces"
+        For each `space`, its `allocations` and `high_water_bytes`.
+    "labels"
+        The same for each `space` and `label`.
+    "leaks"
+        For each `space` and `label`, the `allocations` and `bytes` that are still live, except
+        Kokkos's own.
+    "copies"
+        For each `source` and `destination`, the `copies` and their `bytes`, without fills.
+    """
 
     def _start_collector(self) -> _core.Collector:
         return _core.start_memory()
 
 
 class Trace(_BuiltIn):
-    """Writes a timeline for Perfetto to `path`, or to a numbered file beside an earlier one."""
+    """Writes a timeline for Perfetto to `path`.
+
+    It never overwrites a file. Beside an earlier `trace.json` it writes `trace.run2.json`, or the
+    next free number, and says so on stderr. `start` raises `OSError` for a path that cannot be
+    opened.
+    """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._wanted = self._path = Path(path)
@@ -89,7 +112,10 @@ def _say(text: str) -> None:
 
 
 class Nvtx(_BuiltIn):
-    """Forwards kernels, fences, regions, sections and events to Nsight."""
+    """Forwards kernels, fences, regions, sections and events to Nsight.
+
+    `start` raises `RuntimeError` if NVTX's library is missing.
+    """
 
     def _start_collector(self) -> _core.Collector:
         return _core.start_nvtx(os.fsencode(find_nvtx()))

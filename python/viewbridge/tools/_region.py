@@ -11,7 +11,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class region(contextlib.ContextDecorator):  # noqa: N801
-    """Mark a region, as `with region("name"):` or as `@region("name")`."""
+    """Mark a region, as `with region("name"):` or as `@region("name")`.
+
+    Regions must nest, so a generator or a coroutine cannot be decorated. Use a section there.
+    """
 
     def __init__(self, name: str) -> None:
         if not isinstance(name, str):

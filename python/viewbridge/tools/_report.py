@@ -25,7 +25,8 @@ def read_report(folder: str | os.PathLike[str] = "viewbridge-profile") -> Tables
     """Merge the tables of each rank in the latest run.
 
     A number `x` becomes `x_min`, `x_mean` and `x_max`, in which a rank without that row counts as
-    0. `ranks` says how many have it.
+    0. `ranks` says how many have it. It warns of ranks that did not finish, and raises `ValueError`
+    for a damaged file.
     """
     return merge_tables(latest_run(Path(folder)))
 

@@ -20,9 +20,47 @@ _running: dict[int, tuple["Tool", Callable[[bool], None]]] = {}
 
 
 class Tool:
-    """Subclass it with a method for each callback that you want, such as `begin_parallel_for`.
+    """Subclass it with a method for each callback that you want.
 
-    It listens from `start()` to `stop()`, or for a `with` block.
+    A tool listens from `start()` to `stop()`, or for a `with` block. The callbacks are:
+
+    `print_help(arg0)`, `parse_args(argc, argv)`, `init(seq, ver, device_count, device_info)`
+        These fire only when Kokkos initializes. `device_info` is a `DeviceInfo` or None.
+    `finalize()`
+        It fires once, when the last Kokkos finalizes or else when Python exits.
+    `begin_parallel_for(name, devid)`, `end_parallel_for(kernid)`
+        The first returns an index from 0, which the second gets. There are such pairs for
+        `parallel_reduce`, `parallel_scan` and `fence` too. If a beginning raises, its end is left
+        out.
+    `push_region(name)`, `pop_region()`, `profile_event(name)`, `declare_metadata(key, value)`
+        The annotations.
+    `create_profile_section(name)`
+        It returns an index, which `start_profile_section`, `stop_profile_section` and
+        `destroy_profile_section` get. A tool hears of an older section from Python when that next
+        starts. A section that C++ made before any tool listened stays unknown.
+    `allocate_data(handle, label, ptr, size)`, `deallocate_data(handle, label, ptr, size)`
+        `handle` is a `SpaceHandle`.
+    `begin_deep_copy(dst_handle, dst_name, dst_ptr, src_handle, src_name, src_ptr, size)`
+        `end_deep_copy()` follows it.
+    `dual_view_sync(label, ptr, to_device)`, `dual_view_modify(label, ptr, on_device)`
+        The events of a `DualView`.
+
+    These fire in a Kokkos that was built with `Kokkos_ENABLE_TUNING`:
+
+    `declare_input_type(name, id, info)`, `declare_output_type(name, id, info)`
+        `info` is a `VariableInfo`.
+    `begin_context(context)`, `end_context(context, result)`
+        `result` is the value of the goal's variable, or None.
+    `declare_optimization_goal(context, id, goal)`
+        `goal` is "minimize" or "maximize".
+    `request_output_values(context, inputs, outputs)`
+        Both are dicts from id to value. It returns a dict of the outputs to change, or None. A
+        value that is no candidate is reported, and the defaults are kept.
+
+    A callback may allocate, annotate and launch kernels. Other tools hear of that, and its own tool
+    does not. Floating-point traps are off in it, and what the program's signal handlers raise
+    meanwhile goes to the program. Starting a tool makes `sys.stdout` write each line at once, so
+    that what the tool printed survives an abort.
     """
 
     requires_global_fencing = True

@@ -123,21 +123,28 @@ void add_decompositions(nb::module_& module) {
   const auto rcond = "rcond"_a = nb::none();
   const auto overwrite_a = "overwrite_a"_a = false;
   const auto overwrite_b = "overwrite_b"_a = false;
-  add_operation(module, "qr", "The QR factorization.", &qr, a, "mode"_a = "reduced", keywords,
-                overwrite_a);
-  add_operation(module, "svd", "The singular value decomposition.", &svd, a,
+  add_operation(module, "qr",
+                "A `QRResult` for the modes reduced and complete, `R` alone for r, and the "
+                "reflectors and their factors for raw.",
+                &qr, a, "mode"_a = "reduced", keywords, overwrite_a);
+  add_operation(module, "svd", "An `SVDResult`, or the singular values alone.", &svd, a,
                 "full_matrices"_a = true, "compute_uv"_a = true, hermitian, keywords, overwrite_a);
   add_operation(module, "svdvals", "The singular values, from the largest.", &svdvals, "x"_a.none(),
                 keywords, overwrite_a);
-  add_operation(module, "pinv", "The pseudo-inverse.", &pinv, a, rcond, hermitian, keywords,
-                "rtol"_a.none() = nb::ellipsis(), overwrite_a);
+  add_operation(module, "pinv",
+                "The pseudo-inverse. In single precision the default cutoff is `max(m, n) * eps`.",
+                &pinv, a, rcond, hermitian, keywords, "rtol"_a.none() = nb::ellipsis(),
+                overwrite_a);
   add_operation(module, "lstsq",
-                "The least-squares solution, its residuals, the rank and the singular values.",
+                "The least-squares solution, its residuals, the rank and the singular values. The "
+                "residuals are empty unless every matrix is tall and of full rank.",
                 &lstsq, a, "b"_a.none(), rcond, keywords);
-  add_operation(module, "eigh", "The eigenvalues and vectors of a Hermitian matrix, or of a pair.",
+  add_operation(module, "eigh",
+                "The eigenvalues and vectors of a Hermitian matrix. With a positive definite `b`, "
+                "they solve `a @ v = w * b @ v`.",
                 &eigh<true>, a, triangle, keywords, optional_b, overwrite_a, overwrite_b);
-  add_operation(module, "eigvalsh", "The eigenvalues of a Hermitian matrix, or of a pair.",
-                &eigh<false>, a, triangle, keywords, optional_b, overwrite_a, overwrite_b);
+  add_operation(module, "eigvalsh", "The eigenvalues of `eigh` alone.", &eigh<false>, a, triangle,
+                keywords, optional_b, overwrite_a, overwrite_b);
   add_operation(module, "eig", "The eigenvalues and right vectors, always complex.", &eig<true>, a,
                 keywords, overwrite_a);
   add_operation(module, "eigvals", "The eigenvalues, always complex.", &eig<false>, a, keywords,

@@ -113,29 +113,44 @@ void add_direct_operations(nb::module_& module) {
   const auto overwrite_a = "overwrite_a"_a = false;
   const auto overwrite_b = "overwrite_b"_a = false;
   const auto check_finite = "check_finite"_a = true;
-  add_operation(module, "solve", "Solve a @ x = b.", &solve, a, b, keywords,
-                "refine_from"_a = nb::none(), overwrite_a, overwrite_b);
+  add_operation(module, "solve",
+                "Solve `a @ x = b`. `b` is a vector only if it has one dimension.\n\n"
+                "`refine_from` factorizes in float32, tensorfloat32, float16 or bfloat16, and "
+                "refines the solution to the precision of the arguments. The plain solver is used "
+                "where that does not converge, on the host, for batches of small matrices, and for "
+                "more than 32 right-hand sides.",
+                &solve, a, b, keywords, "refine_from"_a = nb::none(), overwrite_a, overwrite_b);
   add_operation(module, "inv", "The inverse.", &inv, a, keywords, overwrite_a);
   add_operation(module, "det", "The determinant.", &det, a, keywords, overwrite_a);
   add_operation(module, "slogdet", "The determinant's sign, and the logarithm of its size.",
                 &slogdet, a, keywords, overwrite_a);
-  add_operation(module, "lu_factor", "The LU factors in one matrix, and the pivots, from 0.",
+  add_operation(module, "lu_factor",
+                "The LU factors in one matrix, and the pivots, which count from 0. A singular "
+                "matrix raises, where SciPy warns.",
                 &lu_factor, a, overwrite_a, check_finite, keywords);
-  add_operation(module, "lu_solve", "Solve with what lu_factor gave.", &lu_solve, "lu_and_piv"_a, b,
-                "trans"_a = 0, overwrite_b, check_finite, keywords);
-  add_operation(module, "cholesky", "The Cholesky factor.", &cholesky, a, keywords,
-                "upper"_a = false, overwrite_a);
-  add_operation(module, "cho_solve", "Solve with a Cholesky factor.", &cho_solve, "c_and_lower"_a,
-                b, overwrite_b, check_finite, keywords);
+  add_operation(module, "lu_solve", "Solve with the pair that `lu_factor` gave.", &lu_solve,
+                "lu_and_piv"_a, b, "trans"_a = 0, overwrite_b, check_finite, keywords);
+  add_operation(module, "cholesky", "The lower Cholesky factor, or the upper one.", &cholesky, a,
+                keywords, "upper"_a = false, overwrite_a);
+  add_operation(module, "cho_solve",
+                "Solve with a Cholesky factor, paired with whether it is the lower one.",
+                &cho_solve, "c_and_lower"_a, b, overwrite_b, check_finite, keywords);
   add_operation(module, "solve_triangular", "Solve with one triangle of a.", &solve_triangular, a,
                 b, "trans"_a = 0, "lower"_a = false, "unit_diagonal"_a = false, overwrite_b,
                 check_finite, keywords);
-  add_operation(module, "solve_tridiagonal",
-                "Solve diagonally dominant systems that lie along the last axis.",
-                &solve_tridiagonal, "lower"_a.none(), "diagonal"_a.none(), "upper"_a.none(), b,
-                keywords);
-  add_operation(module, "matmul", "The matrix product.", &matmul, "x1"_a.none(), "x2"_a.none(),
-                keywords);
+  add_operation(
+      module, "solve_tridiagonal",
+      "Solve real systems of any length along the last axis. The other axes broadcast.\n\n"
+      "`lower` and `upper` are one shorter than `diagonal`, or as long, and then `lower[..., 0]` "
+      "and `upper[..., -1]` are ignored.\n\n"
+      "It does not pivot, which is stable for a matrix that is diagonally dominant or positive "
+      "definite. A system whose elimination grows too much raises `LinAlgError`. Each system has "
+      "one thread, so a single long one gains nothing from a GPU.",
+      &solve_tridiagonal, "lower"_a.none(), "diagonal"_a.none(), "upper"_a.none(), b, keywords);
+  add_operation(module, "matmul",
+                "The matrix product, with NumPy's result type. It is exact for integers and bools, "
+                "and a sum that does not fit wraps around.",
+                &matmul, "x1"_a.none(), "x2"_a.none(), keywords);
 }
 
 }  // namespace viewbridge::python

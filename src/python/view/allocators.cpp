@@ -91,14 +91,20 @@ nb::object reshape_memory(nb::handle object, nb::handle shape, nb::handle layout
 }  // namespace
 
 void add_allocators(nb::module_& module) {
-  add_allocator(module, "zeros", core::Contents::zeros, "A new View of zeros, in any space.");
+  add_allocator(module, "zeros", core::Contents::zeros,
+                "A new View of zeros, aligned to 64 bytes.\n\n"
+                "`dtype` is whatever `numpy.dtype` takes, or PyTorch's dtype. `space` and `layout` "
+                "may be given by name, and the layout is right or left.\n\n"
+                "For CUDA the default `device` is Kokkos's, else that of `--kokkos-device-id`, "
+                "else the current one. For SYCL it is Kokkos's, else dpctl's, and the numbers are "
+                "those of `dpctl.get_devices()`. For HIP, Kokkos's device is the only choice.");
   add_allocator(module, "empty", core::Contents::undefined,
-                "A new View in any space, whose values are not set.");
+                "Like `zeros`, but the values are not set.");
   add_mirror(module, "create_mirror", false,
-             "A new View like the array, on the host unless `space` says otherwise.");
+             "A new View like the array, in `space`. It holds zeros unless `copy` is set.");
   add_mirror(module, "create_mirror_view", true,
              "The array's own memory if it is writable in that space, and otherwise a new mirror.");
-  add_method("copy", &copy, "A new, writable View with the same values, in the same space.");
+  add_method("copy", &copy, "A new, dense, writable View with the same values, in the same space.");
   add_method("__copy__", &copy);
   add_method("__deepcopy__", [](nb::handle self, nb::handle /*memo*/) { return copy(self); });
   module.def("reshape_memory", &reshape_memory);

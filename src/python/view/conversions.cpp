@@ -58,17 +58,24 @@ void add_conversions(nb::module_& module) {
   add_method("__array__", &to_ndarray, "dtype"_a = nb::none(), "copy"_a = nb::none());
   add_method("__dlpack_device__", &dlpack_device);
   add_conversion(module, "to_numpy", Library::numpy,
-                 "A NumPy array over the same memory, or a copy on the host.");
+                 "A NumPy array over the same memory, or with `copy` a new one on the host.");
   add_conversion(module, "to_cupy", Library::cupy,
-                 "A CuPy array over the same memory, or a copy on the GPU.");
+                 "A CuPy array over the same memory, or with `copy` a new one on the GPU.");
   add_conversion(module, "to_torch", Library::torch,
-                 "A tensor over the same memory, or a copy on the same device.");
-  add_conversion(module, "to_jax", Library::jax,
-                 "A JAX array over the same memory, or a copy on the same device.");
+                 "A tensor over the same memory, or with `copy` a new one on the same device.\n\n"
+                 "Negative strides are refused, since PyTorch has none.");
+  add_conversion(
+      module, "to_jax", Library::jax,
+      "A JAX array over the same memory, or with `copy` a new one on the same device.\n\n"
+      "It refuses what JAX would silently copy or narrow: gaps between elements, an address that "
+      "is not aligned to 64 bytes (16 on a GPU), and 64-bit types while `jax_enable_x64` is off. "
+      "JAX assumes that an array never changes, so convert again after a write, and write only "
+      "once JAX's results are ready.");
   add_conversion(module, "to_dpnp", Library::dpnp,
-                 "A dpnp array over the same memory, or a copy on a SYCL device.");
+                 "A dpnp array over the same memory, or with `copy` a new one on a SYCL device.");
   add_conversion(module, "to_xp", Library::xp,
-                 "to_numpy for host and pinned memory, and to_cupy or to_dpnp for a GPU's.");
+                 "`to_numpy` for host and pinned memory, and `to_cupy` or `to_dpnp` for device and "
+                 "managed memory.");
   module.def("from_dlpack", &from_dlpack, "array"_a.none(),
              "A View over the memory of a DLPack producer or capsule.");
   module.def(
@@ -76,7 +83,10 @@ void add_conversions(nb::module_& module) {
       [](nb::handle object) {
         return core::in_operation("asview", [&] { return as_view(object); });
       },
-      "array"_a.none(), "A View over the memory of any array, which it keeps alive.");
+      "array"_a.none(),
+      "A View over the memory of any array, which it keeps alive. It never copies.\n\n"
+      "It reads DLPack, the CUDA and SYCL array interfaces, the buffer protocol, "
+      "`__array_interface__`, `__array_struct__` and `__array__`.");
 }
 
 }  // namespace viewbridge::python

@@ -176,7 +176,14 @@ nb::object make_memory_pointer(nb::handle view) {
 void add_memory_pointer(nb::module_& module) {
   nb::class_<MemoryPointer> type(
       module, "MemoryPointer", nb::is_final(),
-      "The address of a View's first element. It keeps the memory alive.");
+      "`view.data`: the address of a View's first element. It keeps the memory alive.\n\n"
+      "It has the members of CuPy's and dpnp's pointers. Sizes and offsets count bytes, and `data "
+      "+ n` is a pointer `n` bytes further. One that reaches past the View is refused. `size` "
+      "reaches to the end of the last element, and `device` is -1 in `HostSpace`.\n\n"
+      "The other side of a copy is a pointer, a contiguous array, or a bare address. Without a "
+      "size the memory has to be contiguous, and a bare address always needs one. `copy_to_host()` "
+      "returns its target, by default a new NumPy array of bytes. The `_async` forms ignore "
+      "`stream`, since each operation is ordered on every stream.");
   type.def_prop_ro("ptr", &MemoryPointer::number)
       .def_prop_ro("_pointer", &MemoryPointer::number)
       .def("__int__", &MemoryPointer::number)

@@ -56,7 +56,8 @@ nb::object read_element(const vb_array& array) {
 void add_number_conversions() {
   add_method(
       "item", [](nb::handle self) { return item_of("item", self); },
-      "The one element, as a Python number.");
+      "The only element, as a Python number. `float`, `int` and `complex` work too. A View of "
+      "another size raises `ConversionError`.");
   add_method("__index__", &index_in);
   add_number_conversion("__int__", &PyLong_Type);
   add_number_conversion("__float__", &PyFloat_Type);

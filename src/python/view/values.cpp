@@ -150,7 +150,8 @@ void add_deep_copy(nb::module_& module) {
         core::in_operation("deep_copy", [&] { deep_copy(to, from); });
       },
       "dst"_a.none(), "src"_a.none(),
-      "Copy between arrays of one shape and dtype in any spaces, or fill one with a number.");
+      "Copy between two arrays of one shape and dtype, in any spaces and with any strides.\n\n"
+      "The arrays may overlap. A number, or an array of rank 0, fills `dst`.");
 }
 
 }  // namespace viewbridge::python

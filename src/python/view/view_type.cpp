@@ -64,11 +64,11 @@ PyGetSetDef properties[] = {
     property<ndim_of>("ndim", "The rank."),
     property<size_of>("size", "The number of elements."),
     property<nbytes_of>("nbytes", "The bytes in the elements, without any gaps."),
-    property<dtype_of>("dtype", "The element type, as a numpy.dtype."),
+    property<dtype_of>("dtype", "The element type. For bfloat16 it needs `ml_dtypes`."),
     property<label_of>("label", "The Kokkos label, or an empty string."),
     property<space_of>("space", "The memory space."),
     property<layout_of>("layout", "The layout. Left and right ones may be padded."),
-    property<readonly_of>("readonly", "Whether the elements must not be written."),
+    property<readonly_of>("readonly", "True for const elements, `vb::in` and read-only arrays."),
     property<transposition_of>("T", "The same memory, with the axes reversed."),
     export_property<make_memory_pointer>("data", "The address of the first element."),
     export_property<export_numpy_interface>("__array_interface__"),
@@ -83,7 +83,11 @@ PyMethodDef methods[] = {
     {}};
 PyMemberDef members[] = {
     {"__weaklistoffset__", T_PYSSIZET, offsetof(View, weak_references), READONLY, nullptr}, {}};
-char documentation[] = "An array in any Kokkos memory space, which it keeps alive.";
+char documentation[] =
+    "An array in any Kokkos memory space, which it keeps alive.\n\n"
+    "A View has no constructor: it comes from C++, or from a function such as `asview` or `zeros`. "
+    "It supports NumPy's basic indexing, `len`, iteration and pickling. Its operators work as they "
+    "do on `to_xp()`, and raise `ConversionError` if no library can compute in its memory.";
 PyType_Slot slots[] = {{Py_tp_dealloc, reinterpret_cast<void*>(&destroy_view)},
                        {Py_tp_repr, reinterpret_cast<void*>(&represent)},
                        // As a mapping, so that no library copies it element by element.
