@@ -15,7 +15,9 @@ __version__: str
 build_info: dict[str, str] = {}
 
 class ConversionError(TypeError, ValueError):
-    """An array that cannot be shared as asked."""
+    """
+    An array or an option cannot be used as it is. The message says what to do.
+    """
 
 class MemorySpace(enum.Enum):
     """Where a View's memory is."""
@@ -76,7 +78,11 @@ LayoutLeft: Layout = Layout.LayoutLeft
 LayoutStride: Layout = Layout.LayoutStride
 
 class View:
-    """An array in any Kokkos memory space, which it keeps alive."""
+    """
+    An array in any Kokkos memory space, which it keeps alive.
+
+    A View has no constructor: it comes from C++, or from a function such as `asview` or `zeros`. It supports NumPy's basic indexing, `len`, iteration and pickling. Its operators work as they do on `to_xp()`, and raise `ConversionError` if no library can compute in its memory.
+    """
 
     def __hash__(self) -> int: ...
 
@@ -218,7 +224,7 @@ class View:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """The element type, as a numpy.dtype."""
+        """The element type. For bfloat16 it needs `ml_dtypes`."""
 
     @property
     def label(self) -> str:
@@ -234,7 +240,7 @@ class View:
 
     @property
     def readonly(self) -> bool:
-        """Whether the elements must not be written."""
+        """True for const elements, `vb::in` and read-only arrays."""
 
     @property
     def T(self) -> View:
@@ -261,7 +267,9 @@ class View:
     def __reversed__(self) -> Iterator[Any]: ...
 
     def item(self) -> Any:
-        """The one element, as a Python number."""
+        """
+        The only element, as a Python number. `float`, `int` and `complex` work too. A View of another size raises `ConversionError`.
+        """
 
     def __index__(self) -> int: ...
 
@@ -276,27 +284,41 @@ class View:
     def __dlpack_device__(self) -> tuple[int, int]: ...
 
     def to_numpy(self, *, copy: bool = False) -> npt.NDArray[Any]:
-        """A NumPy array over the same memory, or a copy on the host."""
+        """
+        A NumPy array over the same memory, or with `copy` a new one on the host.
+        """
 
     def to_cupy(self, *, copy: bool = False) -> Any:
-        """A CuPy array over the same memory, or a copy on the GPU."""
+        """
+        A CuPy array over the same memory, or with `copy` a new one on the GPU.
+        """
 
     def to_torch(self, *, copy: bool = False) -> Any:
-        """A tensor over the same memory, or a copy on the same device."""
+        """
+        A tensor over the same memory, or with `copy` a new one on the same device.
+
+        Negative strides are refused, since PyTorch has none.
+        """
 
     def to_jax(self, *, copy: bool = False) -> Any:
-        """A JAX array over the same memory, or a copy on the same device."""
+        """
+        A JAX array over the same memory, or with `copy` a new one on the same device.
+
+        It refuses what JAX would silently copy or narrow: gaps between elements, an address that is not aligned to 64 bytes (16 on a GPU), and 64-bit types while `jax_enable_x64` is off. JAX assumes that an array never changes, so convert again after a write, and write only once JAX's results are ready.
+        """
 
     def to_dpnp(self, *, copy: bool = False) -> Any:
-        """A dpnp array over the same memory, or a copy on a SYCL device."""
+        """
+        A dpnp array over the same memory, or with `copy` a new one on a SYCL device.
+        """
 
     def to_xp(self, *, copy: bool = False) -> Any:
         """
-        to_numpy for host and pinned memory, and to_cupy or to_dpnp for a GPU's.
+        `to_numpy` for host and pinned memory, and `to_cupy` or `to_dpnp` for device and managed memory.
         """
 
     def copy(self) -> View:
-        """A new, writable View with the same values, in the same space."""
+        """A new, dense, writable View with the same values, in the same space."""
 
     def __copy__(self) -> View: ...
 
@@ -309,7 +331,13 @@ def view_as(arg0: type[_View], arg1: object, /) -> _View: ...
 def set_extension_view_class(arg: object, /) -> None: ...
 
 class MemoryPointer:
-    """The address of a View's first element. It keeps the memory alive."""
+    """
+    `view.data`: the address of a View's first element. It keeps the memory alive.
+
+    It has the members of CuPy's and dpnp's pointers. Sizes and offsets count bytes, and `data + n` is a pointer `n` bytes further. One that reaches past the View is refused. `size` reaches to the end of the last element, and `device` is -1 in `HostSpace`.
+
+    The other side of a copy is a pointer, a contiguous array, or a bare address. Without a size the memory has to be contiguous, and a bare address always needs one. `copy_to_host()` returns its target, by default a new NumPy array of bytes. The `_async` forms ignore `stream`, since each operation is ordered on every stream.
+    """
 
     @property
     def ptr(self) -> int: ...
@@ -367,39 +395,65 @@ class Device(int):
     def id(self) -> int: ...
 
 def to_numpy(array: object, *, copy: bool = False) -> npt.NDArray[Any]:
-    """A NumPy array over the same memory, or a copy on the host."""
+    """
+    A NumPy array over the same memory, or with `copy` a new one on the host.
+    """
 
 def to_cupy(array: object, *, copy: bool = False) -> Any:
-    """A CuPy array over the same memory, or a copy on the GPU."""
+    """
+    A CuPy array over the same memory, or with `copy` a new one on the GPU.
+    """
 
 def to_torch(array: object, *, copy: bool = False) -> Any:
-    """A tensor over the same memory, or a copy on the same device."""
+    """
+    A tensor over the same memory, or with `copy` a new one on the same device.
+
+    Negative strides are refused, since PyTorch has none.
+    """
 
 def to_jax(array: object, *, copy: bool = False) -> Any:
-    """A JAX array over the same memory, or a copy on the same device."""
+    """
+    A JAX array over the same memory, or with `copy` a new one on the same device.
+
+    It refuses what JAX would silently copy or narrow: gaps between elements, an address that is not aligned to 64 bytes (16 on a GPU), and 64-bit types while `jax_enable_x64` is off. JAX assumes that an array never changes, so convert again after a write, and write only once JAX's results are ready.
+    """
 
 def to_dpnp(array: object, *, copy: bool = False) -> Any:
-    """A dpnp array over the same memory, or a copy on a SYCL device."""
+    """
+    A dpnp array over the same memory, or with `copy` a new one on a SYCL device.
+    """
 
 def to_xp(array: object, *, copy: bool = False) -> Any:
     """
-    to_numpy for host and pinned memory, and to_cupy or to_dpnp for a GPU's.
+    `to_numpy` for host and pinned memory, and `to_cupy` or `to_dpnp` for device and managed memory.
     """
 
 def from_dlpack(array: object) -> View:
     """A View over the memory of a DLPack producer or capsule."""
 
 def asview(array: object) -> View:
-    """A View over the memory of any array, which it keeps alive."""
+    """
+    A View over the memory of any array, which it keeps alive. It never copies.
+
+    It reads DLPack, the CUDA and SYCL array interfaces, the buffer protocol, `__array_interface__`, `__array_struct__` and `__array__`.
+    """
 
 def zeros(shape: SupportsIndex | Sequence[SupportsIndex], dtype: object = 'float64', *, space: MemorySpace | str = MemorySpace.HostSpace, layout: Layout | str = Layout.LayoutRight, device: SupportsIndex | None = None, label: str = '') -> View:
-    """A new View of zeros, in any space."""
+    """
+    A new View of zeros, aligned to 64 bytes.
+
+    `dtype` is whatever `numpy.dtype` takes, or PyTorch's dtype. `space` and `layout` may be given by name, and the layout is right or left.
+
+    For CUDA the default `device` is Kokkos's, else that of `--kokkos-device-id`, else the current one. For SYCL it is Kokkos's, else dpctl's, and the numbers are those of `dpctl.get_devices()`. For HIP, Kokkos's device is the only choice.
+    """
 
 def empty(shape: SupportsIndex | Sequence[SupportsIndex], dtype: object = 'float64', *, space: MemorySpace | str = MemorySpace.HostSpace, layout: Layout | str = Layout.LayoutRight, device: SupportsIndex | None = None, label: str = '') -> View:
-    """A new View in any space, whose values are not set."""
+    """Like `zeros`, but the values are not set."""
 
 def create_mirror(array: object, *, space: MemorySpace | str = MemorySpace.HostSpace, copy: bool = False) -> View:
-    """A new View like the array, on the host unless `space` says otherwise."""
+    """
+    A new View like the array, in `space`. It holds zeros unless `copy` is set.
+    """
 
 def create_mirror_view(array: object, *, space: MemorySpace | str = MemorySpace.HostSpace, copy: bool = False) -> View:
     """
@@ -412,7 +466,9 @@ def is_available(arg: object, /) -> bool: ...
 
 def deep_copy(dst: object, src: object) -> None:
     """
-    Copy between arrays of one shape and dtype in any spaces, or fill one with a number.
+    Copy between two arrays of one shape and dtype, in any spaces and with any strides.
+
+    The arrays may overlap. A number, or an array of rank 0, fills `dst`.
     """
 
 def restore_view(*state: Any) -> View: ...
@@ -541,7 +597,11 @@ class SlogdetResult(NamedTuple):
     logabsdet: Any
 
 def solve(a: object, b: object, *, refine_from: str | None = None, overwrite_a: bool = False, overwrite_b: bool = False, out: object = None, check: bool = True) -> Any:
-    """Solve a @ x = b."""
+    """
+    Solve `a @ x = b`. `b` is a vector only if it has one dimension.
+
+    `refine_from` factorizes in float32, tensorfloat32, float16 or bfloat16, and refines the solution to the precision of the arguments. The plain solver is used where that does not converge, on the host, for batches of small matrices, and for more than 32 right-hand sides.
+    """
 
 def inv(a: object, *, overwrite_a: bool = False, out: object = None, check: bool = True) -> Any:
     """The inverse."""
@@ -553,25 +613,35 @@ def slogdet(a: object, *, overwrite_a: bool = False, out: object = None, check: 
     """The determinant's sign, and the logarithm of its size."""
 
 def lu_factor(a: object, overwrite_a: bool = False, check_finite: bool = True, *, out: object = None, check: bool = True) -> tuple[Any, Any]:
-    """The LU factors in one matrix, and the pivots, from 0."""
+    """
+    The LU factors in one matrix, and the pivots, which count from 0. A singular matrix raises, where SciPy warns.
+    """
 
 def lu_solve(lu_and_piv: tuple[object, object], b: object, trans: int | str = 0, overwrite_b: bool = False, check_finite: bool = True, *, out: object = None, check: bool = True) -> Any:
-    """Solve with what lu_factor gave."""
+    """Solve with the pair that `lu_factor` gave."""
 
 def cholesky(a: object, *, upper: bool = False, overwrite_a: bool = False, out: object = None, check: bool = True) -> Any:
-    """The Cholesky factor."""
+    """The lower Cholesky factor, or the upper one."""
 
 def cho_solve(c_and_lower: tuple[object, bool], b: object, overwrite_b: bool = False, check_finite: bool = True, *, out: object = None, check: bool = True) -> Any:
-    """Solve with a Cholesky factor."""
+    """Solve with a Cholesky factor, paired with whether it is the lower one."""
 
 def solve_triangular(a: object, b: object, trans: int | str = 0, lower: bool = False, unit_diagonal: bool = False, overwrite_b: bool = False, check_finite: bool = True, *, out: object = None, check: bool = True) -> Any:
     """Solve with one triangle of a."""
 
 def solve_tridiagonal(lower: object, diagonal: object, upper: object, b: object, *, out: object = None, check: bool = True) -> Any:
-    """Solve diagonally dominant systems that lie along the last axis."""
+    """
+    Solve real systems of any length along the last axis. The other axes broadcast.
+
+    `lower` and `upper` are one shorter than `diagonal`, or as long, and then `lower[..., 0]` and `upper[..., -1]` are ignored.
+
+    It does not pivot, which is stable for a matrix that is diagonally dominant or positive definite. A system whose elimination grows too much raises `LinAlgError`. Each system has one thread, so a single long one gains nothing from a GPU.
+    """
 
 def matmul(x1: object, x2: object, *, out: object = None, check: bool = True) -> Any:
-    """The matrix product."""
+    """
+    The matrix product, with NumPy's result type. It is exact for integers and bools, and a sum that does not fit wraps around.
+    """
 
 class QRResult(NamedTuple):
     Q: Any
@@ -591,27 +661,33 @@ class EighResult(NamedTuple):
     eigenvectors: Any
 
 def qr(a: object, mode: str = 'reduced', *, overwrite_a: bool = False, out: object = None, check: bool = True) -> Any:
-    """The QR factorization."""
+    """
+    A `QRResult` for the modes reduced and complete, `R` alone for r, and the reflectors and their factors for raw.
+    """
 
 def svd(a: object, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False, *, overwrite_a: bool = False, out: object = None, check: bool = True) -> Any:
-    """The singular value decomposition."""
+    """An `SVDResult`, or the singular values alone."""
 
 def svdvals(x: object, *, overwrite_a: bool = False, out: object = None, check: bool = True) -> Any:
     """The singular values, from the largest."""
 
 def pinv(a: object, rcond: object = None, hermitian: bool = False, *, rtol: object = ..., overwrite_a: bool = False, out: object = None, check: bool = True) -> Any:
-    """The pseudo-inverse."""
+    """
+    The pseudo-inverse. In single precision the default cutoff is `max(m, n) * eps`.
+    """
 
 def lstsq(a: object, b: object, rcond: float | None = None, *, out: object = None, check: bool = True) -> tuple[Any, Any, Any, Any]:
     """
-    The least-squares solution, its residuals, the rank and the singular values.
+    The least-squares solution, its residuals, the rank and the singular values. The residuals are empty unless every matrix is tall and of full rank.
     """
 
 def eigh(a: object, UPLO: str = 'L', *, b: object = None, overwrite_a: bool = False, overwrite_b: bool = False, out: object = None, check: bool = True) -> EighResult:
-    """The eigenvalues and vectors of a Hermitian matrix, or of a pair."""
+    """
+    The eigenvalues and vectors of a Hermitian matrix. With a positive definite `b`, they solve `a @ v = w * b @ v`.
+    """
 
 def eigvalsh(a: object, UPLO: str = 'L', *, b: object = None, overwrite_a: bool = False, overwrite_b: bool = False, out: object = None, check: bool = True) -> Any:
-    """The eigenvalues of a Hermitian matrix, or of a pair."""
+    """The eigenvalues of `eigh` alone."""
 
 def eig(a: object, *, overwrite_a: bool = False, out: object = None, check: bool = True) -> EigResult:
     """The eigenvalues and right vectors, always complex."""
