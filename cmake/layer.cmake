@@ -61,3 +61,16 @@ function(link_layers target)
   endforeach()
   target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()
+
+# Joins headers into one string literal in generated/, for NVRTC to compile for the GPU. Each comes
+# after those that it includes.
+function(embed_headers output)
+  set(literals "")
+  foreach(name ${ARGN})
+    file(READ ${name}.hpp text)
+    string(REGEX REPLACE "#pragma once|#include \"[a-z_]+.hpp\"" "" text "${text}")
+    string(APPEND literals "R\"cuda(${text})cuda\"\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}.hpp)
+  endforeach()
+  file(CONFIGURE OUTPUT generated/${output} CONTENT "@literals@" @ONLY)
+endfunction()

@@ -11,17 +11,6 @@ foreach(bytes ${vector_widths})
   endforeach()
 endforeach()
 
-# Joins headers into one string literal, for NVRTC to compile for the GPU.
-function(embed_headers output)
-  set(literals "")
-  foreach(name ${ARGN})
-    file(READ ${name}.hpp text)
-    string(REPLACE "#pragma once" "" text "${text}")
-    string(APPEND literals "R\"cuda(${text})cuda\"\n")
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}.hpp)
-  endforeach()
-  file(CONFIGURE OUTPUT generated/${output} CONTENT "@literals@" @ONLY)
-endfunction()
 embed_headers(linalg_programs.inc
   numbers programs lu_programs spectral_programs)
 set(team_headers numbers fused/job cuda/stages cuda/warp_values
