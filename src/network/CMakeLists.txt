@@ -12,3 +12,10 @@ foreach(bytes ${vector_widths})
   target_compile_options(network_in_${bytes} PRIVATE ${exact} -ftree-vectorize -Wno-psabi
     $<$<NOT:$<CONFIG:Sanitized>>:-O2>)  # to keep make test-library short
 endforeach()
+
+set(math arithmetic lanes elementary branching functions)
+list(TRANSFORM math PREPEND "${PROJECT_SOURCE_DIR}/include/viewbridge/math/")
+embed_headers(network_math.inc ${math} gpu/device/launch)
+embed_headers(network_device.inc
+  gpu/device/packs gpu/device/block gpu/device/fields gpu/device/feed gpu/device/layer)
+target_include_directories(viewbridge_network PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
