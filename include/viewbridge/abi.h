@@ -176,6 +176,8 @@ struct vb_model {
   const struct vb_runtime* runtime;   /* on which it launches kernels, or null */
 };
 
+enum vb_derivative { VB_TANGENT = 0, VB_ADJOINT = 1 };
+
 /* ---- Errors ---- */
 
 enum vb_status { VB_OK = 0, VB_PYTHON_ERROR = 1, VB_CONVERSION_ERROR = 2, VB_OTHER_ERROR = 3 };
@@ -296,6 +298,8 @@ struct vb_library {
   /* `python` is the interpreter to start if one is needed, or null for the library's own. */
   int32_t (*open)(const char* name, const char* python, struct vb_model** model);
   int32_t (*run)(struct vb_model* model, const struct vb_call* call);
+  /* Gives a vb_derivative of an exported model, and refuses any other kind of model. */
+  int32_t (*derive)(struct vb_model* model, int32_t derivative, struct vb_model** derived);
   /* Copies what a routine returned into the one out argument of its call, if there is one. */
   int32_t (*fill_out)(const struct vb_call* call, const struct vb_array* returned);
 

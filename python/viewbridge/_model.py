@@ -28,11 +28,40 @@ class Model(_core.Network):
         if threads < 1:
             raise ValueError(f"Model: expected at least 1 as threads, got {threads}.")
         super().__init__(os.fsencode(path), threads, self._most_vector_bytes)
+        self._adopt(os.fspath(path), "")
+
+    def tangent(self) -> "Model":
+        """Return the tangent-linear model, which multiplies the Jacobian with a vector.
+
+        It takes the inputs and then a tangent for each real input, and returns the tangent of each
+        real output. It is made on first use, and has derivatives of its own.
+        """
+        return self._derivative("tangent")
+
+    def adjoint(self) -> "Model":
+        """Return the adjoint, which multiplies the transposed Jacobian with a vector.
+
+        It takes the inputs and then a weight for each real output, and returns the gradient of the
+        weighted sum for each real input. It is made on first use, and has derivatives of its own.
+        """
+        return self._derivative("adjoint")
+
+    def _derivative(self, kind: str) -> "Model":
+        if kind not in self._derivatives:
+            derived = Model.__new__(Model)
+            _core.Network.__init__(derived, self, kind == "adjoint")
+            derived._adopt(self.path, f"{self._lineage}.{kind}()")
+            self._derivatives[kind] = derived
+        return self._derivatives[kind]
+
+    def _adopt(self, path: str, lineage: str) -> None:
         inputs, outputs, metadata = self._describe()
-        self.path = os.fspath(path)
+        self.path = path
         self.inputs = tuple(Parameter(*described) for described in inputs)
         self.outputs = tuple(Parameter(*described) for described in outputs)
         self.metadata = metadata
+        self._lineage = lineage
+        self._derivatives: dict[str, Model] = {}
 
     def __repr__(self) -> str:
-        return f"viewbridge.Model({self.path!r})"
+        return f"viewbridge.Model({self.path!r}){self._lineage}"

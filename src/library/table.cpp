@@ -13,6 +13,7 @@
 #include "emulator/guard.hpp"
 #include "emulator/shadow.hpp"
 #include "library/open.hpp"
+#include "network/model/network_model.hpp"
 #include "record/recorded_run.hpp"
 
 namespace viewbridge::library {
@@ -52,6 +53,10 @@ std::int32_t run(vb_model* model, const vb_call* call) {
       core::Refusal("vb_model_run: expected a model, got null. Open one first."));
 }
 
+std::int32_t derive(vb_model* model, std::int32_t derivative, vb_model** derived) {
+  return status_of([&] { *derived = network::derive_model(model, derivative); });
+}
+
 std::int32_t fill_out(const vb_call* call, const vb_array* returned) {
   return status_of([&] { call::fill_out_argument(*call, *returned); });
 }
@@ -86,11 +91,23 @@ std::int32_t guard(vb_keeper* trial, const vb_call* call, bool* has_succeeded) {
   return status_of([&] { *has_succeeded = emulator::guard(trial_in(trial), *call); });
 }
 
-constexpr vb_library table{
-    &call::latest_error, &call::set_error, &attach,       &core::with_counts_locked,
-    &describe,           &convert,         &open_model,   &run,
-    &fill_out,           &record_before,   &record_after, &begin_trial,
-    &read_trial,         &shadow_before,   &shadow_after, &guard};
+constexpr vb_library table{&call::latest_error,
+                           &call::set_error,
+                           &attach,
+                           &core::with_counts_locked,
+                           &describe,
+                           &convert,
+                           &open_model,
+                           &run,
+                           &derive,
+                           &fill_out,
+                           &record_before,
+                           &record_after,
+                           &begin_trial,
+                           &read_trial,
+                           &shadow_before,
+                           &shadow_after,
+                           &guard};
 
 }  // namespace
 }  // namespace viewbridge::library

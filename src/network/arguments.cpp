@@ -144,4 +144,12 @@ void check_output(const Parameter& parameter, const vb_array& wanted, const vb_a
   }
 }
 
+void require_apart(const vb_array& output, const vb_array& other) {
+  const auto has_elements = [](const vb_array& of) {
+    return std::count(of.extents, of.extents + of.rank, 0) == 0;
+  };
+  require(other.data != output.data || !has_elements(output) || !has_elements(other),
+          "expected an array of its own, got that of an earlier output.");
+}
+
 }  // namespace viewbridge::network

@@ -29,4 +29,7 @@ void read_input(const Parameter& parameter, const vb_array& given, Input& input)
 /// `wanted` has the rank and the extents.
 void check_output(const Parameter& parameter, const vb_array& wanted, const vb_array& given);
 
+/// Refuses two outputs that are the same array.
+void require_apart(const vb_array& output, const vb_array& other);
+
 }  // namespace viewbridge::network

@@ -8,6 +8,7 @@
 #include "network/cpu/float_mode.hpp"
 #include "network/onnx/support.hpp"
 #include "network/programs.hpp"
+#include "network/row_sums.hpp"
 #include "network/workspace.hpp"
 
 namespace viewbridge::network {
@@ -54,14 +55,7 @@ void check_outputs(const Signature& signature, const Programs::Choice& choice, A
       vb_array wanted;
       describe_output(choice, which, wanted);
       check_output(signature.outputs[which], wanted, output);
-      const auto has_elements = [](const vb_array& of) {
-        return std::count(of.extents, of.extents + of.rank, 0) == 0;
-      };
-      for (std::size_t other = 0; other < which; ++other) {
-        require(outputs[other].data != output.data || !has_elements(output) ||
-                    !has_elements(outputs[other]),
-                "expected an array of its own, got that of an earlier output.");
-      }
+      for (std::size_t other = 0; other < which; ++other) require_apart(output, outputs[other]);
     };
     core::in_operation([&] { return mention("output", which, signature.outputs[which]); }, check);
   }
@@ -112,14 +106,28 @@ void prepare_transfers(const Programs::Choice& choice, Arrays outputs, Workspace
          (output.dtype.kind == VB_FLOAT ? "float64." : "int64."));
 }
 
+SharedSource read_source(const std::string& path) {
+  const cpu::StandardFloatMode mode;
+  return core::in_operation(path.c_str(), [&] {
+    onnx::Model model = onnx::read_model(path);
+    const std::vector<std::string> findings = onnx::find_unsupported(model);
+    if (!findings.empty()) refuse_unsupported(findings);
+    return source_of_file(std::move(model));
+  });
+}
+
 }  // namespace
 
 struct Network::State {
-  State(std::string given_path, onnx::Model& model, Analysis analysis, const cpu::Kernels& chosen)
-      : path(std::move(given_path)),
-        metadata(std::move(model.metadata)),
-        kernels(chosen),
-        programs(std::move(model), std::move(analysis), chosen) {}
+  State(std::string given_path, SharedSource given_source, const cpu::Kernels& chosen)
+      : path(std::move(given_path)), source(std::move(given_source)), kernels(chosen) {
+    if (RowSums::are_needed(*source)) {
+      sums = std::make_unique<RowSums>(path, source, static_cast<int>(kernels.vector_bytes));
+    } else {
+      core::in_operation(path.c_str(),
+                         [&] { programs = std::make_unique<Programs>(source, kernels); });
+    }
+  }
 
   template <class Action>
   void with_workspace(const Action& action) {
@@ -129,34 +137,50 @@ struct Network::State {
   }
 
   std::string path;
-  std::map<std::string, std::string> metadata;
+  SharedSource source;
   const cpu::Kernels& kernels;
-  Programs programs;
+  // It has one of these two.
+  std::unique_ptr<Programs> programs;
+  std::unique_ptr<RowSums> sums;
   std::mutex mutex;
   std::list<Workspace> idle;
+  std::mutex derivatives_mutex;
+  std::shared_ptr<const Network> derivatives[2];
 };
 
-Network::Network(const std::string& path, int most_vector_bytes) {
+Network::Network(const std::string& path, int most_vector_bytes)
+    : Network(path, read_source(path), most_vector_bytes) {}
+
+Network::Network(std::string name, SharedSource source, int most_vector_bytes) {
   const cpu::StandardFloatMode mode;
-  core::in_operation(path.c_str(), [&] {
-    onnx::Model model = onnx::read_model(path);
-    const std::vector<std::string> findings = onnx::find_unsupported(model);
-    if (!findings.empty()) refuse_unsupported(findings);
-    state_ = std::make_unique<State>(path, model, analyze(model),
-                                     cpu::choose_kernels(most_vector_bytes));
-  });
+  state_ = std::make_unique<State>(std::move(name), std::move(source),
+                                   cpu::choose_kernels(most_vector_bytes));
 }
 
 Network::~Network() = default;
 
 const std::string& Network::path() const { return state_->path; }
-const Signature& Network::signature() const { return state_->programs.signature(); }
-const std::map<std::string, std::string>& Network::metadata() const { return state_->metadata; }
+const Signature& Network::signature() const { return state_->source->signature; }
+const std::map<std::string, std::string>& Network::metadata() const {
+  return state_->source->metadata;
+}
 int Network::vector_bytes() const { return static_cast<int>(state_->kernels.vector_bytes); }
 
+std::shared_ptr<const Network> Network::derivative(vb_derivative which) const {
+  const std::lock_guard lock(state_->derivatives_mutex);
+  std::shared_ptr<const Network>& derived = state_->derivatives[which];
+  if (derived) return derived;
+  const cpu::StandardFloatMode mode;
+  const std::string name = path() + (which == VB_TANGENT ? ".tangent()" : ".adjoint()");
+  SharedSource source =
+      core::in_operation(name.c_str(), [&] { return source_of_derivative(state_->source, which); });
+  return derived = std::make_shared<Network>(name, std::move(source), vector_bytes());
+}
+
 void Network::describe_outputs(Arrays inputs, vb_array* outputs) const {
+  if (state_->sums) return state_->sums->describe_outputs(inputs, outputs);
   state_->with_workspace([&](Workspace& workspace) {
-    const Programs::Choice choice = read_inputs(state_->programs, inputs, workspace);
+    const Programs::Choice choice = read_inputs(*state_->programs, inputs, workspace);
     for (std::size_t which = 0; which < signature().outputs.size(); ++which) {
       outputs[which].dtype = signature().outputs[which].dtype;
       describe_output(choice, which, outputs[which]);
@@ -165,8 +189,9 @@ void Network::describe_outputs(Arrays inputs, vb_array* outputs) const {
 }
 
 void Network::run(Arrays inputs, Arrays outputs, const Threads& threads) const {
+  if (state_->sums) return state_->sums->run(inputs, outputs, threads);
   state_->with_workspace([&](Workspace& workspace) {
-    const Programs::Choice choice = read_inputs(state_->programs, inputs, workspace);
+    const Programs::Choice choice = read_inputs(*state_->programs, inputs, workspace);
     check_outputs(signature(), choice, outputs);
     prepare_transfers(choice, outputs, workspace);
     const int fault = cpu::run_job({*choice.program->plan, workspace.transfers, choice.rows},

@@ -19,21 +19,28 @@ struct Arrays {
   const vb_array& operator[](std::size_t position) const { return first[position]; }
 };
 
+struct GraphSource;
+
 /// Any number of threads may use one at once.
 class Network {
  public:
   /// Tests lower `most_vector_bytes` to reach the older instruction sets.
   explicit Network(const std::string& path, int most_vector_bytes = 64);
+  Network(std::string name, std::shared_ptr<const GraphSource> source, int most_vector_bytes);
   Network(const Network&) = delete;
   Network& operator=(const Network&) = delete;
   ~Network();
 
+  /// For a derivative, such as "energy.onnx.adjoint()".
   const std::string& path() const;
   const Signature& signature() const;
   /// The file's `metadata_props`.
   const std::map<std::string, std::string>& metadata() const;
   /// Of the instruction set in use.
   int vector_bytes() const;
+
+  /// It is made once, and may outlive this.
+  std::shared_ptr<const Network> derivative(vb_derivative which) const;
 
   /// Sets the dtype, rank and extents of `outputs`, which has room for each, and nothing else.
   void describe_outputs(Arrays inputs, vb_array* outputs) const;

@@ -3,39 +3,20 @@
 #include <algorithm>
 
 #include "network/graph/shapes.hpp"
-#include "network/onnx/lowering.hpp"
 
 namespace viewbridge::network {
 namespace {
 
 constexpr std::size_t most_recent = 16;
 
-RowAxes row_axes_of(const std::vector<Parameter>& parameters) {
-  RowAxes axes;
-  for (const Parameter& parameter : parameters) axes.push_back(parameter.row_axis);
-  return axes;
-}
-
 }  // namespace
 
-Programs::Programs(onnx::Model model, Analysis analysis, const cpu::Kernels& kernels)
-    : model_(std::move(model)),
-      signature_(std::move(analysis.signature)),
+Programs::Programs(SharedSource source, const cpu::Kernels& kernels)
+    : source_(std::move(source)),
+      signature_(source_->signature),
       kernels_(kernels),
-      has_rows_(signature_.outputs[0].row_axis != no_axis) {
-  if (!analysis.graph) return;
-  usual_ = program_of(*analysis.graph, has_rows_);
-  // Only inputs whose rows have different names can still need another plan.
-  std::set<std::string> names;
-  for (const onnx::Declaration& input : model_.body.inputs) {
-    for (std::size_t axis = 0; axis < input.shape.size(); ++axis) {
-      if (input.shape[axis] != onnx::free_extent) continue;
-      names.insert(input.symbols[axis].empty() ? input.name : input.symbols[axis]);
-    }
-  }
-  if (names.size() > 1) return;
-  model_.body.operations = {};
-  model_.body.weights = {};
+      has_rows_(source_->has_rows()) {
+  if (source_->usual) usual_ = program_of(*source_->usual, has_rows_);
 }
 
 /// Nothing where the inputs disagree, but may still suit the model as a whole.
@@ -46,14 +27,12 @@ std::optional<Index> Programs::count_rows(const std::vector<Input>& inputs) cons
     const Parameter& parameter = signature_.inputs[which];
     if (parameter.row_axis == no_axis || inputs[which].is_scalar) continue;
     const Index extent = inputs[which].array.extents[parameter.row_axis];
-    // In a file with a batch of one, a scalar of shape (1,) looks as if it had rows.
-    const Shape& declared = model_.body.inputs[which].shape;
-    if (extent == 1 && declared.size() == 1 && declared[0] == 1) continue;
+    if (extent == 1 && source_->may_be_scalar[which]) continue;
     if (first == nullptr) {
       first = &inputs[which];
       rows = extent;
     } else if (extent != rows) {
-      if (!model_.body.operations.empty()) return std::nullopt;
+      if (source_->lower) return std::nullopt;
       const std::size_t other = first - inputs.data();
       refuse(mention("input", which, parameter) + ": expected " + std::to_string(rows) +
              " rows, as " + mention("input", other, signature_.inputs[other]) + " has, got " +
@@ -99,10 +78,8 @@ std::shared_ptr<const Program> Programs::compile(const std::vector<Input>& input
   std::vector<Shape> shapes;
   for (const Input& input : inputs)
     shapes.emplace_back(input.array.extents, input.array.extents + input.array.rank);
-  if (!by_row) return program_of(onnx::lower(model_, shapes).graph, false);
-  const std::optional<RowGraph> row = lower_one_row(model_, shapes, row_axes_of(signature_.inputs));
-  return row && row->output_axes == row_axes_of(signature_.outputs) ? program_of(row->graph, true)
-                                                                    : nullptr;
+  const std::optional<Graph> graph = source_->lower(shapes, by_row);
+  return graph ? program_of(*graph, by_row) : nullptr;
 }
 
 std::shared_ptr<const Program> Programs::program_of(const Graph& graph, bool by_row) const {

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "network/arguments.hpp"
-#include "network/row_search.hpp"
+#include "network/graph_source.hpp"
 
 namespace viewbridge::network {
 
@@ -17,7 +17,7 @@ struct Program {
 
 class Programs {
  public:
-  Programs(onnx::Model model, Analysis analysis, const cpu::Kernels& kernels);
+  Programs(SharedSource source, const cpu::Kernels& kernels);
 
   struct Choice {
     std::shared_ptr<const Program> program;
@@ -40,8 +40,8 @@ class Programs {
   std::shared_ptr<const Program> compile(const std::vector<Input>& inputs, bool by_row) const;
   std::shared_ptr<const Program> program_of(const Graph& graph, bool by_row) const;
 
-  onnx::Model model_;
-  Signature signature_;
+  SharedSource source_;
+  const Signature& signature_;
   const cpu::Kernels& kernels_;
   bool has_rows_;
   /// Null if the plan depends on a free extent.

@@ -53,12 +53,38 @@ class Model {
     return taker.get();
   }
 
+  /// The tangent-linear model of an exported network. It takes the inputs and then a tangent for
+  /// each real input, and gives the tangent of each real output. It has derivatives too.
+  ///
+  /// A Python function or a routine has none, and throws an Error.
+  template <class Dependence = void>
+  Model tangent() const {
+    return derived<Dependence>(VB_TANGENT);
+  }
+
+  /// The adjoint of an exported network. It takes the inputs and then a weight for each real
+  /// output, and gives the gradient of the weighted sum for each real input. It has derivatives
+  /// too.
+  ///
+  /// A Python function or a routine has none, and throws an Error.
+  template <class Dependence = void>
+  Model adjoint() const {
+    return derived<Dependence>(VB_ADJOINT);
+  }
+
  private:
   friend class Function;
   friend class detail::Trial;
 
   explicit Model(vb_model* model) : model_(&model->keeper) {}
   vb_model* table() const { return reinterpret_cast<vb_model*>(model_.get()); }
+
+  template <class Dependence>
+  Model derived(vb_derivative derivative) const {
+    vb_model* made = nullptr;
+    detail::check(detail::library<Dependence>().derive(table(), derivative, &made));
+    return Model(made);
+  }
 
   detail::Kept model_;
 };

@@ -52,6 +52,12 @@ Value apply(Function function, Value x) { return map(function, {x}); }
 Value apply(Function function, Value a, Value b) { return map(function, {a, b}); }
 Value apply(Function function, Value a, double b) { return map(function, {a, number(a, b)}); }
 
+Value rectify(Value x) { return with_kink(Kink::rectifier, apply(Function::maximum, x, 0)); }
+
+Value clamp(Function function, Value x, Value limit) {
+  return with_kink(limit.is_constant() ? Kink::bound : Kink::usual, apply(function, x, limit));
+}
+
 Value select(Value condition, Value chosen, Value otherwise) {
   return map(Function::select, {convert(condition, chosen.type()), chosen, otherwise});
 }
@@ -147,11 +153,15 @@ Value take_or_fill(Value x, int axis, Indices indices, Value filler) {
   return gather({x, border}, axis, std::move(indices));
 }
 
-Value reduce_axes(Function function, Value x, Indices axes) {
+Value reduce_axes(Function function, Value x, Indices axes, Kink ties) {
   for (Index& axis : axes) axis = normalize_axis(axis, x.rank());
   std::sort(axes.rbegin(), axes.rend());
   require(std::adjacent_find(axes.begin(), axes.end()) == axes.end(), "expected distinct axes.");
-  for (const Index axis : axes) x = reduce_axis(function, x, static_cast<int>(axis));
+  const bool has_ties = function == Function::maximum || function == Function::minimum;
+  for (const Index axis : axes) {
+    x = reduce_axis(function, x, static_cast<int>(axis));
+    if (has_ties && (ties == Kink::first || axis != axes[0])) x = with_kink(ties, x);
+  }
   return x;
 }
 

@@ -12,6 +12,9 @@ Value filled(Value like, const Shape& shape, double value);
 Value apply(Function function, Value x);
 Value apply(Function function, Value a, Value b);
 Value apply(Function function, Value a, double b);
+Value rectify(Value x);
+/// The maximum or the minimum with a limit. As in PyTorch, a constant one has no slope at it.
+Value clamp(Function function, Value x, Value limit);
 /// `condition` may have another type.
 Value select(Value condition, Value chosen, Value otherwise);
 
@@ -44,8 +47,9 @@ Value stack(Values parts, int axis);
 /// An index outside the axis gives `filler`, which has one element.
 Value take_or_fill(Value x, int axis, Indices indices, Value filler);
 
-/// Keeps the axes, with extent 1. `function` is add, multiply, maximum or minimum.
-Value reduce_axes(Function function, Value x, Indices axes);
+/// Keeps the axes, with extent 1. `function` is add, multiply, maximum or minimum. `ties`
+/// is `joint` or `first`.
+Value reduce_axes(Function function, Value x, Indices axes, Kink ties = Kink::joint);
 Value mean(Value x, const Indices& axes);
 
 /// Of operands with at least two axes.

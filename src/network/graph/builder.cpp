@@ -90,6 +90,11 @@ Value Builder::add(Node node) {
   return {*this, static_cast<Id>(graph_.nodes.size() - 1)};
 }
 
+Value Builder::mark(Value latest, Kink kink) {
+  if (!latest.is_constant()) graph_.nodes[latest.id()].kink = kink;
+  return latest;
+}
+
 void Builder::fold(Node& node) {
   const Index count = count_of(node.shape);
   Node folded{Primitive::constant, node.type, node.shape};

@@ -44,6 +44,8 @@ class Builder {
   Value constant(Type type, const Shape& shape, const std::vector<double>& values);
   Value integers(const Shape& shape, const Indices& values);
   Value add(Node node);
+  /// Gives its rule for derivatives to the node that was added last.
+  Value mark(Value latest, Kink kink);
 
   /// Counts memory or work against the limits, before it is spent.
   void charge(Index bytes);
@@ -80,6 +82,8 @@ Value map(Function function, Values operands);
 Value reduce(Function function, Value x, int axis);
 Value scan(Function function, Value x, int axis);
 Value product(Value left, Value right, Value start);
+
+inline Value with_kink(Kink kink, Value latest) { return latest.builder().mark(latest, kink); }
 
 /// With new axes of extent 1 in front.
 Value with_rank(Value x, int rank);

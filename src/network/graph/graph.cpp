@@ -10,7 +10,7 @@ namespace viewbridge::network {
 bool operator==(const Node& a, const Node& b) {
   const auto fields = [](const Node& node) {
     return std::tie(node.primitive, node.type, node.shape, node.operands, node.axis, node.function,
-                    node.indices);
+                    node.indices, node.kink);
   };
   return fields(a) == fields(b) &&
          (a.data == b.data || a.data->empty() ||

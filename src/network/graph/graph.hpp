@@ -62,6 +62,27 @@ enum class Primitive : std::uint8_t {
   product,
 };
 
+/// What a derivative does where the function has none, which its operator decides. Each follows
+/// PyTorch's rule for that operator. Back ends ignore it.
+enum class Kink : std::uint8_t {
+  /// The operands or the elements that tie for an extreme share equally, and abs has slope 0 at 0.
+  usual,
+  /// The second operand of a maximum or a minimum is a constant, and the slope at it is 0.
+  bound,
+  /// The same, for maximum(x, 0).
+  rectifier,
+  /// The first element that ties for an extreme takes all.
+  first,
+  /// The operand is the same extreme along other axes, and all its elements share equally.
+  joint,
+  /// An abs has slope -1 at 0. An expm1 is not used above 0, where its slope might overflow.
+  left,
+  /// A sqrt has slope 0 at 0.
+  norm,
+  /// The slope is 0 everywhere.
+  flat,
+};
+
 /// A node's position in its graph.
 using Id = std::int32_t;
 
@@ -75,6 +96,7 @@ struct Node {
   Function function = Function::add;
   Indices indices{};
   std::shared_ptr<const Bytes> data{};
+  Kink kink = Kink::usual;
 
   int rank() const { return static_cast<int>(shape.size()); }
   bool is_constant() const { return primitive == Primitive::constant; }

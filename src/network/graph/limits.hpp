@@ -12,6 +12,8 @@ inline constexpr std::int64_t file_entries = 500'000;
 /// Graphs within graphs.
 inline constexpr int nesting = 16;
 inline constexpr int arguments = 256;
+/// Derivatives of derivatives. docs/derivatives.md states this one.
+inline constexpr int derivatives = 6;
 /// Of an intermediate value. Inputs and outputs have at most VB_MAX_RANK axes.
 inline constexpr int rank = 16;
 inline constexpr std::int64_t elements = std::int64_t{1} << 30;

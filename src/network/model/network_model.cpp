@@ -77,23 +77,28 @@ void give_result(vb_result& result, core::Buffer buffer) {
 
 class NetworkModel : public vb_model {
  public:
-  explicit NetworkModel(const std::string& path)
+  explicit NetworkModel(std::shared_ptr<const Network> network)
       : vb_model{},
-        network_(path),
-        ports_(core::in_operation(path.c_str(), [&] { return Ports(network_); })) {
+        network_(std::move(network)),
+        ports_(core::in_operation(network_->path().c_str(), [&] { return Ports(*network_); })) {
     for (const std::string& parameter : ports_.parameters()) names_.push_back(parameter.c_str());
     keeper = {1,
               [](vb_keeper* self) {
                 delete static_cast<NetworkModel*>(reinterpret_cast<vb_model*>(self));
               },
               nullptr};
-    name = network_.path().c_str();
-    run = [](vb_model* self, const vb_call* call) {
-      return call::status_of([&] { static_cast<const NetworkModel*>(self)->perform(*call); });
-    };
+    name = network_->path().c_str();
+    run = &run_call;
     needs_host_arrays = 1;
     parameter_count = static_cast<std::uint32_t>(names_.size());
     parameter_names = names_.empty() ? nullptr : names_.data();
+  }
+
+  const Network& network() const { return *network_; }
+
+  /// Only this kind of model has it as its `run`.
+  static std::int32_t run_call(vb_model* self, const vb_call* call) {
+    return call::status_of([&] { static_cast<const NetworkModel*>(self)->perform(*call); });
   }
 
  private:
@@ -110,7 +115,7 @@ class NetworkModel : public vb_model {
     order.before_call();
     const Arrays inputs{room.inputs.data(), room.inputs.size()};
     fill_outputs(call, inputs, room);
-    network_.run(inputs, {room.outputs.data(), room.outputs.size()}, threads_of(call));
+    network_->run(inputs, {room.outputs.data(), room.outputs.size()}, threads_of(call));
 
     core::Buffer result =
         room.wiring.result ? std::move(room.buffers[*room.wiring.result]) : core::Buffer();
@@ -131,7 +136,7 @@ class NetworkModel : public vb_model {
   void fill_outputs(const vb_call& call, Arrays inputs, CallRoom& room) const {
     const std::vector<const call::Node*>& nodes = room.wiring.outputs;
     if (std::count(nodes.begin(), nodes.end(), nullptr) != 0) {
-      network_.describe_outputs(inputs, room.outputs.data());
+      network_->describe_outputs(inputs, room.outputs.data());
       room.buffers.resize(nodes.size());
     }
     for (std::size_t at = 0; at < nodes.size(); ++at) {
@@ -145,13 +150,33 @@ class NetworkModel : public vb_model {
     }
   }
 
-  Network network_;
+  std::shared_ptr<const Network> network_;
   Ports ports_;
   std::vector<const char*> names_;
 };
 
 }  // namespace
 
-vb_model* open_model(const std::string& path) { return new NetworkModel(path); }
+vb_model* open_model(const std::string& path) {
+  return new NetworkModel(std::make_shared<Network>(path));
+}
+
+vb_model* derive_model(const vb_model* model, std::int32_t derivative) {
+  if (derivative != VB_TANGENT && derivative != VB_ADJOINT) {
+    throw core::Refusal("derive: expected VB_TANGENT or VB_ADJOINT, got " +
+                        std::to_string(derivative) + ".");
+  }
+  const std::string operation = derivative == VB_TANGENT ? "tangent" : "adjoint";
+  if (model == nullptr)
+    throw core::Refusal("vb_model_" + operation + ": expected a model, got null. Open one first.");
+  if (model->run != &NetworkModel::run_call) {
+    throw core::Refusal(model->name + ('.' + operation) +
+                        "(): expected an ONNX file, got a Python function or a routine, which "
+                        "viewbridge cannot differentiate. Export the model with viewbridge.export "
+                        "and open that file, or write its derivative as another function.");
+  }
+  const Network& network = static_cast<const NetworkModel*>(model)->network();
+  return new NetworkModel(network.derivative(static_cast<vb_derivative>(derivative)));
+}
 
 }  // namespace viewbridge::network

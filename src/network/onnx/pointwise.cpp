@@ -32,12 +32,16 @@ Results comparison(const Call& call) {
 
 Value is_positive(Value x) { return apply(F::less, number(x, 0), x); }
 Value is_negative(Value x) { return apply(F::less, x, 0); }
-Value softplus(Value x) {
-  return apply(F::maximum, x, 0) + apply(F::log1p, apply(F::exp, -apply(F::abs, x)));
-}
-Value elu(Value x, double alpha) { return select(is_positive(x), x, apply(F::expm1, x) * alpha); }
+Value left_abs(Value x) { return with_kink(Kink::left, apply(F::abs, x)); }
+Value left_expm1(Value x) { return with_kink(Kink::left, apply(F::expm1, x)); }
+Value at_least(Value x, double limit) { return clamp(F::maximum, x, number(x, limit)); }
+Value at_most(Value x, double limit) { return clamp(F::minimum, x, number(x, limit)); }
+
+/// At 0 both terms take the side of the negative numbers, so that their kinks cancel.
+Value softplus(Value x) { return rectify(x) + apply(F::log1p, apply(F::exp, -left_abs(x))); }
+Value elu(Value x, double alpha) { return select(is_positive(x), x, left_expm1(x) * alpha); }
 Value hard_sigmoid(Value x, double slope, double offset) {
-  return apply(F::minimum, apply(F::maximum, x * slope + offset, 0), 1);
+  return at_most(at_least(x * slope + offset, 0), 1);
 }
 
 Value cast(Value x, Element to) {
@@ -70,16 +74,17 @@ Results modulo(const Call& call) {
   const Value rest = apply(F::remainder, call[0], divisor);
   if (call.flag("fmod")) return rest;
   const Value has_its_sign = apply(F::equal, is_negative(rest), is_negative(divisor));
-  const Value zero = select(is_negative(divisor), number(rest, -0.0), number(rest, 0));
+  // A zero with the sign of the divisor, and the slope of `rest`.
+  const Value zero = select(is_negative(divisor), -left_abs(rest), left_abs(-rest));
   return select(apply(F::equal, rest, 0), zero, select(has_its_sign, rest, rest + divisor));
 }
 
 Results clip(const Call& call) {
   Value x = call[0];
-  if (call.find("min") != nullptr) x = apply(F::maximum, x, call.real("min", 0));
-  if (call.find("max") != nullptr) x = apply(F::minimum, x, call.real("max", 0));
-  if (call.optional(1)) x = apply(F::maximum, x, call[1]);
-  return call.optional(2) ? apply(F::minimum, x, call[2]) : x;
+  if (call.find("min") != nullptr) x = at_least(x, call.real("min", 0));
+  if (call.find("max") != nullptr) x = at_most(x, call.real("max", 0));
+  if (call.optional(1)) x = clamp(F::maximum, x, call[1]);
+  return call.optional(2) ? clamp(F::minimum, x, call[2]) : x;
 }
 
 Results gelu(const Call& call) {
@@ -101,7 +106,7 @@ Results is_infinite(const Call& call) {
 Results sign(const Call& call) {
   const Value x = call[0];
   const Value not_positive = select(is_negative(x), number(x, -1), x * x);
-  return select(is_positive(x), number(x, 1), not_positive);
+  return with_kink(Kink::flat, select(is_positive(x), number(x, 1), not_positive));
 }
 
 Results dropout(const Call& call) {
@@ -130,7 +135,8 @@ Operators pointwise_operators() {
       {"Celu", "alpha",
        [](C c) -> Results {
          const double alpha = c.real("alpha", 1);
-         const Value curve = apply(F::expm1, c[0] / alpha) * alpha;
+         const Value power = c[0] / alpha;
+         const Value curve = (alpha > 0 ? left_expm1(power) : apply(F::expm1, power)) * alpha;
          return select(is_positive(c[0]), c[0], curve);
        }},
       {"Clip", "min max", clip},
@@ -177,7 +183,7 @@ Operators pointwise_operators() {
       {"PRelu", "", [](C c) -> Results { return select(is_positive(c[0]), c[0], c[0] * c[1]); }},
       {"Pow", "", power},
       {"Reciprocal", "", [](C c) -> Results { return 1 / c[0]; }},
-      {"Relu", "", [](C c) -> Results { return apply(F::maximum, c[0], 0); }},
+      {"Relu", "", [](C c) -> Results { return rectify(c[0]); }},
       {"Round", "", unary<F::round>},
       {"Selu", "alpha gamma",
        [](C c) -> Results {

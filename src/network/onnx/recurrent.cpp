@@ -23,12 +23,15 @@ struct Cell {
   }
 
   Value activate(std::size_t which, Value x) const {
-    if (clip > 0) x = apply(Function::minimum, apply(Function::maximum, x, -clip), clip);
+    if (clip > 0) {
+      x = clamp(Function::maximum, x, number(x, -clip));
+      x = clamp(Function::minimum, x, number(x, clip));
+    }
     return unclipped(which, x);
   }
 
   Value unclipped(std::size_t which, Value x) const {
-    if (activations[which] == "Relu") return apply(Function::maximum, x, 0);
+    if (activations[which] == "Relu") return rectify(x);
     return apply(activations[which] == "Tanh" ? Function::tanh : Function::sigmoid, x);
   }
 

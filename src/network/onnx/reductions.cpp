@@ -14,13 +14,15 @@ Value least(Value x, const Indices& axes) { return reduce_axes(Function::minimum
 Value multiplied(Value x, const Indices& axes) { return reduce_axes(Function::multiply, x, axes); }
 Value squares(Value x, const Indices& axes) { return total(x * x, axes); }
 Value norm_1(Value x, const Indices& axes) { return total(apply(Function::abs, x), axes); }
-Value norm_2(Value x, const Indices& axes) { return apply(Function::sqrt, squares(x, axes)); }
+Value norm_2(Value x, const Indices& axes) {
+  return with_kink(Kink::norm, apply(Function::sqrt, squares(x, axes)));
+}
 Value log_sum(Value x, const Indices& axes) { return apply(Function::log, total(x, axes)); }
 
 Value log_sum_exp(Value x, const Indices& axes) {
   const Value top = largest(x, axes);
   const Value is_finite = apply(Function::less, apply(Function::abs, top), math::infinity);
-  const Value shift = select(is_finite, top, number(x, 0));
+  const Value shift = with_kink(Kink::flat, select(is_finite, top, number(x, 0)));
   return log_sum(apply(Function::exp, x - shift), axes) + shift;
 }
 
@@ -74,7 +76,7 @@ template <bool takes_log>
 Results softmax(const Call& call) {
   const Value x = call[0];
   const Indices axes = call.opset < 13 ? axes_from(call.axis(1), x) : Indices{call.axis(-1)};
-  const Value shifted = x - largest(x, axes);
+  const Value shifted = x - with_kink(Kink::flat, largest(x, axes));  // it cancels
   const Value powers = apply(Function::exp, shifted);
   return takes_log ? shifted - log_sum(powers, axes) : powers / total(powers, axes);
 }
@@ -166,7 +168,10 @@ Operators reduction_operators() {
       {"BatchNormalization", "epsilon momentum training_mode spatial=1", batch_normalization},
       {"CumSum", "exclusive reverse", cumulative_sum},
       {"GlobalAveragePool", "", [](C c) -> Results { return mean(c[0], axes_from(2, c[0])); }},
-      {"GlobalMaxPool", "", [](C c) -> Results { return largest(c[0], axes_from(2, c[0])); }},
+      {"GlobalMaxPool", "",
+       [](C c) -> Results {
+         return reduce_axes(Function::maximum, c[0], axes_from(2, c[0]), Kink::first);
+       }},
       {"GroupNormalization", "epsilon num_groups stash_type=1|11", group_normalization, 21},
       {"InstanceNormalization", "epsilon", instance_normalization},
       {"LayerNormalization", "axis epsilon stash_type=1|11", layer_normalization},

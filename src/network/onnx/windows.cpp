@@ -170,7 +170,7 @@ Results transposed_convolution(const Call& call) {
 
 Value pool(Function function, Value x, const Windows& windows, double filler) {
   const Value taps = merge_axes(unfold(x, windows, filler), 2, x.rank());
-  return squeeze(reduce_axes(function, taps, {2}), 2);
+  return squeeze(reduce_axes(function, taps, {2}, Kink::first), 2);
 }
 
 Results max_pool(const Call& call) {

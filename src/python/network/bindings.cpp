@@ -8,10 +8,7 @@ namespace viewbridge::python {
 namespace {
 
 struct BoundNetwork {
-  BoundNetwork(const std::string& path, int thread_count, int most_vector_bytes)
-      : network(path, most_vector_bytes), threads(thread_count) {}
-
-  network::Network network;
+  std::shared_ptr<const network::Network> network;
   int threads;
 };
 
@@ -58,7 +55,7 @@ PyObject* call_bound_network(PyObject* self, PyObject* arguments, PyObject* keyw
     if (!nb::inst_ready(self))
       throw core::Refusal("Model: expected a loaded model, got an empty one.");
     const BoundNetwork& bound = *nb::inst_ptr<BoundNetwork>(self);
-    return call_network(bound.network, bound.threads, arguments, keywords);
+    return call_network(*bound.network, bound.threads, arguments, keywords);
   });
 }
 
@@ -72,13 +69,20 @@ void add_network(nb::module_& module) {
            [](BoundNetwork* self, const nb::bytes& path, int threads, int most_vector_bytes) {
              const std::string text(path.c_str(), path.size());
              const nb::gil_scoped_release released;
-             new (self) BoundNetwork(text, threads, most_vector_bytes);
+             new (self)
+                 BoundNetwork{std::make_shared<network::Network>(text, most_vector_bytes), threads};
+           })
+      .def("__init__",
+           [](BoundNetwork* self, const BoundNetwork& primal, bool is_adjoint) {
+             const nb::gil_scoped_release released;
+             new (self) BoundNetwork{
+                 primal.network->derivative(is_adjoint ? VB_ADJOINT : VB_TANGENT), primal.threads};
            })
       .def("_describe",
            [](const BoundNetwork& self) {
-             return describe_network(self.network.signature(), self.network.metadata());
+             return describe_network(self.network->signature(), self.network->metadata());
            })
-      .def("_vector_bytes", [](const BoundNetwork& self) { return self.network.vector_bytes(); });
+      .def("_vector_bytes", [](const BoundNetwork& self) { return self.network->vector_bytes(); });
   module.def("inspect_network", [](const nb::bytes& path) {
     const network::Summary summary = network::inspect({path.c_str(), path.size()});
     return nb::make_tuple(describe_network(summary.signature, summary.metadata), summary.opset,
