@@ -12,12 +12,11 @@ using Varied = std::vector<bool>;
 /// From the inputs, and then a tangent for each varied one, to the tangents of the varied outputs.
 Graph tangent(const Graph& graph, const Varied& inputs, const Varied& outputs);
 
+/// The same, with all the graph's own outputs in front.
+Graph value_and_tangent(const Graph& graph, const Varied& inputs, const Varied& outputs);
+
 /// From the inputs, and then a weight for each varied output, to the gradients of the varied
 /// inputs.
 Graph adjoint(const Graph& graph, const Varied& inputs, const Varied& outputs);
-
-/// The graph with one more output: a matrix with a row for each element of the varied outputs, and
-/// a column for each element of the varied inputs. It has the type of the first varied output.
-Graph value_and_jacobian(const Graph& graph, const Varied& inputs, const Varied& outputs);
 
 }  // namespace viewbridge::network
