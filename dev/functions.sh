@@ -41,3 +41,11 @@ unpack() {
   done
   mv "$folder.partial" "$folder"
 }
+
+# conda_prefix FOLDER PACKAGE...: installs conda-forge's packages there, unless that was done.
+conda_prefix() {
+  [[ ! -f $1/complete ]] || return 0
+  command -v micromamba >/dev/null || fail "micromamba is missing, which installs ${*:2}."
+  micromamba create --quiet --yes --prefix "$PWD/$1" --channel conda-forge "${@:2}"
+  touch "$1/complete"
+}

@@ -1,6 +1,11 @@
 # One program, which links neither Python nor Kokkos. `make test-library` runs it.
 enable_language(C)
-find_package(GTest CONFIG REQUIRED PATHS ${PROJECT_SOURCE_DIR}/build/packages/googletest/usr)
+if(VIEWBRIDGE_GTEST_SOURCES)  # for another processor
+  set(BUILD_GMOCK OFF CACHE BOOL "")
+  add_subdirectory(${VIEWBRIDGE_GTEST_SOURCES} googletest EXCLUDE_FROM_ALL)
+else()
+  find_package(GTest CONFIG REQUIRED PATHS ${PROJECT_SOURCE_DIR}/build/packages/googletest/usr)
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp *.c)
 add_executable(library_tests ${sources})
