@@ -230,9 +230,14 @@ struct vb_runtime {
   uint32_t gpu_spaces;
   const char* (*allocate)(int32_t space, const char* label, size_t bytes, void** data);
   const char* (*deallocate)(int32_t space, void* data);
-  const char* (*copy_bytes)(void* to, const void* from, size_t bytes);
-  const char* (*queue_copy)(const struct vb_array* destination, const struct vb_array* source);
-  const char* (*queue_casts)(const struct vb_cast* casts, size_t count); /* independent ones */
+  /* These work on `instance`, or for null on the default one. The casts are independent. */
+  const char* (*copy_bytes)(const struct vb_instance* instance, void* to, const void* from,
+                            size_t bytes);
+  const char* (*queue_copy)(const struct vb_instance* instance, const struct vb_array* destination,
+                            const struct vb_array* source);
+  const char* (*queue_casts)(const struct vb_instance* instance, const struct vb_cast* casts,
+                             size_t count);
+  void* (*default_stream)(void); /* as in a vb_instance */
 
   /* The host execution space's threads that this thread may use now, and a way to run tasks there.
    */
@@ -249,10 +254,10 @@ struct vb_runtime {
 
 /* An execution space instance, valid during one call. */
 struct vb_instance {
-  int32_t device;    /* VB_ANY for an instance that runs on the host */
-  int32_t threads;   /* of an instance that runs on the host */
-  void* cuda_stream; /* null on other back ends */
-  const void* handle;
+  int32_t device;     /* VB_ANY for an instance that runs on the host */
+  int32_t threads;    /* of an instance that runs on the host */
+  void* stream;       /* a cudaStream_t; null where a call is ordered against the whole device */
+  const void* handle; /* Kokkos's own object, or null for a bare stream */
   const char* (*fence)(const void* handle); /* null where kernels end before their launch does */
 };
 

@@ -6,12 +6,14 @@
 #include "array/dtype.hpp"
 #include "array/errors.hpp"
 #include "array/host_copy.hpp"
+#include "array/overlap.hpp"
 #include "array/space.hpp"
-#include "device/allocation.hpp"
+#include "device/buffer.hpp"
 #include "device/cast.hpp"
 #include "device/copy.hpp"
 #include "device/ordering.hpp"
 #include "device/runtimes.hpp"
+#include "device/stream_scope.hpp"
 
 namespace viewbridge::core {
 namespace {
@@ -24,6 +26,17 @@ bool is_on_host(const Assignment& assignment) {
 Place device_of(const Assignment& assignment) {
   return place_of(host_can_read(assignment.destination.space) ? assignment.source
                                                               : assignment.destination);
+}
+
+/// Otherwise the last one has to win.
+bool have_distinct_destinations(const std::vector<Assignment>& assignments) {
+  for (auto one = assignments.begin(); one != assignments.end(); ++one) {
+    const auto collides = [&](const Assignment& other) {
+      return may_share_elements(other.destination, one->destination);
+    };
+    if (std::any_of(assignments.begin(), one, collides)) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -42,7 +55,7 @@ void assign(const Assignment& assignment) {
     copy(destination, source);
   } else {
     order_after_queued(place, Side::device);
-    check_kokkos(place.runtime->queue_copy(&destination, &source));
+    check_kokkos(queue_on_stream(place, place.runtime->queue_copy, &destination, &source));
     order_after_queued(place, Side::device);
   }
 }
@@ -55,7 +68,7 @@ void assign_all(std::vector<Assignment> assignments) {
   assignments.erase(std::remove_if(assignments.begin(), assignments.end(), does_nothing),
                     assignments.end());
 
-  std::vector<Allocation> staging;
+  std::vector<Buffer> staging;
   for (Assignment& assignment : assignments) {
     const vb_array& source = assignment.source;
     const auto overwrites = [&](const Assignment& other) {
@@ -63,12 +76,21 @@ void assign_all(std::vector<Assignment> assignments) {
     };
     if (std::none_of(assignments.begin(), assignments.end(), overwrites)) continue;
     const Place place = is_on_host(assignment) ? host_place : device_of(assignment);
-    staging.push_back(allocate(packed(source, VB_LAYOUT_RIGHT), place, "viewbridge::staging"));
+    staging.push_back(take_buffer(packed(source, VB_LAYOUT_RIGHT), place, "viewbridge::staging"));
     const vb_array& staged = staging.back().array;
     assign({staged, source});
     assignment.source = staged;
   }
-  for (const Assignment& assignment : assignments) assign(assignment);
+  CastBatch casts;
+  const bool are_apart = have_distinct_destinations(assignments);
+  for (const Assignment& assignment : assignments) {
+    if (same_dtype(assignment.destination.dtype, assignment.source.dtype) || !are_apart) {
+      assign(assignment);
+    } else {
+      casts.add(assignment.destination, assignment.source, assignment.cast);
+    }
+  }
+  casts.flush();
 }
 
 }  // namespace viewbridge::core

@@ -5,6 +5,7 @@
 #include "array/errors.hpp"
 #include "array/requirement.hpp"
 #include "device/runtimes.hpp"
+#include "device/stream_scope.hpp"
 
 namespace viewbridge::core {
 namespace {
@@ -21,14 +22,14 @@ class KokkosBackend final : public Backend {
   }
 
   void copy_bytes(const Place& place, void* to, const void* from, std::size_t bytes) override {
-    check_kokkos(place.runtime->copy_bytes(to, from, bytes));
+    check_kokkos(queue_on_stream(place, place.runtime->copy_bytes, to, from, bytes));
   }
 
   void copy_elements(const Place& place, const vb_array& destination,
                      const vb_array& source) override {
     require_natural_alignment(destination);
     require_natural_alignment(source);
-    check_kokkos(place.runtime->queue_copy(&destination, &source));
+    check_kokkos(queue_on_stream(place, place.runtime->queue_copy, &destination, &source));
   }
 };
 

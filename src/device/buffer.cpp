@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <tuple>
@@ -14,11 +15,15 @@
 #include "array/ownership.hpp"
 #include "device/allocation.hpp"
 #include "device/events.hpp"
+#include "device/stream_scope.hpp"
 
 namespace viewbridge::core {
 namespace {
 
-using Kind = std::tuple<const vb_runtime*, std::int32_t, std::int32_t, std::int64_t>;
+/// A place, a size, and whose work may still be queued on it: a stream's id, or one of these.
+using Kind = std::tuple<const vb_runtime*, std::int32_t, std::int32_t, std::int64_t, std::uint64_t>;
+constexpr std::uint64_t of_whole_device = UINT64_MAX;
+constexpr std::uint64_t of_ended_graph = UINT64_MAX - 1;
 
 struct Block : vb_keeper {
   Kind kind;
@@ -74,6 +79,9 @@ class Pool {
         idle_ -= dropped.emplace_back(std::move(shelf->idle.back()))->size();
         shelf->idle.pop_back();
       }
+    }
+    for (auto shelf = shelves_.begin(); shelf != shelves_.end();) {
+      shelf = shelf->second.idle.empty() ? shelves_.erase(shelf) : std::next(shelf);
     }
     return dropped;
   }
@@ -135,12 +143,18 @@ Buffer snapshot(const vb_array& source, const vb_array& pattern, const Place& pl
 }  // namespace
 
 Buffer take_buffer(const vb_array& pattern, const Place& place, const char* label) {
-  const Kind kind{place.runtime, place.space, place.device, rounded_up(bytes_in(pattern))};
+  const Stream* const stream = place.space != VB_HOST_SPACE ? stream_at(place) : nullptr;
+  const bool is_captured = stream != nullptr && stream->is_capturing();
+  const std::uint64_t user = is_captured         ? of_ended_graph
+                             : stream != nullptr ? stream->id()
+                                                 : of_whole_device;
+  const Kind kind{place.runtime, place.space, place.device, rounded_up(bytes_in(pattern)), user};
   Block* block = pool().take(kind);
   if (block == nullptr) block = new_block(kind, place, label);
   block->count = 1;
   block->label = label;
   Buffer buffer{pattern, Kept(block)};
+  if (is_captured) cuda::keep_with_capture(stream->handle(), buffer.keeper);
   disown(buffer.array);
   buffer.array.keeper = block;
   buffer.array.data = block->allocation.array.data;

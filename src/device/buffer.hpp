@@ -9,7 +9,8 @@
 
 namespace viewbridge::core {
 
-/// Its memory goes back to the pool with the last reference to `array.keeper`.
+/// Its memory goes back to the pool with the last reference to `array.keeper`, while work on it may
+/// still be queued. So each stream has buffers of its own, and a graph holds those of its capture.
 struct Buffer {
   vb_array array{};
   Kept keeper;

@@ -16,6 +16,7 @@
 #include "device/copy.hpp"
 #include "device/ordering.hpp"
 #include "device/runtimes.hpp"
+#include "device/stream_scope.hpp"
 
 namespace viewbridge::core {
 namespace {
@@ -181,7 +182,7 @@ void CastBatch::hold_back(const Place& place, const CopyPlan& plan, bool widens,
 void CastBatch::launch() {
   const std::vector<vb_cast> casts = std::exchange(waiting_, {});
   order_after_queued(place_, Side::device);
-  check_kokkos(place_.runtime->queue_casts(casts.data(), casts.size()));
+  check_kokkos(queue_on_stream(place_, place_.runtime->queue_casts, casts.data(), casts.size()));
   order_after_queued(place_, Side::device);
 }
 

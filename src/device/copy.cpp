@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <utility>
 
 #include "array/array.hpp"
 #include "array/copy_plan.hpp"
 #include "array/host_copy.hpp"
 #include "array/subview.hpp"
+#include "device/buffer.hpp"
 #include "device/ordering.hpp"
+#include "device/stream_scope.hpp"
 
 namespace viewbridge::core {
 namespace {
@@ -26,10 +29,28 @@ vb_array without_repeats(vb_array array) {
   return array;
 }
 
+struct Staged {
+  vb_array array;
+  Memory memory;
+  Kept buffer;
+};
+
+/// On a stream it comes from the pool, since freeing would wait for the whole device.
+Staged room_for(const vb_array& pattern, const Place& place) {
+  if (place.space == VB_HOST_SPACE || stream_at(place) == nullptr) {
+    Allocation allocation = allocate(pattern, place, staging_label);
+    return {allocation.array, std::move(allocation.memory), {}};
+  }
+  Buffer buffer = take_buffer(pattern, place, staging_label);
+  buffer.array.data =
+      displaced(buffer.array.data, static_cast<char*>(pattern.data) - byte_range(pattern).begin);
+  return {buffer.array, {}, std::move(buffer.keeper)};
+}
+
 /// A copy of `source` at `place`, with no gaps. Repeated elements are stored once.
-Allocation stage(const vb_array& source, const Place& place) {
+Staged stage(const vb_array& source, const Place& place) {
   const vb_array distinct = without_repeats(source);
-  Allocation staged = allocate(compacted(distinct), place, staging_label);
+  Staged staged = room_for(compacted(distinct), place);
   copy(staged.array, distinct);
   for (int axis = 0; axis < source.rank; ++axis) {
     staged.array.extents[axis] = source.extents[axis];
@@ -46,6 +67,7 @@ bool on_same_device(const vb_array& a, const vb_array& b) {
 template <class Work>
 void run_on_device(const vb_array& local, const vb_array& other, const Work& work) {
   const bool is_queued = on_same_device(local, other) && !host_can_read(other.space);
+  if (!is_queued) require_no_capture(place_of(local));
   if (!on_same_device(local, other)) order_after_queued(place_of(other), Side::host);
   order_after_queued(place_of(local), Side::device);
   work(backend_for(place_of(local)));

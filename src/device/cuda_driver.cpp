@@ -6,12 +6,16 @@
 
 #include <array>
 #include <atomic>
+#include <memory>
 #include <mutex>
+#include <new>
+#include <shared_mutex>
 #include <stdexcept>
 #include <string>
 
 #include "array/errors.hpp"
 #include "device/cuda_library.hpp"
+#include "device/cuda_streams.hpp"
 
 namespace viewbridge::core::cuda {
 namespace {
@@ -105,6 +109,8 @@ Handle retained_context(Device& device, std::int32_t ordinal) {
   return device.context;
 }
 
+std::atomic<std::exception_ptr*> earlier_error = nullptr;
+
 }  // namespace
 
 void check(const char* function, int status) {
@@ -113,6 +119,22 @@ void check(const char* function, int status) {
   driver().error_name.function(status, &name);
   throw std::runtime_error(std::string(function) + " failed with " +
                            (name != nullptr ? name : std::to_string(status)) + ".");
+}
+
+void note_error() noexcept {
+  auto* const error = new (std::nothrow) std::exception_ptr(std::current_exception());
+  std::exception_ptr* none = nullptr;
+  if (!earlier_error.compare_exchange_strong(none, error)) delete error;
+}
+
+void report_earlier_error() {
+  if (earlier_error.load(std::memory_order_relaxed) == nullptr) return;
+  const std::unique_ptr<std::exception_ptr> error(earlier_error.exchange(nullptr));
+  try {
+    if (error != nullptr) std::rethrow_exception(*error);
+  } catch (const std::exception& cause) {
+    throw std::runtime_error(std::string("An earlier release on the GPU failed: ") + cause.what());
+  }
 }
 
 Handle context_of(std::int32_t ordinal) {
@@ -132,7 +154,7 @@ InContext::InContext(Handle context) {
 
 InContext::~InContext() {
   Handle popped = nullptr;
-  if (pop_ != nullptr) pop_(&popped);
+  if (pop_ != nullptr) or_report_later([&] { check("cuCtxPopCurrent", pop_(&popped)); });
 }
 
 bool is_loaded() { return find_driver() != nullptr; }
@@ -166,6 +188,8 @@ std::optional<Location> locate(const void* data) {
 
 void order(std::int32_t device, void* later, void* earlier) {
   const Driver& cuda = driver();
+  std::shared_lock<std::shared_mutex> no_capture;
+  if (later == every_stream || earlier == every_stream) no_capture = OwnCapture::exclude();
   Device& state = device_at(device);
   const std::lock_guard lock(state.mutex);
   const InContext scope(retained_context(state, device));
@@ -184,6 +208,7 @@ void order(std::int32_t device, void* later, void* earlier) {
 }
 
 void synchronize(std::int32_t device) {
+  const auto no_capture = OwnCapture::exclude();
   const InContext scope(context_of(device));
   call(driver().synchronize);
 }

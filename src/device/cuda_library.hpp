@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 
 #include <cstdint>
+#include <exception>
 
 namespace viewbridge::core::cuda {
 
@@ -29,6 +30,21 @@ template <class... Parameters, class... Arguments>
 void call(const Entry<Parameters...>& entry, Arguments... arguments) {
   const int status = entry.function(arguments...);
   if (status != 0) check(entry.name, status);
+}
+
+/// Keeps the exception being handled, unless an earlier one waits.
+void note_error() noexcept;
+/// Throws the one that was kept, once.
+void report_earlier_error();
+
+/// For a destructor, which cannot throw. The next ordering of any CUDA memory does.
+template <class Action>
+void or_report_later(const Action& action) noexcept {
+  try {
+    action();
+  } catch (const std::exception&) {
+    note_error();
+  }
 }
 
 /// A device's primary context, which this creates if nobody has.

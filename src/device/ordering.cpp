@@ -1,7 +1,6 @@
 #include "device/ordering.hpp"
 
 #include <atomic>
-#include <exception>
 #include <vector>
 
 #include "array/blocking.hpp"
@@ -9,22 +8,24 @@
 #include "array/space.hpp"
 #include "device/backend.hpp"
 #include "device/cuda_driver.hpp"
+#include "device/retired_memory.hpp"
 #include "device/runtimes.hpp"
+#include "device/stream_scope.hpp"
 
 namespace viewbridge::core {
 namespace {
 
-std::atomic<OrderingMode> ordering_mode = OrderingMode::events;
+std::atomic<OrderingMode> mode_in_force = OrderingMode::events;
 std::atomic<int> host_readers = 0;
 
 template <class Wait>
 void block_on(const Wait& wait, Blocker runner = blocker) {
-  if (ordering_mode != OrderingMode::none) run_unlocked(wait, runner);
+  if (mode_in_force != OrderingMode::none) run_unlocked(wait, runner);
 }
 
 bool is_cuda(const Place& place) { return space_info(place.space).vendor == Vendor::cuda; }
 
-bool has_events() { return ordering_mode == OrderingMode::events && cuda::can_order(); }
+bool has_events() { return mode_in_force == OrderingMode::events && cuda::can_order(); }
 
 void wait_on_host(const Place& place) {
   if (is_cuda(place) && cuda::is_loaded()) {
@@ -42,7 +43,9 @@ bool covers(const Place& waited, const Place& place) {
 }
 
 void order_kokkos_and_cuda(const Place& place, Side side) {
-  if (side == Side::device && is_cuda(place) && has_events()) {
+  if (const Stream* const stream = stream_at(place)) {
+    side == Side::host ? stream->wait() : stream->join();
+  } else if (side == Side::device && is_cuda(place) && has_events()) {
     cuda::order(place.device, cuda::every_stream, cuda::every_stream);
   } else {
     wait_on_host(place);
@@ -51,7 +54,7 @@ void order_kokkos_and_cuda(const Place& place, Side side) {
 
 void wait_for_sycl_queues(std::int32_t device) {
   NativeBackend* sycl = native_backend(Vendor::sycl);
-  if (sycl != nullptr && ordering_mode != OrderingMode::none) sycl->wait(device);
+  if (sycl != nullptr && mode_in_force != OrderingMode::none) sycl->wait(device);
 }
 
 }  // namespace
@@ -78,6 +81,7 @@ Place place_in(const vb_runtime& runtime, std::int32_t space) {
 
 void order_after_queued(const Place& place, Side side) {
   if (!needs_order(place)) return;
+  cuda::report_earlier_error();
   order_kokkos_and_cuda(place, side);
   if (space_info(place.space).vendor == Vendor::sycl) wait_for_sycl_queues(place.device);
 }
@@ -90,16 +94,13 @@ void fence_all() {
     wait_on_host({nullptr, VB_CUDA_SPACE, device});
   }
   wait_for_sycl_queues(VB_ANY);
+  free_retired_memory();
 }
 
 void order_before_release(const Place& place, Side side) noexcept {
-  try {
-    // dpnp holds its arrays until its kernels end, and then drops them from a task on the queue,
-    // where waiting for that queue would never return.
-    order_kokkos_and_cuda(place, side);
-  } catch (const std::exception&) {
-    return;
-  }
+  // dpnp holds its arrays until its kernels end, and then drops them from a task on the queue,
+  // where waiting for that queue would never return.
+  cuda::or_report_later([&] { order_kokkos_and_cuda(place, side); });
 }
 
 void count_host_reader(int change) { host_readers += change; }
@@ -122,6 +123,8 @@ void CallOrder::add_default_place() {
     const bool has_other_queues = space_info(place.space).vendor == Vendor::sycl;
     if (side == Side::device && place.device == instance_->device && !has_other_queues) return;
   }
+  // Another device knows nothing of the instance's stream.
+  if (instance_ != nullptr && place.device != instance_->device) host_waits_for_instance_ = true;
   for (Use& use : uses_) {
     if (covers(use.place, place)) {
       if (use.place.space == VB_HOST_SPACE) use.place = place;
@@ -132,36 +135,37 @@ void CallOrder::add_default_place() {
   uses_.push_back({place, side});
 }
 
-bool CallOrder::instance_has_events() const {
-  return instance_->cuda_stream != nullptr && has_events();
-}
-
 void CallOrder::order_before() const {
+  cuda::report_earlier_error();
   for (const Use& use : uses_) order_after_queued(use.place, use.side);
-  if (instance_ == nullptr || instance_->fence == nullptr) return;
-  if (instance_has_events() && !host_waits_for_instance_) {
-    cuda::order(instance_->device, cuda::every_stream, instance_->cuda_stream);
-  } else {
+  if (instance_ == nullptr) return;
+  if (const Stream* const stream = StreamScope::current()) {
+    if (host_waits_for_instance_) stream->wait();
+  } else if (instance_->fence != nullptr) {
     block_on([&] { check_kokkos(instance_->fence(instance_->handle)); });
   }
 }
 
 void CallOrder::order_after() const {
   const bool resumes_on_host = instance_ != nullptr && instance_->device == VB_ANY;
+  const Stream* const stream = StreamScope::current();
   for (const Use& use : uses_) {
     // What Python did on the host is complete.
-    if (device_can_read(use.place.space)) {
-      order_after_queued(use.place, resumes_on_host ? Side::host : Side::device);
-    }
+    if (!device_can_read(use.place.space)) continue;
+    const bool is_elsewhere = resumes_on_host || (stream != nullptr && !stream->serves(use.place));
+    order_after_queued(use.place, is_elsewhere ? Side::host : Side::device);
   }
   if (instance_ == nullptr || resumes_on_host) return;
-  if (instance_has_events()) {
-    cuda::order(instance_->device, instance_->cuda_stream, cuda::every_stream);
+  if (stream != nullptr) {
+    stream->join();
   } else {
-    wait_on_host({runtime_, runtime_->default_space, instance_->device});
+    const std::int32_t space = runtime_ != nullptr ? runtime_->default_space : VB_CUDA_SPACE;
+    wait_on_host({runtime_, space, instance_->device});
   }
 }
 
-void set_ordering_mode(OrderingMode mode) { ordering_mode = mode; }
+void set_ordering_mode(OrderingMode mode) { mode_in_force = mode; }
+
+OrderingMode ordering_mode() { return mode_in_force; }
 
 }  // namespace viewbridge::core

@@ -1,7 +1,7 @@
 // Orders Kokkos's work against that of Python's array libraries.
 //
-// On CUDA an event covers every stream of a device at the cost of covering one, so nothing here
-// asks which stream a library uses. Other back ends, and old drivers, wait on the host.
+// Inside a `StreamScope` that has a stream, only that stream counts. Otherwise the whole device
+// does: by an event on CUDA, and by a wait on the host on other back ends and with old drivers.
 #pragma once
 
 #include <viewbridge/abi.h>
@@ -39,13 +39,13 @@ inline void publish(const vb_runtime& runtime, std::int32_t space) {
 /// Waits on the host for every attached Kokkos, and for every GPU that this process has used.
 void fence_all();
 
-/// As `order_after_queued`, for a destructor. A CUDA error is sticky, so the next call reports it.
+/// As `order_after_queued`, for a destructor. The next call reports an error.
 void order_before_release(const Place& place, Side side) noexcept;
 
 /// Counts host arrays over pinned or managed memory. While Python holds one, any call may read it.
 void count_host_reader(int change);
 
-/// The ordering of one call from C++ to Python.
+/// The ordering of one call of a model, inside that call's `StreamScope`.
 class CallOrder {
  public:
   /// With no `runtime`, only the arrays count. With no `instance`, every instance does.
@@ -75,17 +75,17 @@ class CallOrder {
   void order_after() const;
   void add_default_place();
   void add_place(const Place& place, Side side);
-  bool instance_has_events() const;
 
   const vb_runtime* runtime_;
   const vb_instance* instance_;
-  bool host_waits_for_instance_ = false;
-  SmallVector<Use, 4> uses_;  // those that ordering `instance_` does not cover
+  bool host_waits_for_instance_ = false;  // even if the call runs on its stream
+  SmallVector<Use, 4> uses_;              // those that ordering `instance_` does not cover
 };
 
 /// The tests run each scenario with fences, as other back ends do, and show that it fails with
 /// no ordering at all.
 enum class OrderingMode : std::uint8_t { events, fences, none };
 void set_ordering_mode(OrderingMode mode);
+OrderingMode ordering_mode();
 
 }  // namespace viewbridge::core

@@ -7,6 +7,7 @@
 #include <cfloat>
 #include <cstddef>
 #include <cstdint>
+#include <viewbridge/kokkos/launch.hpp>
 
 namespace viewbridge::detail {
 
@@ -16,38 +17,50 @@ namespace viewbridge::detail {
 /// parts, and a thread takes an element of each: neighbouring threads still read neighbours.
 class StridedCast {
  public:
+  struct Loop {
+    std::int64_t count;
+    std::int64_t to_step;
+    std::int64_t from_step;
+  };
+
+  /// A scalar has a loop too.
+  static int loops_for(const vb_cast& cast) {
+    return cast.destination.rank > 0 ? cast.destination.rank : 1;
+  }
+
   StridedCast() = default;
-  explicit StridedCast(const vb_cast& cast)
+  /// Its loops, the fastest first, go to `all_loops` from `first` on.
+  StridedCast(const vb_cast& cast, Loop* all_loops, int first)
       : to_(cast.destination.data),
         from_(cast.source.data),
         reference_(cast.reference),
         overflow_(cast.overflow),
-        rank_(cast.destination.rank),
+        first_(static_cast<std::uint8_t>(first)),
+        rank_(static_cast<std::uint8_t>(loops_for(cast))),
         widens_(cast.destination.dtype.itemsize == sizeof(double)),
         only_changes_(cast.only_changes != 0) {
     const vb_array& destination = cast.destination;
-    const vb_array& source = cast.source;
-    loops_[0].count = 1;  // for a scalar
-    for (int step = 0; step < rank_; ++step) {
-      const int axis = rank_ - 1 - step;
-      loops_[step] = {destination.extents[axis], destination.strides[axis], source.strides[axis]};
-      if (loops_[step].count > loops_[longest_].count) longest_ = step;
+    Loop* const loops = all_loops + first;
+    loops[0] = {1, 0, 0};
+    for (int step = 0; step < destination.rank; ++step) {
+      const int axis = destination.rank - 1 - step;
+      loops[step] = {destination.extents[axis], destination.strides[axis],
+                     cast.source.strides[axis]};
+      if (loops[step].count > loops[longest_].count) longest_ = static_cast<std::uint8_t>(step);
     }
-    Loop& longest = loops_[longest_];
-    length_ = longest.count;
-    longest.count = (length_ + parts - 1) / parts;
-    part_ = {longest.count, longest.count * longest.to_step, longest.count * longest.from_step};
-    for (int step = 0; step < rank_; ++step) count *= loops_[step].count;
+    length_ = loops[longest_].count;
+    loops[longest_].count = (length_ + parts - 1) / parts;
+    for (int step = 0; step < rank_; ++step) count *= loops[step].count;
   }
 
-  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t index) const {
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t index, const Loop* all_loops) const {
     std::int64_t to = 0;
     std::int64_t from = 0;
     std::int64_t remaining = length_;
     // A fixed bound lets the loop unroll, and a GPU divides 32 bits several times faster than 64.
     for (int step = 0; step < VB_MAX_RANK; ++step) {
       if (step >= rank_) break;
-      const Loop loop = loops_[step];
+      const Loop loop = all_loops[first_ + step];
       std::int64_t outer = 0;
       if (step + 1 < rank_) {
         outer = count <= UINT32_MAX
@@ -60,10 +73,13 @@ class StridedCast {
       if (step == longest_) remaining -= position;
       index = outer;
     }
+    const Loop longest = all_loops[first_ + longest_];
+    const Loop cut{longest.count, longest.count * longest.to_step,
+                   longest.count * longest.from_step};
     if (widens_) {
-      cast<double>(to, static_cast<const float*>(from_) + from, remaining);
+      cast<double>(to, static_cast<const float*>(from_) + from, cut, remaining);
     } else {
-      cast<float>(to, static_cast<const double*>(from_) + from, remaining);
+      cast<float>(to, static_cast<const double*>(from_) + from, cut, remaining);
     }
   }
 
@@ -72,31 +88,26 @@ class StridedCast {
  private:
   static constexpr int parts = 4;
 
-  struct Loop {
-    std::int64_t count;
-    std::int64_t to_step;
-    std::int64_t from_step;
-  };
-
-  /// Every load comes before the first store, so that they are under way together.
+  /// Every load comes before the first store, so that they are under way together. `cut` has the
+  /// length of a part, and the steps to the next.
   template <class To, class From>
-  KOKKOS_INLINE_FUNCTION void cast(std::int64_t offset, const From* from,
+  KOKKOS_INLINE_FUNCTION void cast(std::int64_t offset, const From* from, Loop cut,
                                    std::int64_t remaining) const {
     To* const to = static_cast<To*>(to_) + offset;
     const To* const compared = static_cast<const To*>(only_changes_ ? to_ : reference_);
     From values[parts] = {};
     To held[parts] = {};
     for (int part = 0; part < parts; ++part) {
-      if (part * part_.count >= remaining) continue;
-      values[part] = from[part * part_.from_step];
-      if (compared != nullptr) held[part] = compared[offset + (part * part_.to_step)];
+      if (part * cut.count >= remaining) continue;
+      values[part] = from[part * cut.from_step];
+      if (compared != nullptr) held[part] = compared[offset + (part * cut.to_step)];
     }
     for (int part = 0; part < parts; ++part) {
       const auto converted = static_cast<To>(values[part]);
       const bool is_kept = only_changes_ ? is_same(static_cast<From>(held[part]), values[part])
                                          : compared != nullptr && is_same(held[part], converted);
-      if (part * part_.count >= remaining || is_kept) continue;
-      to[part * part_.to_step] = converted;
+      if (part * cut.count >= remaining || is_kept) continue;
+      to[part * cut.to_step] = converted;
       if constexpr (sizeof(To) < sizeof(From)) {
         if (overflows(converted, values[part]) && overflow_ != nullptr) *overflow_ = 1;
       }
@@ -116,11 +127,10 @@ class StridedCast {
   const void* from_ = nullptr;
   const void* reference_ = nullptr;
   std::int32_t* overflow_ = nullptr;
-  Loop loops_[VB_MAX_RANK] = {};  // the fastest first
-  Loop part_{};                   // the length of a part, and the steps to the next
-  std::int64_t length_ = 1;       // of the whole axis
-  int longest_ = 0;
-  int rank_ = 0;
+  std::int64_t length_ = 1;  // of the whole axis
+  std::uint8_t first_ = 0;
+  std::uint8_t rank_ = 0;
+  std::uint8_t longest_ = 0;
   bool widens_ = false;
   bool only_changes_ = false;
 };
@@ -128,39 +138,46 @@ class StridedCast {
 /// Several of them in one launch, since a GPU idles for a few microseconds between two.
 class StridedCasts {
  public:
-  bool is_full() const { return size_ == capacity; }
-
-  void add(const StridedCast& cast) {
-    casts_[size_] = cast;
-    count += cast.count;
+  /// False if there is no room for it.
+  bool add(const vb_cast& cast) {
+    if (size_ == capacity || loop_count_ + StridedCast::loops_for(cast) > 2 * capacity)
+      return false;
+    casts_[size_] = StridedCast(cast, loops_, loop_count_);
+    loop_count_ += StridedCast::loops_for(cast);
+    count += casts_[size_].count;
     ends_[size_++] = count;
+    return true;
   }
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t index) const {
     int which = 0;
     while (index >= ends_[which]) ++which;
-    casts_[which](index - ends_[which] + casts_[which].count);
+    casts_[which](index - ends_[which] + casts_[which].count, loops_);
   }
 
   std::int64_t count = 0;  // of threads
 
  private:
-  static constexpr int capacity = 6;  // a kernel's arguments may be limited to 2 kB
+  // A kernel's arguments are limited to 4 kB, and with SYCL perhaps to 2 kB.
+#ifdef KOKKOS_ENABLE_SYCL
+  static constexpr int capacity = 16;
+#else
+  static constexpr int capacity = 34;
+#endif
 
   StridedCast casts_[capacity];
+  StridedCast::Loop loops_[2 * capacity] = {};
   std::int64_t ends_[capacity] = {};
   int size_ = 0;
+  int loop_count_ = 0;
 };
 
 template <class ExecutionSpace>
-void launch_casts(const vb_cast* all, std::size_t count) {
-  // Without the hint, CUDA passes a large functor through a buffer, for which the host waits.
-  using Policy = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<std::int64_t>,
-                                     Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
+void launch_casts(const vb_cast* all, std::size_t count, const vb_instance* instance = nullptr) {
   for (std::size_t next = 0; next < count;) {
     StridedCasts casts;
-    for (; next < count && !casts.is_full(); ++next) casts.add(StridedCast(all[next]));
-    Kokkos::parallel_for("viewbridge::cast", Policy(0, casts.count), casts);
+    while (next < count && casts.add(all[next])) ++next;
+    launch<ExecutionSpace>("viewbridge::cast", instance, casts.count, casts);
   }
 }
 

@@ -9,6 +9,7 @@
 #include <viewbridge/core/error_text.hpp>
 #include <viewbridge/kokkos/device_cast.hpp>
 #include <viewbridge/kokkos/kokkos_internals.hpp>
+#include <viewbridge/kokkos/launch.hpp>
 #include <viewbridge/kokkos/view_traits.hpp>
 
 namespace viewbridge::detail {
@@ -80,7 +81,6 @@ struct SpaceList {
 
 template <class ExecutionSpace>
 struct DeviceMemory {
-  using Policy = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<std::int64_t>>;
   using Spaces = SpaceList<
 #ifdef KOKKOS_HAS_SHARED_SPACE
       Kokkos::SharedSpace,
@@ -90,22 +90,28 @@ struct DeviceMemory {
 #endif
       typename ExecutionSpace::memory_space>;
 
-  static const char* copy_bytes(void* to, const void* from, std::size_t bytes) {
-    return error_text_of([&] { copy_raw_bytes(ExecutionSpace(), to, from, bytes); });
+  static const char* copy_bytes(const vb_instance* instance, void* to, const void* from,
+                                std::size_t bytes) {
+    return error_text_of(
+        [&] { copy_raw_bytes(instance_behind<ExecutionSpace>(instance), to, from, bytes); });
   }
 
-  static const char* queue_copy(const vb_array* destination, const vb_array* source) {
+  static const char* queue_copy(const vb_instance* instance, const vb_array* destination,
+                                const vb_array* source) {
     return error_text_of([&] {
       std::int64_t count = 1;
       for (int axis = 0; axis < destination->rank; ++axis) count *= destination->extents[axis];
-      Kokkos::parallel_for("viewbridge::copy", Policy(0, count),
-                           StridedCopy{*destination, *source});
+      launch<ExecutionSpace>("viewbridge::copy", instance, count,
+                             StridedCopy{*destination, *source});
     });
   }
 
-  static const char* queue_casts(const vb_cast* casts, std::size_t count) {
-    return error_text_of([&] { launch_casts<ExecutionSpace>(casts, count); });
+  static const char* queue_casts(const vb_instance* instance, const vb_cast* casts,
+                                 std::size_t count) {
+    return error_text_of([&] { launch_casts<ExecutionSpace>(casts, count, instance); });
   }
+
+  static void* default_stream() { return stream_of(ExecutionSpace()); }
 };
 
 }  // namespace viewbridge::detail

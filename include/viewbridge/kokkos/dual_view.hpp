@@ -2,6 +2,7 @@
 
 #include <type_traits>
 #include <viewbridge/core/argument.hpp>
+#include <viewbridge/kokkos/instance.hpp>
 #include <viewbridge/kokkos/kokkos_internals.hpp>
 
 namespace viewbridge::detail {
@@ -21,10 +22,10 @@ class Argument<T, Given, Form::dual_view> {
       }
     } else if (on_host_) {
       if (dual.need_sync_host()) sync_whole(dual.view_host(), dual.view_device());
-      dual_.sync_host();
+      sync(site, [this](const auto&... instance) { dual_.sync_host(instance...); });
     } else {
       if (dual.need_sync_device()) sync_whole(dual.view_device(), dual.view_host());
-      dual_.sync_device();
+      sync(site, [this](const auto&... instance) { dual_.sync_device(instance...); });
     }
     mark();  // for a callback that syncs the other side
     if (on_host_) {
@@ -43,6 +44,17 @@ class Argument<T, Given, Form::dual_view> {
 
  private:
   static constexpr bool is_const = std::is_const_v<typename T::t_dev::value_type>;
+
+  /// Without the call's instance, Kokkos fences the whole device.
+  template <class Sync>
+  static void sync([[maybe_unused]] const CallSite& site, const Sync& copy) {
+#ifdef KOKKOS_ENABLE_CUDA
+    if (site.instance != nullptr && site.instance->stream != nullptr) {
+      return copy(instance_behind<Kokkos::Cuda>(site.instance));
+    }
+#endif
+    copy();
+  }
 
   /// Kokkos would copy a subview alone, and then take the rest of its DualView for synced.
   template <class To, class From>

@@ -43,12 +43,12 @@ int device_of([[maybe_unused]] const ExecutionSpace& space) {
 }
 
 template <class ExecutionSpace>
-void* cuda_stream_of(const ExecutionSpace& /*space*/) {
+void* stream_of(const ExecutionSpace& /*space*/) {
   return nullptr;
 }
 
 #ifdef KOKKOS_ENABLE_CUDA
-inline void* cuda_stream_of(const Kokkos::Cuda& space) {
+inline void* stream_of(const Kokkos::Cuda& space) {
   if (space.cuda_stream() != nullptr) return space.cuda_stream();
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
   return cudaStreamPerThread;
@@ -71,8 +71,15 @@ template <class ExecutionSpace>
 vb_instance describe_instance(Host /*host*/, const ExecutionSpace& space) {
   int threads = 0;
   if constexpr (runs_on_host<ExecutionSpace>) threads = space.concurrency();
-  return {device_of(space), threads, cuda_stream_of(space), &space,
+  return {device_of(space), threads, stream_of(space), &space,
           is_synchronous<ExecutionSpace>() ? nullptr : &fence_instance<ExecutionSpace>};
+}
+
+/// The instance behind a description, or the default one.
+template <class ExecutionSpace>
+ExecutionSpace instance_behind(const vb_instance* instance) {
+  const bool is_kokkos = instance != nullptr && instance->handle != nullptr;
+  return is_kokkos ? *static_cast<const ExecutionSpace*>(instance->handle) : ExecutionSpace();
 }
 
 }  // namespace viewbridge::detail

@@ -88,6 +88,7 @@ struct VIEWBRIDGE_LOCAL Runtime {
       table.copy_bytes = &DeviceMemory<ExecutionSpace>::copy_bytes;
       table.queue_copy = &DeviceMemory<ExecutionSpace>::queue_copy;
       table.queue_casts = &DeviceMemory<ExecutionSpace>::queue_casts;
+      table.default_stream = &DeviceMemory<ExecutionSpace>::default_stream;
     }
     return table;
   }

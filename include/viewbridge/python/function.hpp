@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <viewbridge/core/model.hpp>
 #include <viewbridge/kokkos/views.hpp>
@@ -13,8 +14,8 @@ namespace viewbridge {
 /// A Python callable that takes Views, numbers, strings, lists, dicts and callables, from any
 /// thread.
 ///
-/// Work that Kokkos queued before a call is visible to Python, and Python's work to the kernels
-/// queued after it. An execution space as first argument narrows that to one instance.
+/// With an execution space instance as first argument, the function runs on that instance's stream,
+/// and waits for nothing else. Without, the call is ordered against the whole device.
 class Function {
  public:
   /// Imports `module` and looks up `attribute`, which may contain dots.
@@ -39,8 +40,8 @@ class Function {
     const Gil gil;
     detail::api();
     detail::require_callable("viewbridge::Function", callable);
-    adopt(Object::borrow(callable));
     name_ = detail::name_of(callable);
+    adopt(Object::borrow(callable));
   }
 
   /// Returned arrays fill the `out` arguments, in order. Any other result is dropped.
@@ -52,11 +53,13 @@ class Function {
   /// Converts the result to a number, a std::string, a View or an Object.
   template <class Result, class... Arguments>
   Result call(const Arguments&... arguments) const {
-    const Gil gil;
-    const vb_api& api = detail::api();
+    std::optional<Gil> gil;
+    if (!replaying_) gil.emplace();
     detail::Taker<Result> taker(name_.c_str());
     const auto run = [&](const vb_call& call) {
-      detail::check(api.call(callable_.get(), &call), call.name);
+      if (replaying_)
+        return detail::check(detail::library<Result>().run(replaying_->table(), &call));
+      detail::check(detail::api().call(callable_.get(), &call), call.name);
     };
     detail::with_call({name_.c_str(), needs_host_arrays_}, taker.request(), run, arguments...);
     return taker.get();
@@ -74,10 +77,12 @@ class Function {
   void adopt(Object callable) {
     callable_ = std::move(callable);
     needs_host_arrays_ = detail::api().needs_host_arrays(callable_.get()) != 0;
+    if (detail::api().replays_graphs(callable_.get()) != 0) replaying_ = operator Model();
   }
 
   std::string name_;
   Object callable_;
+  std::optional<Model> replaying_;  // takes the GIL only when it has no graph for a call
   bool needs_host_arrays_ = false;
 };
 

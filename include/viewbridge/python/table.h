@@ -28,6 +28,8 @@ struct vb_api {
 
   int32_t (*call)(PyObject* callable, const struct vb_call* call);
   int32_t (*needs_host_arrays)(PyObject* callable);
+  /* Whether it has graph=True, so that its model may run without the GIL. */
+  int32_t (*replays_graphs)(PyObject* callable);
   int32_t (*make_model)(PyObject* callable, const char* name, struct vb_model** model);
 
   /* For C, which has no vb::Gil to keep the host's state, and no exceptions. */

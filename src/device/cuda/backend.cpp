@@ -1,18 +1,19 @@
 // CUDA memory, through the driver alone.
 #include <unistd.h>
 
-#include <exception>
-
 #include "array/array.hpp"
 #include "array/blocking.hpp"
 #include "array/copy_plan.hpp"
 #include "array/subview.hpp"
 #include "device/backend.hpp"
+#include "device/buffer.hpp"
 #include "device/cuda/copy_kernels.hpp"
 #include "device/cuda/driver.hpp"
 #include "device/cuda/nvrtc.hpp"
 #include "device/cuda_driver.hpp"
+#include "device/retired_memory.hpp"
 #include "device/runtimes.hpp"
+#include "device/stream_scope.hpp"
 
 namespace viewbridge::cuda {
 namespace {
@@ -20,16 +21,10 @@ namespace {
 using core::cuda::context_of;
 using core::cuda::InContext;
 
-void release(const core::Place& place, void* data) noexcept {
-  try {
-    core::run_unlocked([&] {
-      core::cuda::synchronize(place.device);
-      const InContext scope(context_of(place.device));
-      call(place.space == VB_CUDA_HOST_PINNED_SPACE ? driver().free_pinned : driver().free, data);
-    });
-  } catch (const std::exception&) {
-    return;  // the driver has shut down, or has an error that the next call reports
-  }
+/// The driver waits for the work that may still use it.
+void release(const core::Place& place, void* data) {
+  const InContext scope(context_of(place.device));
+  call(place.space == VB_CUDA_HOST_PINNED_SPACE ? driver().free_pinned : driver().free, data);
 }
 
 int try_allocate(std::int32_t space, void** data, std::size_t bytes) {
@@ -77,22 +72,31 @@ class Cuda final : public core::NativeBackend {
     if (exceeds_machine(place, bytes)) return {};
     const InContext scope(context_of(place.device));
     void* data = nullptr;
-    const int status = try_allocate(place.space, &data, bytes);
+    if (core::StreamScope::current() == nullptr) core::free_retired_memory();
+    int status = try_allocate(place.space, &data, bytes);
+    if (status == out_of_memory) {
+      core::free_retired_memory();
+      status = try_allocate(place.space, &data, bytes);
+    }
     if (status == out_of_memory) return {};
     core::cuda::check("Allocating", status);
-    return {data, [place](void* memory) { release(place, memory); }};
+    return {data, [place, bytes](void* memory) {
+              core::retire_memory(bytes, [place, memory] { release(place, memory); });
+            }};
   }
 
   void copy_bytes(const core::Place& place, void* to, const void* from,
                   std::size_t bytes) override {
     const InContext scope(context_of(place.device));
-    core::run_unlocked([&] { call(driver().copy, to, from, bytes); });
+    Handle stream = core::cuda_stream_on(place.device);
+    core::run_unlocked([&] { call(driver().queue_copy, to, from, bytes, stream); });
   }
 
   void copy_elements(const core::Place& place, const vb_array& destination,
                      const vb_array& source) override {
     const InContext scope(context_of(place.device));
-    launch_copy(place.device, core::plan_copy(destination, source));
+    launch_copy(place.device, core::plan_copy(destination, source),
+                core::cuda_stream_on(place.device));
   }
 
   bool has_kernels() override { return has_compiler(); }
@@ -102,7 +106,7 @@ class Cuda final : public core::NativeBackend {
     if (const int byte = core::memset_byte(destination, element); byte != VB_ANY) {
       const core::ByteRange range = core::byte_range(destination);
       call(driver().set_bytes, range.begin, static_cast<unsigned char>(byte), range.size,
-           work_stream);
+           core::cuda_stream_on(destination.device));
       return true;
     }
     if (!has_compiler()) return false;
@@ -116,12 +120,15 @@ class Cuda final : public core::NativeBackend {
     const InContext scope(context_of(array.device));
     const core::Place place{nullptr, VB_CUDA_SPACE, array.device};
     std::uint64_t checksum = 0;
-    const core::Memory sum = allocate(place, sizeof(checksum), "");
-    if (sum == nullptr) return std::nullopt;
-    call(driver().set_bytes, sum.get(), static_cast<unsigned char>(0), sizeof(checksum),
-         work_stream);
-    launch_checksum(array.device, core::plan_copy(array, array), sum.get());
-    copy_bytes(place, &checksum, sum.get(), sizeof(checksum));
+    core::require_no_capture(place);
+    const core::Buffer sum = core::take_buffer(
+        core::describe_shape({VB_UINT, sizeof(checksum)}, 0, nullptr), place, "viewbridge::check");
+    Handle stream = core::cuda_stream_on(array.device);
+    call(driver().set_bytes, sum.array.data, static_cast<unsigned char>(0), sizeof(checksum),
+         stream);
+    launch_checksum(array.device, core::plan_copy(array, array), sum.array.data);
+    copy_bytes(place, &checksum, sum.array.data, sizeof(checksum));
+    core::cuda::wait_for_stream(array.device, stream);
     return checksum;
   }
 

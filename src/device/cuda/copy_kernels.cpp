@@ -11,6 +11,7 @@
 #include "array/blocking.hpp"
 #include "device/cuda/driver.hpp"
 #include "device/cuda/nvrtc.hpp"
+#include "device/stream_scope.hpp"
 
 namespace viewbridge::cuda {
 namespace {
@@ -233,7 +234,8 @@ void launch_checksum(std::int32_t device, const core::CopyPlan& plan, void* sum)
   Job job = job_for(plan, word);
   job.to = sum;
   launch(kernels_for(device, word).checksum,
-         std::min(parts_of(job.total, block_size), enough_blocks), job, work_stream);
+         std::min(parts_of(job.total, block_size), enough_blocks), job,
+         core::cuda_stream_on(device));
 }
 
 void launch_cast(std::int32_t device, const core::CopyPlan& plan, bool widens,
@@ -241,7 +243,8 @@ void launch_cast(std::int32_t device, const core::CopyPlan& plan, bool widens,
   Job job = job_for(plan, 1);
   job.compared = options.written == core::Written::changes ? plan.to : options.reference;
   job.overflow = options.alarm;
-  launch(cast_kernel_for(device, widens), parts_of(job.total, block_size), job, work_stream);
+  launch(cast_kernel_for(device, widens), parts_of(job.total, block_size), job,
+         core::cuda_stream_on(device));
 }
 
 void launch_fill(std::int32_t device, const core::CopyPlan& plan) {
@@ -250,7 +253,8 @@ void launch_fill(std::int32_t device, const core::CopyPlan& plan) {
   const int word = word_for(without_source);
   Job job = job_for(without_source, word);
   std::memcpy(job.element.data(), plan.from, plan.run);
-  launch(kernels_for(device, word).copy, parts_of(job.total, block_size), job, work_stream);
+  launch(kernels_for(device, word).copy, parts_of(job.total, block_size), job,
+         core::cuda_stream_on(device));
 }
 
 }  // namespace viewbridge::cuda

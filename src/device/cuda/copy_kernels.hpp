@@ -1,4 +1,5 @@
-// Strided copies and fills on the GPU. The device's context is current.
+// Strided copies and fills on the GPU. The device's context is current, and those that name no
+// stream go on the scope's.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,7 @@
 
 namespace viewbridge::cuda {
 
-void launch_copy(std::int32_t device, core::CopyPlan plan, Handle stream = work_stream);
+void launch_copy(std::int32_t device, core::CopyPlan plan, Handle stream);
 
 /// The plan's source is one element on the host, which travels with the launch.
 void launch_fill(std::int32_t device, const core::CopyPlan& plan);

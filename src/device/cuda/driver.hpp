@@ -11,7 +11,7 @@ using core::cuda::call;
 using core::cuda::Entry;
 using core::cuda::Handle;
 
-/// Work goes to the legacy default stream. The core orders that against all others.
+/// The legacy default stream, for work that is ordered against the whole device.
 inline constexpr Handle work_stream = nullptr;
 
 struct Driver {
@@ -27,7 +27,6 @@ struct Driver {
   Entry<void**, std::size_t, unsigned> allocate_pinned{library, "cuMemHostAlloc"};
   Entry<void*> free{library, "cuMemFree_v2"};
   Entry<void*> free_pinned{library, "cuMemFreeHost"};
-  Entry<void*, const void*, std::size_t> copy{library, "cuMemcpy"};
   Entry<void*, unsigned char, std::size_t, Handle> set_bytes{library, "cuMemsetD8Async"};
   Entry<void*, const void*, std::size_t, Handle> queue_copy{library, "cuMemcpyAsync"};
   Entry<Handle*, const void*> create_pool{library, "cuMemPoolCreate"};

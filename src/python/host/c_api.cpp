@@ -52,6 +52,8 @@ std::int32_t publish(const vb_runtime* runtime, std::int32_t space) {
 
 std::int32_t takes_host_arrays(PyObject* callable) { return needs_host_arrays(callable) ? 1 : 0; }
 
+std::int32_t has_graphs(PyObject* /*callable*/) { return 0; }
+
 std::int32_t new_model(PyObject* callable, const char* name, vb_model** model) {
   return status_of([&] { *model = make_model(callable, name); });
 }
@@ -100,6 +102,7 @@ void add_c_api(nb::module_& module) {
                       &publish,
                       &call_for_host,
                       &takes_host_arrays,
+                      &has_graphs,
                       &new_model,
                       &call_from_c,
                       &from_python_to_c,

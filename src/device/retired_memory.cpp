@@ -1,0 +1,50 @@
+#include "device/retired_memory.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "array/blocking.hpp"
+#include "device/cuda_streams.hpp"
+
+namespace viewbridge::core {
+namespace {
+
+struct Retired {
+  std::vector<std::function<void()>> frees;
+  std::size_t bytes = 0;
+};
+
+Retired& retired() {
+  static auto& only = *new Retired;  // never destroyed, since arrays may die during exit
+  return only;
+}
+
+void run_free(const std::function<void()>& free) {
+  cuda::or_report_later([&] {
+    const cuda::RelaxedCapture relaxed;
+    run_unlocked(free);
+  });
+}
+
+}  // namespace
+
+void retire_memory(std::size_t bytes, std::function<void()> free) noexcept {
+  auto lock = lock_library();
+  if (retired().bytes + bytes <= most_retired_bytes) {
+    retired().bytes += bytes;
+    retired().frees.push_back(std::move(free));
+    return;
+  }
+  lock.unlock();
+  run_free(free);
+}
+
+void free_retired_memory() {
+  auto lock = lock_library();
+  const Retired taken = std::exchange(retired(), {});
+  lock.unlock();
+  for (const std::function<void()>& free : taken.frees) run_free(free);
+  cuda::report_earlier_error();
+}
+
+}  // namespace viewbridge::core

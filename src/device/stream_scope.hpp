@@ -1,0 +1,126 @@
+// Says where this thread's work on a GPU goes: on one stream, or anywhere on the whole device.
+//
+// `order_after_queued` obeys it, and so do copies, casts, checksums and pooled buffers. Only CUDA
+// has streams so far. An instance of another back end stands for its whole device.
+#pragma once
+
+#include <viewbridge/abi.h>
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "array/space.hpp"
+#include "device/cuda_streams.hpp"
+#include "device/device_scope.hpp"
+
+namespace viewbridge::core {
+
+/// The stream of a scope. Other threads may be capturing graphs meanwhile.
+class Stream {
+ public:
+  /// `runtime` is the Kokkos that the instance's `handle` belongs to, or null.
+  Stream(const vb_runtime* runtime, const vb_instance& instance);
+
+  std::int32_t device() const { return instance_.device; }
+  void* handle() const { return instance_.stream; }
+  /// Unlike a handle, never that of an earlier stream.
+  std::uint64_t id() const { return cuda::id_of(handle()); }
+  bool is_capturing() const { return cuda::is_capturing(handle()); }
+  /// Whether the work on that memory goes here. For HostSpace, that is a copy to or from the GPU.
+  bool serves(const Place& place) const;
+  /// What that Kokkos can launch a kernel on.
+  vb_instance instance_for(const vb_runtime* runtime) const;
+
+  /// Notes that the model is about to use another stream, which then follows this one. The caller
+  /// keeps it alive. Gives whether it is new.
+  bool admit(void* other);
+  /// This stream and those admitted each wait for the others' work so far.
+  void join() const {
+    if (!admitted_.empty()) join_admitted();
+  }
+  /// The host waits for them. Refuses during a capture.
+  void wait() const;
+
+ private:
+  void join_admitted() const;
+  bool can_join(void* other) const;
+
+  const vb_runtime* runtime_;
+  vb_instance instance_;
+  cuda::InContext context_;
+  cuda::RelaxedCapture relaxed_;
+  std::vector<void*> admitted_;
+};
+
+/// Scopes nest, and the innermost decides.
+class StreamScope {
+ public:
+  /// With an instance on a GPU, its stream and nothing else. Without, the whole device. Either way
+  /// the call's GPU becomes the current one.
+  explicit StreamScope(const vb_call& call) : device_(call) {
+    if (call.instance != nullptr && call.instance->stream != nullptr) {
+      enter(call.runtime, call.instance);
+    } else if (open_count.load(std::memory_order_relaxed) != 0) {
+      enter(nullptr, nullptr);
+    }
+  }
+  /// A CUDA stream that no Kokkos has. Null is the default stream.
+  StreamScope(std::int32_t device, void* stream);
+  /// The whole device.
+  StreamScope() : StreamScope(vb_call{}) {}
+  ~StreamScope() {
+    if (is_entered_) leave();
+  }
+  StreamScope(const StreamScope&) = delete;
+  StreamScope& operator=(const StreamScope&) = delete;
+
+  /// This thread's, or null for the whole device.
+  static Stream* current() {
+    return open_count.load(std::memory_order_relaxed) != 0 ? innermost() : nullptr;
+  }
+
+ private:
+  void enter(const vb_runtime* runtime, const vb_instance* instance);
+  void leave();
+  static Stream*& innermost();
+
+  static std::atomic<int> open_count;  // on all threads; a call on the host reads nothing else
+
+  DeviceScope device_;
+  std::optional<Stream> stream_;
+  Stream* outer_ = nullptr;
+  bool is_entered_ = false;
+};
+
+/// The current stream if it serves `place`, and otherwise null.
+inline Stream* stream_at(const Place& place) {
+  Stream* const stream = StreamScope::current();
+  return stream != nullptr && stream->serves(place) ? stream : nullptr;
+}
+
+/// Before work that the host would go on to wait for, so that none of it is captured.
+inline void require_no_capture(const Place& place) {
+  if (const Stream* const stream = stream_at(place)) cuda::require_no_capture(stream->handle());
+}
+
+/// Where to launch on a CUDA device, between two calls of `order_after_queued`. Outside of a
+/// stream's scope it is null, the default stream.
+inline void* cuda_stream_on(std::int32_t device) {
+  const Stream* const stream = stream_at({nullptr, VB_CUDA_SPACE, device});
+  return stream != nullptr ? stream->handle() : nullptr;
+}
+
+/// Runs `queue`, a function of the Kokkos at `place`, on the current stream.
+template <class... Parameters, class... Arguments>
+const char* queue_on_stream(const Place& place,
+                            const char* (*queue)(const vb_instance*, Parameters...),
+                            Arguments... arguments) {
+  const Stream* const stream = stream_at(place);
+  if (stream == nullptr) return queue(nullptr, arguments...);
+  const vb_instance instance = stream->instance_for(place.runtime);
+  return queue(&instance, arguments...);
+}
+
+}  // namespace viewbridge::core
