@@ -3,6 +3,7 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 set(libraries ${CMAKE_INSTALL_LIBDIR})
+set(commands ${CMAKE_INSTALL_BINDIR})
 set(headers ${CMAKE_INSTALL_INCLUDEDIR})
 set(config ${libraries}/cmake/viewbridge)
 set(pkgconfig ${libraries}/pkgconfig)
@@ -10,6 +11,7 @@ set(pkgconfig ${libraries}/pkgconfig)
 if(VIEWBRIDGE_ENABLE_PYTHON)
   if(SKBUILD)
     set(packages .)
+    set(commands viewbridge/bin)
     set(pkgconfig viewbridge/pkgconfig)
   else()
     set(packages lib/python${python_version}/site-packages)
@@ -31,8 +33,8 @@ if(VIEWBRIDGE_ENABLE_PYTHON)
 endif()
 
 # Relative paths let the installed tree move.
-foreach(from config pkgconfig)
-  foreach(to libraries headers)
+foreach(from config pkgconfig commands)
+  foreach(to libraries headers commands)
     cmake_path(ABSOLUTE_PATH ${from} BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}" NORMALIZE OUTPUT_VARIABLE start)
     cmake_path(ABSOLUTE_PATH ${to} BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}" NORMALIZE OUTPUT_VARIABLE end)
     file(RELATIVE_PATH ${from}_to_${to} "${start}" "${end}")
@@ -43,9 +45,12 @@ configure_file(cmake/viewbridge.pc.in viewbridge.pc @ONLY)
 write_basic_package_version_file(viewbridgeConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 
 install(TARGETS viewbridge LIBRARY DESTINATION ${libraries})
+set_property(TARGET viewbridge-header APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${commands_to_libraries}")
+install(TARGETS viewbridge-header RUNTIME DESTINATION ${commands})
 install(DIRECTORY include/viewbridge DESTINATION ${headers})
 install(FILES ${PROJECT_BINARY_DIR}/viewbridge.pc DESTINATION ${pkgconfig})
 install(
-  FILES cmake/viewbridgeTargets.cmake ${PROJECT_BINARY_DIR}/viewbridgeConfig.cmake
+  FILES cmake/viewbridgeTargets.cmake cmake/viewbridgeModels.cmake
+        ${PROJECT_BINARY_DIR}/viewbridgeConfig.cmake
         ${PROJECT_BINARY_DIR}/viewbridgeConfigVersion.cmake
   DESTINATION ${config})

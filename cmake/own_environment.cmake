@@ -38,7 +38,8 @@ for name, oldest in ("scikit-build-core", (0, 11)), ("nanobind", (3, 0)), ("nump
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS cmake/* include/* src/* python/*.py)
   file(GLOB packages "${environment}/lib/python*/site-packages")
   set(${package} "${packages}/viewbridge" PARENT_SCOPE)
-  add_custom_command(OUTPUT "${environment}/installed" BYPRODUCTS "${packages}/viewbridge/libviewbridge.so"
+  add_custom_command(OUTPUT "${environment}/installed"
+    BYPRODUCTS "${packages}/viewbridge/libviewbridge.so" "${packages}/viewbridge/bin/viewbridge-header"
     COMMAND "${python}" -m pip install --quiet ${options} "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMAND "${CMAKE_COMMAND}" -E touch "${environment}/installed"
     DEPENDS ${sources} CMakeLists.txt pyproject.toml

@@ -17,6 +17,10 @@ target_link_options(viewbridge PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nod
 target_link_libraries(viewbridge INTERFACE ${CMAKE_DL_LIBS})
 target_compile_features(viewbridge INTERFACE cxx_std_17)
 
+add_executable(viewbridge-header header_command/main.cpp header_command/files.cpp)
+add_executable(viewbridge::header ALIAS viewbridge-header)
+target_link_libraries(viewbridge-header PRIVATE viewbridge)
+
 if(NOT VIEWBRIDGE_ENABLE_PYTHON)
   return()
 endif()

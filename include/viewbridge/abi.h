@@ -261,6 +261,51 @@ struct vb_instance {
   const char* (*fence)(const void* handle); /* null where kernels end before their launch does */
 };
 
+/* ---- Networks inside a host's kernel ---- */
+
+struct vb_generation {
+  const char* path;
+  const char* name;         /* of the class */
+  const char* extents;      /* for the free ones but the rows, such as "72,4", or empty */
+  const char* architecture; /* null, or the only one to accept */
+};
+
+/* The texts last as long as `keeper`. */
+struct vb_generated {
+  struct vb_keeper* keeper;
+  const char* header;
+  const char* symbol; /* of the array in which the header expects `weights` */
+  const char* files;  /* that were read, each ended by a null character, and then an empty one */
+  struct vb_text weights;
+};
+
+/* The most elements of a map, and the most terms of a layer, in one call. */
+#define VB_ROW_CHUNK 512
+
+struct vb_row_operand {
+  const void* first;
+  bool is_repeated;
+};
+
+/* sums[n] = start[n], plus inputs[k] * matrix[k * stride + n] for each k in turn. */
+struct vb_row_layer {
+  const void* inputs;
+  const void* matrix; /* its lines are padded with zeros to 64 bytes */
+  const void* start;
+  void* sums;
+  int32_t depth;
+  int32_t width;
+  int32_t stride;
+  bool is_finite; /* the whole matrix */
+};
+
+/* For one type of real number. `function` is one of math/functions.hpp. */
+struct vb_row_loops {
+  void (*map)(int32_t function, const struct vb_row_operand* operands, int32_t operand_count,
+              void* result, int32_t count);
+  void (*layer)(const struct vb_row_layer* layer);
+};
+
 /* ---- The library ---- */
 
 /* How far one field of a shadowed model has been from the routine's. */
@@ -326,6 +371,10 @@ struct vb_library {
                           const struct vb_call* call, const struct vb_argument* result);
   /* Runs the model. If that fails, or gives NaN or infinity, the arrays are as they were. */
   int32_t (*guard)(struct vb_keeper* trial, const struct vb_call* call, bool* has_succeeded);
+
+  int32_t (*generate)(const struct vb_generation* request, struct vb_generated* generated);
+  /* For this processor: those for float, and then those for double. */
+  const struct vb_row_loops* (*row_loops)(void);
 };
 
 /* Null unless the library has that VB_ABI_VERSION. Every host asks this before anything else. */

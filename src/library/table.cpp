@@ -13,6 +13,8 @@
 #include "emulator/guard.hpp"
 #include "emulator/shadow.hpp"
 #include "library/open.hpp"
+#include "network/header/generate.hpp"
+#include "network/header/row_loops.hpp"
 #include "network/model/network_model.hpp"
 #include "record/recorded_run.hpp"
 
@@ -91,6 +93,10 @@ std::int32_t guard(vb_keeper* trial, const vb_call* call, bool* has_succeeded) {
   return status_of([&] { *has_succeeded = emulator::guard(trial_in(trial), *call); });
 }
 
+std::int32_t generate(const vb_generation* request, vb_generated* generated) {
+  return status_of([&] { *generated = network::header::generate(*request); });
+}
+
 constexpr vb_library table{&call::latest_error,
                            &call::set_error,
                            &attach,
@@ -107,7 +113,9 @@ constexpr vb_library table{&call::latest_error,
                            &read_trial,
                            &shadow_before,
                            &shadow_after,
-                           &guard};
+                           &guard,
+                           &generate,
+                           &network::header::row_loops};
 
 }  // namespace
 }  // namespace viewbridge::library

@@ -8,7 +8,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")  # to interleave independent chains
   set_property(SOURCE cpu/vector/functions.cpp PROPERTY COMPILE_OPTIONS -fschedule-insns -fsched-pressure)
 endif()
 foreach(bytes ${vector_widths})
-  add_vector_build(network_in_${bytes} network ${bytes} cpu/vector/kernels.cpp cpu/vector/functions.cpp)
+  add_vector_build(network_in_${bytes} network ${bytes} cpu/vector/kernels.cpp cpu/vector/functions.cpp
+    header/vector/row_loops.cpp)
   target_compile_options(network_in_${bytes} PRIVATE ${exact} -ftree-vectorize -Wno-psabi
     $<$<NOT:$<CONFIG:Sanitized>>:-O2>)  # to keep make test-library short
 endforeach()

@@ -29,6 +29,7 @@ MAY_USE = {
     PYTHON: [ABI, PROCESS, CORE, KOKKOS, "Kokkos", "Python"],
     f"{HEADERS}core.h": [ABI],
     f"{HEADERS}core.hpp": [CORE],
+    f"{HEADERS}kernel.hpp": [f"{HEADERS}core.hpp", KERNEL],
     f"{HEADERS}kokkos.hpp": [f"{HEADERS}core.hpp", KOKKOS],
     f"{HEADERS}viewbridge.h": [PROCESS, f"{PYTHON}table.h"],
     f"{HEADERS}viewbridge.hpp": [CORE, KOKKOS, PYTHON, "Python"],

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -79,6 +80,8 @@ struct Model {
   Index opset = 0;
   Index weight_bytes = 0;
   std::map<std::string, std::string> metadata;
+  /// Of external weights, relative to the model's folder.
+  std::set<std::string> weight_files;
 };
 
 /// With its external weights. The inputs leave out those that a weight gives a value.

@@ -53,6 +53,7 @@ class Reader {
             "expected an ONNX file with a graph and an opset, got one that is truncated or of "
             "another kind. Copy or export it again.");
     model.weight_bytes = weight_bytes_;
+    model.weight_files = weight_files_;
     std::set<std::string> weights;
     for (const Tensor& weight : model.body.weights) weights.insert(weight.name);
     std::vector<Declaration>& inputs = model.body.inputs;
@@ -204,7 +205,7 @@ class Reader {
     return bytes;
   }
 
-  Bytes raw_elements(const Tensor& tensor, const Contents& contents) const {
+  Bytes raw_elements(const Tensor& tensor, const Contents& contents) {
     const Index itemsize = tensor.element == Element::boolean ? 1
                            : tensor.element == Element::int32 ? 4
                                                               : size_of(type_of(tensor.element));
@@ -212,6 +213,7 @@ class Reader {
     Bytes raw = contents.is_external ? read_external_weights(path_, contents.external,
                                                              count_of(tensor.shape) * itemsize)
                                      : Bytes(first, first + contents.raw.size());
+    if (contents.is_external) weight_files_.insert(contents.external.at("location"));
     if (tensor.element == Element::boolean) {
       return stored_as<float>(reinterpret_cast<const std::uint8_t*>(raw.data()), raw.size(), true);
     }
@@ -232,6 +234,7 @@ class Reader {
   std::string path_;
   Index entries_ = 0;
   Index weight_bytes_ = 0;
+  std::set<std::string> weight_files_;
 };
 
 }  // namespace

@@ -1,0 +1,163 @@
+// The product of vectors and a matrix of weights, where nearly all of a network's time goes.
+//
+// A matrix has `depth` lines, each padded to 64 bytes. After them comes one number, which is 1 if
+// every weight is finite. Then a term whose input is zero can change only the sign of a zero sum.
+// So such terms are left out, which saves half the loads after a Relu, and zero sums are done
+// again.
+#pragma once
+
+#include <viewbridge/kernel/operands.hpp>
+#include <viewbridge/kernel/row.hpp>
+
+namespace viewbridge::kernel {
+
+template <class Real, int width>
+inline constexpr int padded_width = parts_of(width, 64 / sizeof(Real)) * (64 / sizeof(Real));
+
+/// What one instruction of a GPU loads.
+template <class Real>
+struct alignas(16) Packet {
+  static constexpr int size = 16 / sizeof(Real);
+  Real values[size];
+};
+
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Packet<Real> packet_at(const Real* first) {
+  return *reinterpret_cast<const Packet<Real>*>(first);
+}
+
+/// A thread keeps `count` sums in registers. Its neighbours read the same weights at the same time.
+template <int count, int depth, int stride, class Real, class Input, class Start>
+KOKKOS_FORCEINLINE_FUNCTION void sum_block(Real* to, int first, Input x, int first_input,
+                                           const Real* matrix, Start start) {
+  constexpr int size = Packet<Real>::size;
+  constexpr int packets = parts_of(count, size);
+  [[maybe_unused]] constexpr int terms_at_once = parts_of(32, packets);
+  Real sums[count];
+  VIEWBRIDGE_UNROLL_BY(count)
+  for (int n = 0; n < count; ++n) sums[n] = start[first + n];
+  VIEWBRIDGE_UNROLL_BY(terms_at_once)
+  for (int k = 0; k < depth; ++k) {
+    const Real input = x[first_input + k];
+    VIEWBRIDGE_UNROLL_BY(packets)
+    for (int packet = 0; packet < packets; ++packet) {
+      const Packet<Real> weights = packet_at(matrix + k * stride + packet * size);
+      VIEWBRIDGE_UNROLL_BY(size)
+      for (int lane = 0; lane < size; ++lane) {
+        const int n = packet * size + lane;
+        if (n < count) sums[n] = math::fused(input, weights.values[lane], sums[n]);
+      }
+    }
+  }
+  VIEWBRIDGE_UNROLL_BY(count)
+  for (int n = 0; n < count; ++n) to[first + n] = sums[n];
+}
+
+template <int lines, int depth, int width, class Real, class Input, class Start>
+KOKKOS_FORCEINLINE_FUNCTION void layer_in_thread(Real* to, Input x, const Real* matrix,
+                                                 Start start) {
+  constexpr int stride = padded_width<Real, width>;
+  constexpr int block = 16 * Packet<Real>::size;
+  constexpr int whole = width / block * block;
+  for (int line = 0; line < lines; ++line) {
+    if constexpr (whole != 0) {
+      for (int n = 0; n < whole; n += block) {
+        sum_block<block, depth, stride>(to, line * width + n, x, line * depth, matrix + n, start);
+      }
+    }
+    if constexpr (whole != width) {
+      sum_block<width - whole, depth, stride>(to, line * width + whole, x, line * depth,
+                                              matrix + whole, start);
+    }
+  }
+}
+
+/// Adds every term to a packet of sums. Several loads are under way at once.
+template <int depth, int stride, class Real, class Input>
+KOKKOS_FORCEINLINE_FUNCTION Packet<Real> sum_packet(Packet<Real> sums, Input x, int first_input,
+                                                    const Real* matrix, bool skips_zeros) {
+  constexpr int size = Packet<Real>::size;
+  VIEWBRIDGE_UNROLL_BY(8)
+  for (int k = 0; k < depth; ++k) {
+    const Real input = x[first_input + k];
+    Packet<Real> weights{};
+    if (!skips_zeros || input != 0) weights = packet_at(matrix + k * stride);
+    VIEWBRIDGE_UNROLL_BY(size)
+    for (int lane = 0; lane < size; ++lane) {
+      sums.values[lane] = math::fused(input, weights.values[lane], sums.values[lane]);
+    }
+  }
+  return sums;
+}
+
+template <int lines, int depth, int width, class Row, class Real, class Input, class Start>
+KOKKOS_FORCEINLINE_FUNCTION void layer_in_team(const Row& row, Real* to, Input x,
+                                               const Real* matrix, Start start) {
+  row.each(lines * parts_of(width, Packet<Real>::size), [&](int part) {
+    constexpr int stride = padded_width<Real, width>;
+    constexpr int size = Packet<Real>::size;
+    const int line = part / parts_of(width, size);
+    const int n = part % parts_of(width, size) * size;
+    Packet<Real> starts;
+    for (int lane = 0; lane < size; ++lane) {
+      starts.values[lane] = n + lane < width ? start[line * width + n + lane] : 1;
+    }
+    for (bool skips_zeros = matrix[depth * stride] != 0;; skips_zeros = false) {
+      const auto sums = sum_packet<depth, stride>(starts, x, line * depth, matrix + n, skips_zeros);
+      bool has_zero = false;
+      for (int lane = 0; lane < size; ++lane) {
+        has_zero = has_zero || sums.values[lane] == 0;
+        if (n + lane < width) to[line * width + n + lane] = sums.values[lane];
+      }
+      if (!skips_zeros || !has_zero) return;
+    }
+  });
+}
+
+#ifndef VIEWBRIDGE_PLAIN_LOOPS
+
+template <int lines, int depth, int width, class Row, class Real, class Input, class Start>
+void layer_on_host(const Row& row, Real* to, Input x, const Real* matrix, Start start) {
+  constexpr int stride = padded_width<Real, width>;
+  const int share = 16 * parts_of(width, 16 * parts_of(row.threads(), lines));
+  const int shares = parts_of(width, share);
+  row.each(lines * shares, [&](int part) {
+    const int line = part / shares;
+    const int n = part % shares * share;
+    const int count = least(share, width - n);
+    Real* const sums = to + line * width + n;
+    const Real* so_far = side_by_side(start, line * width + n, count, sums);
+    for (int k = 0; k < depth; k += VB_ROW_CHUNK, so_far = sums) {
+      const int terms = least(VB_ROW_CHUNK, depth - k);
+      Real room[VB_ROW_CHUNK];
+      const vb_row_layer layer{side_by_side(x, line * depth + k, terms, room),
+                               matrix + k * stride + n,
+                               so_far,
+                               sums,
+                               terms,
+                               count,
+                               stride,
+                               matrix[depth * stride] != 0};
+      row.template loops_for<Real>().layer(&layer);
+    }
+  });
+}
+
+#endif
+
+/// For each of `lines` vectors in `x`: its `width` sums, each from `start` and in the order of k.
+template <int lines, int depth, int width, class Row, class Real, class Input, class Start>
+KOKKOS_INLINE_FUNCTION void layer([[maybe_unused]] const Row& row, Real* to, Input x,
+                                  const Real* matrix, Start start) {
+#ifndef VIEWBRIDGE_PLAIN_LOOPS
+  layer_on_host<lines, depth, width>(row, to, x, matrix, start);
+#else
+  if constexpr (Row::is_team) {
+    layer_in_team<lines, depth, width>(row, to, x, matrix, start);
+  } else {
+    layer_in_thread<lines, depth, width>(to, x, matrix, start);
+  }
+#endif
+}
+
+}  // namespace viewbridge::kernel

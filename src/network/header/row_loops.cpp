@@ -1,0 +1,16 @@
+#include "network/header/row_loops.hpp"
+
+#include "network/cpu/kernels.hpp"
+
+namespace viewbridge::network::header {
+
+const vb_row_loops* row_loops() {
+#ifdef __x86_64__
+  const Index bytes = cpu::choose_kernels(cpu::widest_vector).vector_bytes;
+  if (bytes == 64) return row_loops_of_width<64>();
+  if (bytes == 32) return row_loops_of_width<32>();
+#endif
+  return row_loops_of_width<16>();
+}
+
+}  // namespace viewbridge::network::header

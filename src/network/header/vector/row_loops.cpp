@@ -1,0 +1,177 @@
+// One row has no other rows beside it, so here each lane of a vector holds another of its sums.
+#include "network/header/row_loops.hpp"
+
+#include <utility>
+
+#include "network/cpu/vector/functions.hpp"
+#include "network/cpu/vector/vectors.hpp"
+
+namespace viewbridge::network::header {
+namespace {
+
+using cpu::load;
+using cpu::store;
+using cpu::Vector;
+using Mask = std::uint64_t;
+
+template <class Real>
+constexpr int lanes_of = static_cast<int>(cpu::vector_lanes<Real>);
+
+/// These two touch nothing past `count` elements.
+template <class Real>
+VIEWBRIDGE_MATH Vector<Real> load_part(const Real* from, int count) {
+  if (count >= lanes_of<Real>) return load<Vector<Real>>(from);
+  Vector<Real> value{};
+  VIEWBRIDGE_UNROLL
+  for (int lane = 0; lane < lanes_of<Real> - 1; ++lane) {
+    if (lane < count) value[lane] = from[lane];
+  }
+  return value;
+}
+
+template <class Real>
+VIEWBRIDGE_MATH void store_part(Real* to, Vector<Real> value, int count) {
+  if (count >= lanes_of<Real>) return store(to, value);
+  VIEWBRIDGE_UNROLL
+  for (int lane = 0; lane < lanes_of<Real> - 1; ++lane) {
+    if (lane < count) to[lane] = value[lane];
+  }
+}
+
+/// A bit for each lane in which a comparison held.
+template <class Real, class Truths>
+VIEWBRIDGE_MATH Mask mask_of(Truths truths) {
+#if VIEWBRIDGE_VECTOR_BYTES == 64
+  if constexpr (sizeof(Real) == 4) return _mm512_movepi32_mask(math::bit_cast<__m512i>(truths));
+  return _mm512_movepi64_mask(math::bit_cast<__m512i>(truths));
+#elif VIEWBRIDGE_VECTOR_BYTES == 32
+  if constexpr (sizeof(Real) == 4) return _mm256_movemask_ps(math::bit_cast<__m256>(truths));
+  return _mm256_movemask_pd(math::bit_cast<__m256d>(truths));
+#else
+  Mask mask = 0;
+  for (int lane = 0; lane < lanes_of<Real>; ++lane) mask |= Mask{truths[lane] != 0} << lane;
+  return mask;
+#endif
+}
+
+template <class Real>
+void map_run(std::int32_t function, const vb_row_operand* operands, std::int32_t operand_count,
+             void* result, std::int32_t count) {
+  constexpr int lanes = lanes_of<Real>;
+  const int whole = count / lanes * lanes;
+  alignas(64) Real room[3][VB_ROW_CHUNK + lanes];
+  const Real* runs[3];
+  const Real* tails[3];
+  for (int which = 0; which < 3; ++which) {
+    if (which >= operand_count) {
+      runs[which] = runs[0];
+      tails[which] = tails[0];
+      continue;
+    }
+    const auto* const first = static_cast<const Real*>(operands[which].first);
+    runs[which] = operands[which].is_repeated ? room[which] : first;
+    tails[which] = room[which];
+    if (operands[which].is_repeated) {
+      const auto repeated = math::splat<Vector<Real>>(*first);
+      for (int at = 0; at < count; at += lanes) store(room[which] + at, repeated);
+    } else if (whole != count) {
+      store(room[which], load_part(first + whole, count - whole));
+    }
+  }
+  const auto apply = [&](const Real* const* from, Real* to, int length) {
+    cpu::apply_to_run<VIEWBRIDGE_VECTOR_BYTES>(static_cast<Function>(function), from[0], from[1],
+                                               from[2], to, length);
+  };
+  auto* const to = static_cast<Real*>(result);
+  if (whole != 0) apply(runs, to, whole);
+  if (whole == count) return;
+  apply(tails, room[0], lanes);
+  store_part(to + whole, load<Vector<Real>>(room[0]), count - whole);
+}
+
+/// The sums from `first` that fill `vectors` registers, over the terms that `masks` have a bit for.
+/// If `may_refuse`, it gives false and stores nothing where a sum is -0.
+template <class Real, int vectors>
+bool sum_vectors(const vb_row_layer& layer, int first, const Mask* masks, bool may_refuse) {
+  using V = Vector<Real>;
+  constexpr int lanes = lanes_of<Real>;
+  const int last_count = layer.width - first - (vectors - 1) * lanes;
+  const Real* const start = static_cast<const Real*>(layer.start) + first;
+  V sums[vectors];
+  VIEWBRIDGE_UNROLL
+  for (int v = 0; v < vectors; ++v) {
+    sums[v] = load_part(start + v * lanes, v + 1 == vectors ? last_count : lanes);
+  }
+  const Index stride = layer.stride;
+  for (int block = 0; block < layer.depth; block += 64) {
+    const Real* const inputs = static_cast<const Real*>(layer.inputs) + block;
+    const Real* const matrix = static_cast<const Real*>(layer.matrix) + block * stride + first;
+    for (Mask left = masks[block / 64]; left != 0; left &= left - 1) {
+      const Index k = __builtin_ctzll(left);
+      const V input = math::splat<V>(inputs[k]);
+      const Real* const line = matrix + k * stride;
+      VIEWBRIDGE_UNROLL
+      for (int v = 0; v < vectors; ++v)
+        sums[v] = math::fma(input, load<V>(line + v * lanes), sums[v]);
+    }
+  }
+  const auto negative_zero = math::bits_of(math::splat<V>(-0.0));
+  auto is_in_doubt = math::bits_of(sums[0]) == negative_zero;
+  VIEWBRIDGE_UNROLL
+  for (int v = 1; v < vectors; ++v) is_in_doubt |= math::bits_of(sums[v]) == negative_zero;
+  if (may_refuse && mask_of<Real>(is_in_doubt) != 0) return false;
+  Real* const to = static_cast<Real*>(layer.sums) + first;
+  VIEWBRIDGE_UNROLL
+  for (int v = 0; v < vectors; ++v) {
+    store_part(to + v * lanes, sums[v], v + 1 == vectors ? last_count : lanes);
+  }
+  return true;
+}
+
+template <class Real, int... fewer>
+auto sums_of(int vectors, std::integer_sequence<int, fewer...> /*all*/) {
+  using Loop = bool (*)(const vb_row_layer&, int, const Mask*, bool);
+  static constexpr Loop loops[] = {&sum_vectors<Real, fewer + 1>...};
+  return loops[vectors - 1];
+}
+
+/// Adding a zero can turn -0 into 0, and changes nothing else. So only a -0 is in doubt.
+template <class Real>
+void run_layer(const vb_row_layer* layer) {
+  constexpr int lanes = lanes_of<Real>;
+  constexpr int most_vectors = 12;
+  const auto* const inputs = static_cast<const Real*>(layer->inputs);
+  Mask all[VB_ROW_CHUNK / 64];
+  Mask nonzero[VB_ROW_CHUNK / 64];
+  for (int block = 0; block < layer->depth; block += 64) {
+    const auto terms = static_cast<int>(cpu::least(64, layer->depth - block));
+    all[block / 64] = ~Mask{0} >> (64 - terms);
+    // The few that are past the last whole vector are kept.
+    Mask zeros = 0;
+    for (int k = 0; k + lanes <= terms; k += lanes) {
+      zeros |= mask_of<Real>(load<Vector<Real>>(inputs + block + k) == Vector<Real>{}) << k;
+    }
+    nonzero[block / 64] = all[block / 64] & ~zeros;
+  }
+  int first = 0;
+  for (int left = (layer->width + lanes - 1) / lanes; left > 0;) {
+    const int vectors = left <= most_vectors       ? left
+                        : left <= 2 * most_vectors ? (left + 1) / 2
+                                                   : most_vectors;
+    const auto sum = sums_of<Real>(vectors, std::make_integer_sequence<int, most_vectors>());
+    if (!layer->is_finite || !sum(*layer, first, nonzero, true)) sum(*layer, first, all, false);
+    first += vectors * lanes;
+    left -= vectors;
+  }
+}
+
+}  // namespace
+
+template <>
+const vb_row_loops* row_loops_of_width<VIEWBRIDGE_VECTOR_BYTES>() {
+  static constexpr vb_row_loops loops[] = {{map_run<float>, run_layer<float>},
+                                           {map_run<double>, run_layer<double>}};
+  return loops;
+}
+
+}  // namespace viewbridge::network::header
