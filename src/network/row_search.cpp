@@ -144,17 +144,22 @@ bool has_one_free_extent(const std::vector<Declaration>& inputs) {
 
 std::optional<RowGraph> lower_one_row(const onnx::Model& model, std::vector<Shape> shapes,
                                       const RowAxes& axes) {
-  const auto lower_with = [&](Index rows) {
+  const auto lower_with = [&](Index rows, bool marks_picks = false) {
     for (std::size_t which = 0; which < axes.size(); ++which) {
       if (axes[which] != no_axis) shapes[which][axes[which]] = rows;
     }
-    return onnx::lower(model, shapes);
+    return onnx::lower(model, shapes, marks_picks);
   };
   const auto first =
       std::find_if(axes.begin(), axes.end(), [](int axis) { return axis != no_axis; });
   const Index declared = model.body.inputs[first - axes.begin()].shape[*first];
   try {
-    if (declared == 1) return follow_single_row(lower_with(1).graph, axes);
+    if (declared == 1) {
+      const std::optional<RowAxes> found =
+          follow_single_row(lower_with(1, true).graph, axes, model.body.outputs.size());
+      if (!found) return std::nullopt;
+      return RowGraph{lower_with(1).graph, *found};
+    }
     if (declared != free_extent) return isolate_row(lower_with(declared).graph, axes, declared);
     // The number of rows may itself be an operand, so two numbers must give one graph.
     const auto isolate = [&](Index rows) {

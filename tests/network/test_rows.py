@@ -101,6 +101,61 @@ def test_a_fixed_batch_of_coupled_rows_takes_only_that_batch(tmp_path, batch):
         model(numbers(7, 6))
 
 
+FLAT = "f = Reshape(x, back) "
+# The input is [1, 6].
+COUPLED_IN_A_BATCH_OF_ONE = {
+    "less the first row": "g = Gather(x, first)  y = Sub(x, g)",
+    "less a slice": "g = Slice(x, zero, one, zero)  y = Sub(x, g)",
+    "the last row": "y = Slice(x, back, end, zero)",
+    "mirrored": "start = Neg(end)  y = Slice(x, back, start, zero, back)",
+    "differences": "a = Slice(x, one, end, zero) b = Slice(x, zero, back, zero) d = Sub(a, b) "
+    "y = Concat<axis = 0>(x, d)",
+    "a running mean": "u = Transpose(x)  v = Unsqueeze(u, zero) "
+    "p = AveragePool<kernel_shape = [3], pads = [1, 1]>(v)  y = Reshape(p, by_6)",
+    "over its norm": FLAT + "n = ReduceL2(f)  y = Div(x, n)",
+    "over its square": FLAT + "n = MatMul(f, f)  y = Div(x, n)",
+    "a softmax of all": FLAT + "s = Softmax(f)  y = Reshape(s, by_6)",
+    "centred when merged": "m = Reshape(x, by_3)  c = ReduceMean(m, zero)  d = Sub(m, c) "
+    "y = Reshape(d, by_6)",
+    "centred when split again": "m = Reshape(x, by_3)  p = MatMul(m, w)  q = Reshape(p, by_6) "
+    "y = Softmax<axis = 0>(q)",
+    "a covariance": "m = Reshape(x, by_3)  t = Transpose(m)  c = MatMul(t, m)  p = MatMul(m, c) "
+    "y = Reshape(p, by_6)",
+}
+INDEPENDENT_IN_A_BATCH_OF_ONE = {
+    "sliced to the end": "y = Slice(x, zero, end, zero)",
+    "sliced with its extent": "s = Concat<axis = 0>(zero, one)  e = Concat<axis = 0>(one, five) "
+    "y = Slice(x, s, e)",
+    "a softmax when merged": "m = Reshape(x, by_3)  s = Softmax(m)  y = Reshape(s, by_6)",
+    "a flat layer": FLAT + "big = Tile(w, twice)  p = MatMul(f, big)  y = Unsqueeze(p, zero)",
+    "squeezed": "s = Squeeze(x, zero)  p = Softmax(s)  y = Unsqueeze(p, zero)",
+    "written for one sample": "g = Gather(x, first)  p = Softmax(g)  y = Unsqueeze(p, zero)",
+    "the only layer's state": "u = Unsqueeze(x, zero)  g = Gather(u, first)  y = Add(x, g)",
+    "joined and split": "n = Neg(x)  c = Concat<axis = 0>(x, n)  e = Exp(c) "
+    "a, b = Split<num_outputs = 2>(e)  y = Sub(a, b)",
+}
+
+
+def with_a_batch_of_one(body):
+    return parse(f"(float[1, 6] x) => (float[] y) {{ {body} }}", **CONSTANTS, twice=[2, 2])
+
+
+@pytest.mark.parametrize("name", COUPLED_IN_A_BATCH_OF_ONE)
+def test_a_batch_of_one_that_would_combine_rows_takes_no_more(tmp_path, name):
+    proto = with_a_batch_of_one(COUPLED_IN_A_BATCH_OF_ONE[name])
+    model, x = vb.Model(save(tmp_path, proto)), numbers(7, 6)
+    assert_allclose(model(x[:1]), reference(proto, x[:1])[0], atol=1e-5, strict=True)
+    with pytest.raises(vb.ConversionError, match=r"expected the shape \(1, 6\), got \(7, 6\)"):
+        model(x)
+
+
+@pytest.mark.parametrize("name", INDEPENDENT_IN_A_BATCH_OF_ONE)
+def test_any_other_batch_of_one_runs_for_each_row(tmp_path, name):
+    proto, x = with_a_batch_of_one(INDEPENDENT_IN_A_BATCH_OF_ONE[name]), numbers(7, 6)
+    expected = np.concatenate([reference(proto, row[None])[0] for row in x])
+    assert_allclose(vb.Model(save(tmp_path, proto))(x), expected, atol=1e-5, strict=True)
+
+
 @pytest.mark.parametrize("batch", ["N", 1])
 def test_a_gru_with_the_first_state_of_one_row(tmp_path, batch):
     text = f"""(float[4, {batch}, 3] x) => (float[] y, float[] h) {{

@@ -48,8 +48,9 @@ const Node& Value::node() const { return builder().graph().nodes[id_]; }
 
 Index Value::extent(Index axis) const { return node().shape[normalize_axis(axis, rank())]; }
 
-Builder::Builder(Index given_bytes)
-    : allowed_bytes_(limits::derived_bytes + limits::derived_bytes_per_byte * given_bytes) {}
+Builder::Builder(Index given_bytes, bool marks_picks)
+    : allowed_bytes_(limits::derived_bytes + limits::derived_bytes_per_byte * given_bytes),
+      marks_picks_(marks_picks) {}
 
 Value Builder::input(Type type, const Shape& shape) {
   ++graph_.input_count;
@@ -93,6 +94,15 @@ Value Builder::add(Node node) {
 Value Builder::mark(Value latest, Kink kink) {
   if (!latest.is_constant()) graph_.nodes[latest.id()].kink = kink;
   return latest;
+}
+
+Value Builder::mark_pick(Value x, int axis, bool is_empty) {
+  if (!marks_picks_ || x.is_constant() || x.extent(axis) != 1) return x;
+  Node node = node_over(Primitive::gather, {x}, x.shape(), axis);
+  node.indices = {0};
+  const Value picked = add(std::move(node));
+  if (is_empty) empty_picks_.push_back(picked);
+  return picked;
 }
 
 void Builder::fold(Node& node) {
@@ -153,6 +163,7 @@ void Builder::count_step() {
 
 Graph Builder::finish(const Values& outputs) {
   for (const Value output : outputs) graph_.outputs.push_back(output.id());
+  for (const Value pick : empty_picks_) graph_.outputs.push_back(pick.id());
   return pruned(std::move(graph_));
 }
 

@@ -36,7 +36,7 @@ using Values = std::vector<Value>;
 class Builder {
  public:
   /// `given_bytes` are those of the weights and the arguments, which the limits grow with.
-  explicit Builder(Index given_bytes);
+  explicit Builder(Index given_bytes, bool marks_picks = false);
 
   /// Inputs come first.
   Value input(Type type, const Shape& shape);
@@ -57,6 +57,10 @@ class Builder {
   void note_decision(Index number) { decisions_.push_back(number); }
   const Indices& decisions() const { return decisions_; }
 
+  /// A choice along an axis of extent 1 leaves no node, and so x - x[0] would look like x - x. With
+  /// `marks_picks`, this adds a gather for it, which is one more output if nothing is chosen.
+  Value mark_pick(Value x, int axis, bool is_empty = false);
+
   const Graph& graph() const { return graph_; }
   Graph finish(const Values& outputs);
 
@@ -69,6 +73,8 @@ class Builder {
   Index spent_bytes_ = 0;
   Index steps_ = 0;
   Indices decisions_;
+  bool marks_picks_;
+  Values empty_picks_;
 };
 
 // The primitives, as graph.hpp defines them. Operands that broadcast may have fewer axes.

@@ -91,16 +91,6 @@ class Isolation {
     return position;
   }
 
-  /// The axis of an operand along which `node` mixes elements.
-  static int axis_combined(const Node& node, std::size_t place) {
-    if (node.primitive == Primitive::product) {
-      return place < 2 ? node.rank() - 1 - static_cast<int>(place) : no_axis;
-    }
-    const bool combines = node.primitive == Primitive::reduce ||
-                          node.primitive == Primitive::scan || node.primitive == Primitive::lookup;
-    return combines && place == 0 ? node.axis : no_axis;
-  }
-
   /// Where rows at `position` in the shape `from` lie in the shape `to`.
   Position reshaped(const Shape& from, Position position, const Shape& to) const {
     Index inner = position.inner * count_of(from, position.axis + 1, static_cast<int>(from.size()));
@@ -237,6 +227,15 @@ class Isolation {
 };
 
 }  // namespace
+
+int axis_combined(const Node& node, std::size_t place) {
+  if (node.primitive == Primitive::product) {
+    return place < 2 ? node.rank() - 1 - static_cast<int>(place) : no_axis;
+  }
+  const bool combines = node.primitive == Primitive::reduce || node.primitive == Primitive::scan ||
+                        node.primitive == Primitive::lookup;
+  return combines && place == 0 ? node.axis : no_axis;
+}
 
 std::optional<RowGraph> isolate_row(const Graph& graph, const std::vector<int>& input_axes,
                                     Index rows) {

@@ -20,7 +20,14 @@ struct RowGraph {
 std::optional<RowGraph> isolate_row(const Graph& graph, const std::vector<int>& input_axes,
                                     Index rows);
 
-/// The same for a graph that has one row already, where extents do not tell the axes apart.
-std::optional<RowGraph> follow_single_row(const Graph& graph, const std::vector<int>& input_axes);
+/// The row axes of the outputs of a graph that has one row already, where extents do not tell the
+/// axes apart. Gives nothing if the graph seems meant to combine rows. It was built with its picks
+/// marked, which adds outputs after the first `output_count`.
+std::optional<std::vector<int>> follow_single_row(const Graph& graph,
+                                                  const std::vector<int>& input_axes,
+                                                  std::size_t output_count);
+
+/// The axis of an operand along which `node` mixes elements, or `no_axis`.
+int axis_combined(const Node& node, std::size_t place);
 
 }  // namespace viewbridge::network

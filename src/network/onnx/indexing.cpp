@@ -58,7 +58,12 @@ Results slices(const Call& call) {
     };
     const Index start = bound(starts[which], 0);
     const Index span = bound(ends[which], step > 0 ? 0 : -1) - start;
-    x = slice(x, axis, start, std::max<Index>((span + step - (step > 0 ? 1 : -1)) / step, 0), step);
+    const Index count = std::max<Index>((span + step - (step > 0 ? 1 : -1)) / step, 0);
+    // Some exporters spell out the extent of each axis that a slice along another leaves whole.
+    const bool is_whole = starts[which] == 0 && steps[which] == 1 && count == extent &&
+                          (ends[which] >= limits::elements || starts.size() > 1);
+    if (!is_whole) x = call.builder.mark_pick(x, axis, count == 0);
+    x = slice(x, axis, start, count, step);
   }
   return x;
 }
@@ -68,6 +73,7 @@ Value take(Value table, int axis, Value indices) {
   require(indices.type() == Type::int64, "expected integer indices.");
   if (indices.rank() == 0) return squeeze(take(table, axis, unsqueeze(indices, 0)), axis);
   if (indices.is_constant()) {
+    table = table.builder().mark_pick(table, axis);
     return reshape_axes(gather({table}, axis, known_integers(indices)), axis, axis + 1,
                         indices.shape());
   }

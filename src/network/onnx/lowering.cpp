@@ -177,10 +177,10 @@ class Lowering {
 
 }  // namespace
 
-Lowered lower(const Model& model, const std::vector<Shape>& shapes) {
+Lowered lower(const Model& model, const std::vector<Shape>& shapes, bool marks_picks) {
   Index given_bytes = model.weight_bytes;
   for (const Shape& shape : shapes) given_bytes += count_of(shape) * 8;
-  Builder builder(given_bytes);
+  Builder builder(given_bytes, marks_picks);
   TypedValues inputs;
   for (const Declaration& input : model.body.inputs) {
     inputs.push_back({builder.input(type_of(input.element), shapes[inputs.size()]), input.element});

@@ -10,7 +10,7 @@ struct Lowered {
   Indices decisions;  // see Builder::note_decision
 };
 
-/// `find_unsupported` has found nothing in `model`.
-Lowered lower(const Model& model, const std::vector<Shape>& shapes);
+/// `find_unsupported` has found nothing in `model`. See Builder::mark_pick for `marks_picks`.
+Lowered lower(const Model& model, const std::vector<Shape>& shapes, bool marks_picks = false);
 
 }  // namespace viewbridge::network::onnx
