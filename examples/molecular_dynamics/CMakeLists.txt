@@ -18,5 +18,9 @@ target_link_libraries(molecular_dynamics_library PRIVATE simulation)
 add_executable(molecular_dynamics main.cpp)
 target_link_libraries(molecular_dynamics PRIVATE simulation viewbridge::embed)
 
+# This one takes an exported energy, and links no Python.
+add_executable(exported_dynamics exported.cpp)
+target_link_libraries(exported_dynamics PRIVATE viewbridge::kokkos)
+
 configure_file(potential.py potential.py COPYONLY)
 configure_file(from_python.py from_python.py COPYONLY)

@@ -102,17 +102,24 @@ def test_mpi4py_sends_a_view_and_an_error_names_its_rank(tmp_path):
     assert "rank 2: physics.network.step: ValueError: received 1.0" in result.stderr
 
 
-def test_the_forces_match_cpp_and_conserve_energy_as_a_program_and_from_python():
-    arguments = ["4", "300"]
-    program, library = side_by_side(
-        [ATOMS, *arguments], [sys.executable, ATOMS.with_name("from_python.py"), *arguments]
+def test_the_forces_match_cpp_and_conserve_energy_with_python_and_without(tmp_path):
+    arguments, file = ["4", "300"], tmp_path / "energy.onnx"
+    native = ATOMS.with_name("exported_dynamics")
+    program, library, _ = side_by_side(
+        [ATOMS, *arguments],
+        [sys.executable, ATOMS.with_name("from_python.py"), *arguments],
+        [sys.executable, ATOMS.with_name("potential.py"), file],
     )
-    for found in program, library:
+    loaded = run(native, file, "4", "1", env=ENVIRONMENT | {"LD_DEBUG": "files"}).stderr
+    assert "libviewbridge" in loaded
+    assert "libpython" not in loaded
+    exported = figures(native, file, *arguments)
+    for found in program, library, exported:
         assert found["force error against C++"] < 1e-12
         assert found["energy drift an atom"] < 5e-4
         assert found["times the arrays grew"] > 0
     energy = "potential energy an atom"
-    assert library[energy] == pytest.approx(program[energy], rel=1e-8)
+    assert [library[energy], exported[energy]] == pytest.approx([program[energy]] * 2, rel=1e-8)
 
 
 def test_memory_is_flat_over_100_000_calls_with_resizing():
@@ -127,11 +134,12 @@ def test_memory_is_flat_over_100_000_calls_with_resizing():
 
 
 @pytest.mark.parametrize(
-    "glue", ["column_physics/emulator.hpp", "molecular_dynamics/pair_style.hpp"]
+    "glue", ["column_physics/emulator.hpp", "molecular_dynamics/*pair_style.hpp"]
 )
 def test_under_30_lines_touch_viewbridge(glue):
-    path = ROOT / "examples" / glue
-    code = [line for line in path.read_text().splitlines() if not re.match(r"\s*(//|$)", line)]
-    assert len(code) < 30
-    others = [other for other in path.parent.glob("*.[ch]pp") if other != path]
+    paths = list((ROOT / "examples").glob(glue))
+    for path in paths:
+        code = [line for line in path.read_text().splitlines() if not re.match(r"\s*(//|$)", line)]
+        assert len(code) < 30
+    others = [other for other in paths[0].parent.glob("*.[ch]pp") if other not in paths]
     assert not any(re.search("viewbridge|vb::", other.read_text()) for other in others)

@@ -2,7 +2,7 @@ add_custom_target(python_tests)
 add_dependencies(python_tests tool_programs plugin plugin_loader)
 if(NOT CMAKE_BUILD_TYPE STREQUAL "Sanitized")
   add_dependencies(python_tests lorenz96 life_cycle column_physics molecular_dynamics
-                   molecular_dynamics_library)
+                   molecular_dynamics_library exported_dynamics)
 endif()
 
 pybind11_add_module(with_pybind11 NO_EXTRAS with_pybind11.cpp)
