@@ -42,6 +42,18 @@ TEST_F(SteadyCall, OfARoutineAllocatesNothing) {
   EXPECT_EQ(total.values[0], 3);
 }
 
+TEST_F(SteadyCall, OfAnAdjointAllocatesNothing) {
+  const vb::Model adjoint = vb::Model(MODELS "blend.onnx").adjoint();
+  Field by_y{Values(300)};
+  Field by_gain{Values(1), {}};
+  const auto call = [&] {
+    adjoint(x.view, y.view, 2, y.view, 0, vb::out(mixed.view), vb::out(by_y.view),
+            vb::out(by_gain.view));
+  };
+  EXPECT_EQ(allocations_of(call), 0);
+  EXPECT_EQ(by_gain.values[0], 600);
+}
+
 TEST_F(SteadyCall, OfAFileAllocatesNothing) {
   const vb::Model blend(MODELS "blend.onnx");
   const vb::Model sum(MODELS "sum.onnx");

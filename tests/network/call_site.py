@@ -51,6 +51,7 @@ Library = struct(
     convert=c_void_p,
     open=function(c_char_p, c_char_p, c_void_p),
     run=function(c_void_p, c_void_p),
+    derive=function(c_void_p, c_int32, c_void_p),
 )
 ArrayRoom = c_int64 * 64  # more than a vb_array, which only the library reads
 
@@ -129,6 +130,12 @@ class HostModel:
 
     def __call__(self, *args, **kwargs):
         self._run(None, args, kwargs)
+
+    def adjoint(self):
+        derived = HostModel.__new__(HostModel)
+        derived.model = c_void_p()
+        check(LIBRARY.derive(self.model, CODES["ADJOINT"], ctypes.byref(derived.model)))
+        return derived
 
     def number(self, *args, **kwargs):
         """`call<double>`."""

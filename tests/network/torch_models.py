@@ -21,7 +21,7 @@ class Dense(nn.Module):
         norm = x.norm(dim=1, keepdim=True)
         x = torch.where(x.isnan() | x.isinf(), 0, x / norm).clamp(-0.5, 0.5)
         y, fraction = (head(x + self.trunk(x)) for head in self.heads)
-        y[:, 1:3] = y[:, 1:3].abs().sqrt() * norm
+        y[:, 1:3] = y[:, 1:3].clone().abs().sqrt() * norm
         y[:, 4] = 0
         return y, torch.where(fraction > 0, functional.softplus(fraction), fraction.exp())
 

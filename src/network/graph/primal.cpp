@@ -34,7 +34,8 @@ Value through_unary(const Node& node, Value x, Value y, Value seed) {
     case F::exp:
       return seed * y;
     case F::expm1:
-      return seed * apply(F::exp, node.kink == Kink::left ? unless(is_above_zero(x), x) : x);
+      if (node.kink == Kink::left) x = unless(apply(F::less_or_equal, number(x, 0), x), x);
+      return seed * apply(F::exp, x);
     case F::log:
       return seed / x;
     case F::log1p:
