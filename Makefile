@@ -61,6 +61,7 @@ bench:
 	$(venv_python) benchmarks/small_matrices.py
 	$(venv_python) benchmarks/recording.py
 	$(venv_python) benchmarks/networks.py
+	$(venv_python) benchmarks/start_up.py
 	$(venv_python) benchmarks/compile_time.py $(build)
 
 docs:
@@ -68,7 +69,8 @@ docs:
 	@command -v doxygen >/dev/null || { echo "Doxygen is missing. On Debian: apt-get install doxygen"; exit 1; }
 	@rm -rf build/docs && mkdir -p build/docs
 	doxygen docs/site/Doxyfile
-	.venv/bin/python -m sphinx -q --fail-on-warning --conf-dir docs/site --doctree-dir build/docs/doctrees docs build/docs/html
+	.venv/bin/python -m sphinx -q --fail-on-warning --conf-dir docs/site --doctree-dir build/docs/doctrees . build/docs/html
+	@cp build/docs/html/README.html build/docs/html/index.html
 	@echo "Open build/docs/html/index.html"
 
 stub:

@@ -165,14 +165,10 @@ def plot(rows: list[dict[str, Any]], path: Path) -> None:
         x = [cases.index(row["case"]) + (place - 1.5) / 5 for row in chosen]
         color = plt.colormaps["Blues"](0.35 + 0.2 * place)
         axes.bar(x, [row["ratio"] for row in chosen], 0.19, color=color, label=f"{n} x {n}")
-        label = "target" if n == ORDERS[-1] else None
-        axes.scatter(
-            x, [row["target"] for row in chosen], 90, "darkorange", marker="_", label=label
-        )
     axes.set_xticks(range(len(cases)), cases)
     axes.set(yscale="log", ylim=(1, None), ylabel="The fastest peer's time over ours, float64")
     axes.yaxis.set_major_formatter("{x:g}x")
-    axes.legend(ncols=5, frameon=False)
+    axes.legend(ncols=4, frameon=False)
     figure.savefig(path, dpi=100)
 
 

@@ -8,7 +8,7 @@ from numpy import typing as npt
 from typing_extensions import Self
 
 
-_View = TypeVar("_View", bound=View)
+_View = TypeVar("_View", bound="View")
 
 __version__: str
 

@@ -1,5 +1,5 @@
 // A tool's numbers in a mapped file, where they outlast a process that is killed.
-// python/viewbridge/tools/_live_tables.py reads it, and docs/profiling.md has its format.
+// python/viewbridge/tools/_live_tables.py reads it, and docs/reference/formats.md has its format.
 #pragma once
 
 #include <array>

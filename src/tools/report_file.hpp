@@ -1,4 +1,4 @@
-// The files that the built-in tools write. docs/profiling.md has their format.
+// The files that the built-in tools write. docs/reference/formats.md has their format.
 #pragma once
 
 #include <memory>

@@ -1,14 +1,21 @@
-"""Runs the examples in the docs, each page as a project outside this one.
+"""Runs the examples in the docs, each page as a project outside this one. `make docs` checks links.
 
-A comment before a code block gives its part: `<!-- file: NAME -->` is a file of the page's project,
-`<!-- output -->` is what that prints, and `<!-- run -->` is a Python script of its own.
-A page with no CMakeLists.txt gets that of cpp.md.
-test_life_cycle.py runs each `<!-- step -->` of its page.
+A comment before a code block gives its part:
+
+    <!-- run -->            a Python script of its own
+    <!-- file: NAME -->     a file of the page's project
+    <!-- output -->         what that project prints
+    <!-- then -->           commands to run next, of which the last prints the same
+    <!-- excerpt: PAGE -->  lines from the examples of that page
+    <!-- step -->           a command that test_life_cycle.py runs
+
+A page with no CMakeLists.txt gets that of first-call.md or of cpp.md, by the header that it uses.
 """
 
 import os
 import re
 import sys
+from pathlib import Path
 
 import pybind11
 import pytest
@@ -33,26 +40,26 @@ def test_no_example_goes_untested():
             assert part or language in {"sh", "text"}, f"{page.name}:\n{text}"
 
 
-def test_links_lead_somewhere():
-    for page in [*PAGES, ROOT / "CONTRIBUTING.md"]:
-        prose = BLOCK.sub("", page.read_text())
-        for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
-            text = (page.parent / (target or page.name)).read_text(errors="replace")  # or an image
-            titles = re.findall(r"^#+ (.*)", text, re.M)
-            headings = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
-            assert not anchor or anchor in headings, f"{page.name}: {target}#{anchor}"
+def test_excerpts_are_lines_of_tested_code():
+    for page in PAGES:
+        for part, _, text in BLOCK.findall(page.read_text()):
+            if part.startswith("excerpt: "):
+                source = (ROOT / part.removeprefix("excerpt: ")).read_text()
+                assert [line for line in text.splitlines() if line.strip() not in source] == []
 
 
 @pytest.mark.parametrize("page", pages_with("run"))
-def test_script(page):
-    assert run(sys.executable, "-c", blocks_of(page)["run"], cwd=ROOT).stderr == ""
+def test_script(page, tmp_path):
+    scripts = [text for part, _, text in BLOCK.findall(page.read_text()) if part == "run"]
+    assert run(sys.executable, "-c", "\n".join(scripts), cwd=tmp_path).stderr == ""
 
 
 @pytest.mark.parametrize("page", pages_with("output"))
 def test_project(page, tmp_path):
     folder = tmp_path / ("project" if HAS_CUDA else "a project")  # nvcc_wrapper splits at spaces
     folder.mkdir()
-    default = blocks_of(ROOT / "docs" / "cpp.md")["file: CMakeLists.txt"]
+    like = "first-call.md" if "<viewbridge/kokkos.hpp>" in page.read_text() else "cpp.md"
+    default = blocks_of(ROOT / "docs" / like)["file: CMakeLists.txt"]
     blocks = {"file: CMakeLists.txt": default} | blocks_of(page)
     for part, text in blocks.items():
         if part.startswith("file: "):
@@ -66,3 +73,8 @@ def test_project(page, tmp_path):
     # The program must find its environment without any help.
     environment = {name: value for name, value in os.environ.items() if name != "VIRTUAL_ENV"}
     assert run(*command, cwd=folder, env=environment).stdout == blocks["output"]
+    if "then" in blocks:
+        commands = blocks["then"].replace("build/app", "./app")
+        environment["PATH"] = f"{Path(sys.executable).parent}:{environment['PATH']}"
+        printed = run("bash", "-ec", commands, cwd=folder, env=environment).stdout
+        assert printed.endswith(blocks["output"])

@@ -17,11 +17,26 @@ def export(
     kwargs: Mapping[str, Any] | None = None,
     rows: int | None = 0,
 ) -> None:
-    """Write `step`, a takes("torch") function or a Module, as an ONNX file for the same calls.
+    """Write `step`, a `takes("torch")` function or a Module, as an ONNX file for the same calls.
 
-    `args` and `kwargs` are the arguments of one call, and are left unchanged. `rows` is the axis
-    whose extent may differ from call to call, or None for fixed shapes.
-    The file is run against `step`, and is written only if the two agree.
+    `args` and `kwargs` are the arguments of one call. Their arrays may come from any library and
+    any device: the export works on copies of them and of the weights, on the CPU.
+
+    `rows` is the axis whose extent may differ from call to call, or None for fixed shapes. It is an
+    axis of the first output that shares that extent with another argument, or else of the first
+    argument of the highest rank. Each argument with an axis of that extent has rows too, unless the
+    function fails when that axis grows.
+
+    The file is run against `step`, and is written only if the two agree. The check tries the
+    example, zeros, nearby values, other scalars, one row, more rows, and the numbers of rows at
+    which the function takes another branch, up to 2**26 elements. An element may be off by 1e-4 of
+    the largest value in its column, or by 1e-11 if the function uses only float64, and by more
+    where rounding the inputs moves it more. The check calls `step` a dozen times or more, and
+    cannot see state that changes only after more calls than that.
+
+    Raises:
+        ValueError: A file cannot hold the function, or disagrees with it, or its folder is missing.
+        ModuleNotFoundError: PyTorch, onnx or onnxscript is missing.
     """
     if not callable(step):
         raise TypeError(

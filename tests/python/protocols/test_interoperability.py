@@ -12,7 +12,18 @@ import viewbridge as vb
 from libraries import CONSUMERS, PRODUCERS, address_of
 from project import ROOT, needs_cuda, needs_sycl
 
-PAGE = ROOT / "docs" / "interoperability.md"
+PAGE = ROOT / "docs" / "reference" / "interoperability.md"
+WORDS = {
+    "d": "some dtypes",
+    "b": "bfloat16",
+    "t": "transposed",
+    "o": "offset",
+    "s": "strided",
+    "n": "reversed",
+    "r": "read-only",
+    "e": "empty",
+    "z": "rank 0",
+}
 checksum = runpy.run_path(ROOT / "examples" / "checksum" / "checksum.py")["checksum"]
 
 
@@ -47,7 +58,7 @@ def outcome_of(producer, consumer):
     assert all(refused.values()), "a refusal must give its reason"
     if "d" in refused and refused.keys() >= tried.keys() - {"e"}:
         return "no"
-    return "yes" + (f", but `{''.join(refused)}`" if refused else "")
+    return "except " + ", ".join(map(WORDS.get, refused)) if refused else "yes"
 
 
 @pytest.mark.parametrize(("made_by", "read_by"), list(cells()))
