@@ -22,7 +22,7 @@ include_patterns = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/**.md"
 exclude_patterns = [".*", "build"]
 external_toc_path = "docs/site/navigation.yml"
 myst_heading_anchors = 3
-myst_footnote_transition = False
+myst_ref_domains = ["std"]
 default_role = "code"
 smartquotes = False  # it would turn --tool into a dash
 
@@ -31,7 +31,7 @@ html_static_path = ["style.css"]
 html_css_files = ["style.css"]
 html_copy_source = html_show_copyright = False
 toc_object_entries_show_parents = "hide"
-maximum_signature_line_length = 90
+python_maximum_signature_line_length = 90
 
 autodoc_mock_imports = ["h5py", "torch"]
 autodoc_default_options = {"members": True}
@@ -43,6 +43,7 @@ breathe_projects = {project: ROOT / "build/docs/xml"}
 breathe_default_project = project
 breathe_domain_by_extension = {"h": "c"}
 breathe_show_include = False
+breathe_show_define_initializer = breathe_show_enumvalue_initializer = True
 c_extra_keywords = []  # a member is called `imaginary`
 
 
@@ -62,10 +63,17 @@ def add_anchors(app, page):
     signatures = [one for one in page.findall(addnodes.desc_signature) if one["ids"]]
     for signature in sorted(signatures, key=lambda one: len(one.get("_toc_parts", ()))):
         name = next(signature.findall(addnodes.desc_name)).astext()
+        name = signature.get("_toc_name", name).rpartition("::")[2].removesuffix("()")
         anchors.setdefault(name.lower(), (None, signature["ids"][0], name))
+
+
+def is_bare_field(app, kind, name, member, skip, options):
+    """A named tuple's signature shows its fields already."""
+    return (member.__doc__ or "").startswith("Alias for field number") or None
 
 
 def setup(app):
     sys.path.insert(0, str(ROOT / "python"))
     load_stub_as_extension_module()
     app.connect("doctree-read", add_anchors)
+    app.connect("autodoc-skip-member", is_bare_field)
