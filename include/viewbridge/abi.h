@@ -174,6 +174,8 @@ struct vb_model {
   const char* const* parameter_names; /* or null */
   const struct vb_wanted* wanted;     /* for each parameter, or null if it takes any arguments */
   const struct vb_runtime* runtime;   /* on which it launches kernels, or null */
+  /* Whether it never writes a read-only array, and fills each out argument without reading it. */
+  int32_t keeps_intents;
 };
 
 enum vb_derivative { VB_TANGENT = 0, VB_ADJOINT = 1 };
@@ -308,21 +310,73 @@ struct vb_row_loops {
 
 /* ---- The library ---- */
 
-/* How far one field of a shadowed model has been from the routine's. */
-struct vb_field_error {
-  const char* name;
-  int64_t count;
-  double max_error;
-  double rms_error;
-  double rms_value;
+/** What a trial does with its model. */
+enum vb_trial_kind { VB_SHADOW = 0, VB_GUARD = 1 };
+
+/** A choice for `set_trial`, with what its `name`, `first` and `second` mean. */
+enum vb_setting {
+  VB_BY_ROW = 0,            /**< Guard: rows lie along axis `first`, and -1 is the last. */
+  VB_BOUNDS = 1,            /**< Guard: the field `name` stays from `first` to `second`. */
+  VB_TRAINING_RANGE = 2,    /**< Guard: the inputs stay within the range in the file `name`. */
+  VB_FALLBACK_LIMIT = 3,    /**< Guard: at most the share `first`, from call `second` on. */
+  VB_RECORD_FALLBACKS = 4,  /**< Guard: records what falls back as the function `name`. */
+  VB_ROUTINE_FILLS_OUT = 5, /**< Guard: the routine needs no old value of an out argument. */
+  VB_ALONG = 6,             /**< Shadow: also gives figures for each index of axis `first`. */
+  VB_TOLERANCE = 7,         /**< Shadow: the RMS error of `name` may be `first` times its scale. */
+  VB_ELEMENT_TOLERANCE = 8  /**< Shadow: an element may be off by `first + second * |true|`. */
 };
 
+/** How far a model has been from the routine, over a field or over one level of it. */
+struct vb_errors {
+  int64_t count;     /**< The elements that were compared. */
+  int64_t unwritten; /**< Those of an out argument that the model did not write. */
+  int64_t outside;   /**< Those past an element tolerance, or infinitely wrong. */
+  double max_error;  /**< Infinite once an element was unwritten, or only one side had NaN. */
+  double rms_error;  /**< The root of the mean squared error. */
+  double bias;       /**< The mean of the model's value less the routine's. */
+  double rms_value;  /**< Of the routine's finite values. */
+  /** The standard deviation of the routine's values, or of its changes to a field that it updates
+   * in place. Where those are constant, it is their size. */
+  double scale;
+  double r_squared;      /**< The share of that variance which the model explains, or NaN. */
+  double worst_value;    /**< The model's value in the element with the largest error. */
+  double worst_expected; /**< The routine's value there. */
+  int64_t worst_call;    /**< That element's call, from 0. */
+  int32_t worst_process; /**< Its MPI rank. */
+  int32_t worst_axes;    /**< The entries of `worst_index` that count. */
+  int64_t worst_index[VB_MAX_RANK]; /**< Its indices in that rank's array, from 0. */
+};
+
+/** The errors of one field of a shadowed model. */
+struct vb_field_error {
+  const char* name;
+  const char* fault; /**< Why it is past its tolerance, or empty. */
+  struct vb_errors all;
+  size_t level_count; /**< 0 unless it has the axis of VB_ALONG. */
+  const struct vb_errors* levels;
+};
+
+/** The counts and figures of a trial at one moment. `vb_release(&tally->keeper)` frees it all. */
 struct vb_tally {
+  struct vb_keeper keeper;
   int64_t calls;
-  int64_t failures;
+  int64_t failures;    /**< The calls that failed in a shadow, or in which anything fell back. */
+  int64_t rows;        /**< Over all calls of a guard that works by row. */
+  int64_t failed_rows; /**< Those that fell back. */
   const char* last_failure;
+  /* The members below are empty unless the whole tally was asked for. */
+  int32_t has_passed; /**< There were calls, none failed, and each field is within tolerance. */
   size_t field_count;
   const struct vb_field_error* fields;
+  const char* report; /**< All of it as a table. */
+  const char* packed; /**< All of it as text for `merge_tallies`. */
+};
+
+/** A guarded call that the routine has to make. `vb_release(&fallback->keeper)` frees it. */
+struct vb_fallback {
+  struct vb_keeper keeper;
+  int64_t row_count;   /**< VB_ANY unless the guard works by row. */
+  const int64_t* rows; /**< The bad ones, ascending from 0. The routine may skip the others. */
 };
 
 /* A keeper that a function gives through a pointer is a new reference, or null. */
@@ -360,17 +414,30 @@ struct vb_library {
   int32_t (*record_after)(struct vb_keeper* pending, const struct vb_call* call,
                           const struct vb_argument* result, const char* error);
 
-  /* A trial counts the calls and failures of a model. `consequence` is printed with the first. */
-  int32_t (*begin_trial)(struct vb_model* model, const char* consequence, struct vb_keeper** trial);
-  void (*read_trial)(struct vb_keeper* trial, void (*read)(void*, const struct vb_tally*),
-                     void* context);
-  /* The first runs the model on copies, and the second compares those with the routine's arrays. */
+  /* A trial is the state of a shadow or a guard. It holds a reference to `model`. */
+  int32_t (*begin_trial)(struct vb_model* model, int32_t kind, struct vb_keeper** trial);
+  /* Makes one vb_setting. A tolerance with a null or empty `name` is for every other field. */
+  int32_t (*set_trial)(struct vb_keeper* trial, int32_t setting, const char* name, double first,
+                       double second);
+  int32_t (*read_trial)(struct vb_keeper* trial, bool is_whole, struct vb_tally** tally);
+  /* Joins the `packed` texts of any ranks, laid end to end in any number. */
+  int32_t (*merge_tallies)(const char* packed, size_t length, struct vb_tally** tally);
+  /* Writes the `packed` text of a whole tally, for `python -m viewbridge figures`. */
+  int32_t (*save_tally)(const struct vb_tally* tally, const char* path);
+
+  /* The first runs the model on copies, and the second compares those with the routine's arrays.
+   * Leave the second out if `pending` is null. */
   int32_t (*shadow_before)(struct vb_keeper* trial, const struct vb_call* call,
                            struct vb_keeper** pending);
   int32_t (*shadow_after)(struct vb_keeper* trial, struct vb_keeper* pending,
                           const struct vb_call* call, const struct vb_argument* result);
-  /* Runs the model. If that fails, or gives NaN or infinity, the arrays are as they were. */
-  int32_t (*guard)(struct vb_keeper* trial, const struct vb_call* call, bool* has_succeeded);
+  /* The first runs the model, and gives null if that is all. Otherwise the arrays are as they were,
+   * and the host runs its routine. The second then gives the good rows the model's values again,
+   * and fails if the fallbacks are past their limit. */
+  int32_t (*guard_before)(struct vb_keeper* trial, const struct vb_call* call,
+                          struct vb_fallback** fallback);
+  int32_t (*guard_after)(struct vb_keeper* trial, struct vb_fallback* fallback,
+                         const struct vb_call* call, const struct vb_argument* result);
 
   int32_t (*generate)(const struct vb_generation* request, struct vb_generated* generated);
   /* For this processor: those for float, and then those for double. */

@@ -4,7 +4,17 @@ import argparse
 from pathlib import Path
 
 from viewbridge import _core
-from viewbridge._commands import doctor, export, inspect, repair, replay, report, run
+from viewbridge._commands import (
+    doctor,
+    export,
+    figures,
+    inspect,
+    repair,
+    replay,
+    report,
+    run,
+    training_range,
+)
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -27,6 +37,8 @@ def make_parser() -> argparse.ArgumentParser:
         ("run", run, "run a Kokkos program with tools"),
         ("report", report, "merge what the built-in tools wrote on each rank"),
         ("replay", replay, "call a function or an ONNX file with recorded arguments, and compare"),
+        ("range", training_range, "write the range of a recording's inputs, for a guard"),
+        ("figures", figures, "merge and plot what a shadow saved on each rank"),
         ("export", export, "write a PyTorch function as an ONNX file for the same calls"),
         ("repair", repair, "make the recording of a killed run safe for other HDF5 readers"),
         ("inspect", inspect, "show an exported model's signature, and what is unsupported"),
@@ -44,7 +56,7 @@ def main() -> None:
     if options.query:
         print(Path(_core.__file__).absolute().parent / options.query)
     elif "main" not in options:
-        parser.error("expected run, report, replay, export, repair, inspect, doctor or an option")
+        parser.error("expected a command or an option. See --help.")
     else:
         try:
             options.main(options)

@@ -1,70 +1,15 @@
 #include "array/difference.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 
-#include "array/array.hpp"
 #include "array/dtype.hpp"
 
 namespace viewbridge::core {
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
-
-struct Number {
-  double real;
-  double imaginary = 0;
-
-  bool is_finite() const { return std::isfinite(real) && std::isfinite(imaginary); }
-  double magnitude() const { return imaginary == 0 ? std::abs(real) : std::hypot(real, imaginary); }
-};
-
-template <class T>
-T load(const void* data, std::int64_t index) {
-  return static_cast<const T*>(data)[index];
-}
-
-template <class T>
-Number read_real(const void* data, std::int64_t index) {
-  return {static_cast<double>(load<T>(data, index))};
-}
-
-template <class T>
-Number read_complex(const void* data, std::int64_t index) {
-  return {load<T>(data, 2 * index), load<T>(data, (2 * index) + 1)};
-}
-
-template <int FractionBits>
-Number read_half(const void* data, std::int64_t index) {
-  constexpr int top = (1 << (15 - FractionBits)) - 1;
-  const int bits = load<std::uint16_t>(data, index);
-  const int exponent = (bits >> FractionBits) & top;
-  const int fraction = bits & ((1 << FractionBits) - 1);
-  double value = std::ldexp(fraction + (exponent != 0 ? 1 << FractionBits : 0),
-                            std::max(exponent, 1) - (top / 2) - FractionBits);
-  if (exponent == top) value = fraction != 0 ? std::nan("") : infinity;
-  return {(bits >> 15) != 0 ? -value : value};
-}
-
-/// In the order of `dtypes`.
-constexpr std::array<Number (*)(const void*, std::int64_t), dtypes.size()> readers{
-    read_real<double>,
-    read_real<float>,
-    read_half<10>,
-    read_half<7>,
-    read_real<std::int32_t>,
-    read_real<std::int64_t>,
-    read_real<std::int16_t>,
-    read_real<std::int8_t>,
-    read_real<std::uint32_t>,
-    read_real<std::uint64_t>,
-    read_real<std::uint16_t>,
-    read_real<std::uint8_t>,
-    read_real<std::uint8_t>,
-    read_complex<double>,
-    read_complex<float>};
 
 double gap(double a, double b) {
   if (a == b || (std::isnan(a) && std::isnan(b))) return 0;
@@ -74,43 +19,153 @@ double gap(double a, double b) {
 /// A double cannot tell large neighbours apart.
 template <class Integer>
 double exact_gap(const vb_array& a, const vb_array& b, std::int64_t index) {
-  const auto [low, high] =
-      std::minmax({load<Integer>(a.data, index), load<Integer>(b.data, index)});
-  return static_cast<double>(static_cast<std::uint64_t>(high) - static_cast<std::uint64_t>(low));
+  const Integer ours = static_cast<const Integer*>(a.data)[index];
+  const Integer theirs = static_cast<const Integer*>(b.data)[index];
+  const auto size = static_cast<double>(static_cast<std::uint64_t>(std::max(ours, theirs)) -
+                                        static_cast<std::uint64_t>(std::min(ours, theirs)));
+  return ours < theirs ? -size : size;
 }
+
+/// Sums of the distances from the first number, which keep their digits beside a large mean.
+class ShiftedSums {
+ public:
+  void add(Number number) {
+    if (count_++ == 0) first_ = number;
+    const Number shifted = number - first_;
+    sum_ = {sum_.real + shifted.real, sum_.imaginary + shifted.imaginary};
+    squares_ += shifted.squared();
+  }
+
+  Spread spread() const {
+    const auto count = static_cast<double>(std::max<std::int64_t>(count_, 1));
+    return {count_,
+            {first_.real + (sum_.real / count), first_.imaginary + (sum_.imaginary / count)},
+            std::max(squares_ - (sum_.squared() / count), 0.0)};
+  }
+
+ private:
+  std::int64_t count_ = 0;
+  Number first_{0};
+  Number sum_{0};
+  double squares_ = 0;
+};
+
+struct LevelSums {
+  Difference found;
+  ShiftedSums signal;
+  std::int64_t worst = 0;  // in row-major order
+};
+
+class Measurer {
+ public:
+  Measurer(const Comparison& arrays, std::optional<Tolerance> tolerance)
+      : arrays_(arrays), tolerance_(tolerance.value_or(Tolerance{0, infinity})) {
+    const std::uint16_t kind = arrays.expected.dtype.kind;
+    if (kind == VB_INT || kind == VB_UINT || kind == VB_BOOL) tolerance_.relative = 0;
+  }
+
+  void add(std::int64_t index, LevelSums& sums) const {
+    const Number ours = read_actual_(arrays_.actual.data, index);
+    const Number theirs = read_expected_(arrays_.expected.data, index);
+    Number error{gap(ours.real, theirs.real), gap(ours.imaginary, theirs.imaginary)};
+    if (are_signed_) error = {exact_gap<std::int64_t>(arrays_.actual, arrays_.expected, index)};
+    if (are_unsigned_) error = {exact_gap<std::uint64_t>(arrays_.actual, arrays_.expected, index)};
+    Difference& found = sums.found;
+    // An integer that equals the mark may be the right answer.
+    const bool may_be_mark = !ours.is_finite() || (is_whole_ && error.real != 0);
+    if (arrays_.was_marked && may_be_mark && mark_.is_at(arrays_.actual.data, index)) {
+      ++found.unwritten;
+      error = {infinity};
+    }
+    const double distance = error.magnitude();
+    const double size = theirs.is_finite() ? theirs.magnitude() : 0;
+    const double allowed = tolerance_.absolute + (size != 0 ? tolerance_.relative * size : 0);
+    found.outside += distance > allowed || distance == infinity ? 1 : 0;
+    if (found.count++ == 0 || distance > found.max_error) {
+      found.max_error = distance;
+      found.worst.value = ours.real;
+      found.worst.expected = theirs.real;
+      sums.worst = index;
+    }
+    found.error_sum += error.real;
+    found.squared_error += distance * distance;
+    found.squared_value += size * size;
+    const vb_array* const before = arrays_.before;
+    const Number signal = before != nullptr ? theirs - read_expected_(before->data, index) : theirs;
+    if (signal.is_finite()) sums.signal.add(signal);
+  }
+
+ private:
+  bool both_are(vb_dtype dtype) const {
+    return same_dtype(arrays_.actual.dtype, dtype) && same_dtype(arrays_.expected.dtype, dtype);
+  }
+
+  const Comparison& arrays_;
+  Tolerance tolerance_;
+  NumberReader read_actual_ = reader_for(arrays_.actual.dtype);
+  NumberReader read_expected_ = reader_for(arrays_.expected.dtype);
+  UnwrittenMark mark_{arrays_.actual.dtype};
+  bool is_whole_ = read_actual_(mark_.bytes.data(), 0).is_finite();
+  bool are_signed_ = both_are({VB_INT, 8});
+  bool are_unsigned_ = both_are({VB_UINT, 8});
+};
 
 }  // namespace
 
-Difference difference(const vb_array& actual, const vb_array& expected, Tolerance tolerance) {
-  const auto read_actual = readers.at(index_of(actual.dtype));
-  const auto read_expected = readers.at(index_of(expected.dtype));
-  const auto both_are = [&](vb_dtype dtype) {
-    return same_dtype(actual.dtype, dtype) && same_dtype(expected.dtype, dtype);
-  };
-  const bool are_signed = both_are({VB_INT, 8});
-  const bool are_unsigned = both_are({VB_UINT, 8});
-  if (expected.dtype.kind == VB_INT || expected.dtype.kind == VB_UINT) tolerance.relative = 0;
-
-  Difference found{element_count(expected), 0, 0, 0, 0};
-  for (std::int64_t index = 0; index < found.count; ++index) {
-    const Number ours = read_actual(actual.data, index);
-    const Number theirs = read_expected(expected.data, index);
-    double error =
-        Number{gap(ours.real, theirs.real), gap(ours.imaginary, theirs.imaginary)}.magnitude();
-    if (are_signed) error = exact_gap<std::int64_t>(actual, expected, index);
-    if (are_unsigned) error = exact_gap<std::uint64_t>(actual, expected, index);
-    const double size = theirs.is_finite() ? theirs.magnitude() : 0;
-    const double allowed = tolerance.absolute + (size != 0 ? tolerance.relative * size : 0);
-    found.outside += error > allowed || error == infinity ? 1 : 0;
-    found.max_error = std::max(found.max_error, error);
-    found.squared_error += error * error;
-    found.squared_value += size * size;
+void Spread::add(const Spread& other) {
+  if (other.count == 0) return;
+  if (count == 0) {
+    *this = other;
+    return;
   }
-  return found;
+  const double share = static_cast<double>(other.count) / static_cast<double>(count + other.count);
+  const Number step = other.mean - mean;
+  squares += other.squares + (step.squared() * share * static_cast<double>(count));
+  mean = {mean.real + (step.real * share), mean.imaginary + (step.imaginary * share)};
+  count += other.count;
+}
+
+void Difference::add(const Difference& other) {
+  if (other.count != 0 && (count == 0 || other.max_error > max_error)) {
+    max_error = other.max_error;
+    worst = other.worst;
+  }
+  count += other.count;
+  unwritten += other.unwritten;
+  outside += other.outside;
+  error_sum += other.error_sum;
+  squared_error += other.squared_error;
+  squared_value += other.squared_value;
+  signal.add(other.signal);
+}
+
+std::vector<Difference> differences(const Comparison& arrays, std::optional<Tolerance> tolerance,
+                                    int axis) {
+  const vb_array& expected = arrays.expected;
+  const std::int64_t count = element_count(expected);
+  // An empty array may claim any number of levels.
+  if (count == 0) return {};
+  std::vector<LevelSums> levels(axis == VB_ANY ? 1 : expected.extents[axis]);
+  std::int64_t run = 1;
+  for (int inner = axis + 1; inner < expected.rank; ++inner) run *= expected.extents[inner];
+  const Measurer measurer(arrays, tolerance);
+  for (std::int64_t index = 0; index < count;) {
+    for (LevelSums& level : levels) {
+      for (const std::int64_t end = index + run; index < end; ++index) measurer.add(index, level);
+    }
+  }
+  std::vector<Difference> all;
+  for (const LevelSums& level : levels) {
+    Difference& found = all.emplace_back(level.found);
+    found.signal = level.signal.spread();
+    found.worst.axes = expected.rank;
+    found.worst.index = index_at(expected, level.worst);
+  }
+  return all;
 }
 
 std::optional<std::int64_t> find_non_finite(const vb_array& array, const vb_array* before) {
-  const auto read = readers.at(index_of(array.dtype));
+  const NumberReader read = reader_for(array.dtype);
   const std::int64_t count = element_count(array);
   for (std::int64_t index = 0; index < count; ++index) {
     if (read(array.data, index).is_finite()) continue;

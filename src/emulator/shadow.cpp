@@ -1,133 +1,124 @@
 #include "emulator/shadow.hpp"
 
-#include <algorithm>
 #include <cstddef>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "array/array.hpp"
-#include "array/dtype.hpp"
-#include "array/masked_traps.hpp"
-#include "array/ownership.hpp"
 #include "call/arguments.hpp"
 #include "call/observed_result.hpp"
 #include "call/values.hpp"
 #include "device/buffer.hpp"
+#include "emulator/copies.hpp"
+#include "emulator/text.hpp"
+#include "record/recorded_run.hpp"
 
 namespace viewbridge::emulator {
 namespace {
 
 struct ShadowCall {
+  std::int64_t number = 0;
   std::vector<core::Buffer> copies;
+  std::vector<core::Buffer> starts;  // of the arrays that are updated in place
   core::Buffer result;
 };
 
-/// Points a call's arrays at copies for a scope. Read-only ones too, since PyTorch and CuPy can
-/// write to them.
-class Substitution {
- public:
-  Substitution(const call::Arguments& arguments, std::vector<core::Buffer>& copies)
-      : arguments_(arguments) {
-    for (std::size_t number = 0; number < arguments.array_count(); ++number) {
-      const vb_array& array = slot(number);
-      const auto twin = std::find_if(originals_.begin(), originals_.end(), [&](const auto& other) {
-        return core::same_elements(other, array) && other.space == array.space &&
-               core::same_dtype(other.dtype, array.dtype);
-      });
-      copies.push_back(twin != originals_.end() ? copies[twin - originals_.begin()]
-                                                : labelled_copy(array));
-      originals_.push_back(array);
-    }
-    for (std::size_t number = 0; number < originals_.size(); ++number) {
-      slot(number) = copies[number].array;
-      slot(number).readonly = originals_[number].readonly;
-    }
+void require_known_tolerances(const Settings& settings, const call::Arguments& arguments,
+                              const vb_call& call) {
+  const std::vector<std::string> names = arguments.field_names();
+  std::vector<std::string> compared;
+  for (std::size_t number = 0; number < names.size(); ++number) {
+    if (arguments.array(number).array->readonly == 0) compared.push_back(names[number]);
   }
-  ~Substitution() {
-    for (std::size_t number = 0; number < originals_.size(); ++number)
-      slot(number) = originals_[number];
-  }
-  Substitution(const Substitution&) = delete;
-  Substitution& operator=(const Substitution&) = delete;
-
- private:
-  /// The model, and its errors, know it by the original's label.
-  static core::Buffer labelled_copy(const vb_array& array) {
-    const core::Buffer copy = core::snapshot_beside(array);
-    auto* labelled =
-        new core::Boxed<std::pair<core::Kept, std::string>>(copy.keeper, core::label_of(array));
-    labelled->label = labelled->value.second.c_str();
-    core::Buffer buffer{copy.array, core::Kept(labelled)};
-    buffer.array.keeper = labelled;
-    return buffer;
-  }
-
-  vb_array& slot(std::size_t number) const {
-    return *static_cast<vb_array*>(arguments_.array(number).value.value);
-  }
-
-  const call::Arguments& arguments_;
-  std::vector<vb_array> originals_;
-};
-
-}  // namespace
-
-core::Difference compare(const vb_array& actual, const vb_array& expected,
-                         core::Tolerance tolerance) {
-  const bool are_numbers = core::element_count(actual) == 1 && core::element_count(expected) == 1;
-  if (!are_numbers && !std::equal(actual.extents, actual.extents + actual.rank, expected.extents,
-                                  expected.extents + expected.rank)) {
-    throw core::Refusal("expected shape " + core::tuple_text(expected.extents, expected.rank) +
-                        ", got " + core::tuple_text(actual.extents, actual.rank) + ".");
-  }
-  const core::Buffer ours = core::snapshot_on_host(actual);
-  const core::Buffer theirs = core::snapshot_on_host(expected);
-  const core::MaskedTraps masked;
-  return core::difference(ours.array, theirs.array, tolerance);
+  if (call.result != nullptr) compared.emplace_back("result");
+  core::in_operation(call.name, [&] { settings.require_tolerances_among(compared); });
 }
 
-core::Kept shadow_before(Trial& trial, const vb_call& call) {
-  core::Kept pending(new core::Boxed<ShadowCall>);
-  ShadowCall& shadow = core::Boxed<ShadowCall>::in(pending.get());
+void run_on_copies(Trial& trial, const vb_call& call, const call::Arguments& arguments,
+                   ShadowCall& shadow) {
+  const std::vector<bool> is_pure = pure_outputs(arguments);
+  for (std::size_t number = 0; number < is_pure.size(); ++number) {
+    const vb_array& array = *arguments.array(number).array;
+    const bool is_updated = array.readonly == 0 && !is_pure[number];
+    shadow.starts.push_back(is_updated ? core::snapshot_beside(array) : core::Buffer());
+  }
+  // Read-only arrays are copied too, since PyTorch and CuPy can write to them.
+  const Substitution substitution(arguments, [&](std::size_t number) {
+    const vb_array& array = *arguments.array(number).array;
+    if (!is_pure[number]) return core::snapshot_beside(array);
+    core::Buffer blank =
+        core::take_buffer(core::copy_pattern(array), core::place_of(array), "viewbridge::snapshot");
+    mark_unwritten(blank.array, Team(call));
+    return blank;
+  });
+  shadow.copies = substitution.copies();
   const call::ObservedCall observed(call, [&](const vb_argument& result) {
     if (const auto array = call::numbers_in(result)) shadow.result = core::snapshot_on_host(*array);
   });
-  const bool has_succeeded = trial.attempt([&] {
-    const call::Arguments arguments(call);
-    const Substitution substitution(arguments, shadow.copies);
-    trial.run(observed.call);
-  });
-  return has_succeeded ? pending : core::Kept();
+  call::check(record::run(&trial.model(), &observed.call));
+}
+
+std::vector<FieldFigures> measure_all(const ShadowCall& shadow, const Settings& settings,
+                                      const vb_call& call, const vb_argument& result) {
+  const call::Arguments arguments(call);
+  if (arguments.array_count() != shadow.copies.size()) {
+    throw core::Refusal(call.name + std::string(": the routine changed the number of arrays."));
+  }
+  std::vector<FieldFigures> fields;
+  const auto add = [&](const std::string& name, const core::Buffer& actual,
+                       const vb_array& expected, const core::Buffer& start, bool was_marked) {
+    core::in_operation(
+        [&] { return call.name + (", " + name); },
+        [&] {
+          if (!actual) throw core::Refusal("expected a number or an array, got nothing.");
+          fields.push_back(
+              measure(name, {actual.array, expected, start ? &start.array : nullptr, was_marked},
+                      settings, shadow.number, process_rank()));
+        });
+  };
+  const std::vector<std::string> names = arguments.field_names();
+  for (std::size_t number = 0; number < names.size(); ++number) {
+    const vb_array& array = *arguments.array(number).array;
+    const core::Buffer& start = shadow.starts[number];
+    if (array.readonly == 0) add(names[number], shadow.copies[number], array, start, !start);
+  }
+  if (const auto expected = call::numbers_in(result))
+    add("result", shadow.result, *expected, {}, false);
+  return fields;
+}
+
+}  // namespace
+
+core::Kept shadow_before(Trial& trial, const vb_call& call) {
+  trial.require_kind(VB_SHADOW);
+  const TrialScope scope(call);
+  const call::Arguments arguments(call);
+  require_known_tolerances(*trial.settings(), arguments, call);
+  core::Kept pending(new core::Boxed<ShadowCall>);
+  ShadowCall& shadow = core::Boxed<ShadowCall>::in(pending.get());
+  shadow.number = trial.count_call();
+  const auto failure = failure_of([&] { run_on_copies(trial, call, arguments, shadow); });
+  if (!failure) return pending;
+  trial.count_failure(*failure);
+  return {};
 }
 
 void shadow_after(Trial& trial, vb_keeper* pending, const vb_call& call,
                   const vb_argument& result) {
-  const ShadowCall& shadow = core::Boxed<ShadowCall>::in(pending);
-  trial.attempt([&] {
-    const call::Arguments arguments(call);
-    if (arguments.array_count() != shadow.copies.size()) {
-      throw core::Refusal(call.name + std::string(": the routine changed the number of arrays."));
+  const TrialScope scope(call);
+  const auto failure = failure_of([&] {
+    const std::vector<FieldFigures> fields =
+        measure_all(core::Boxed<ShadowCall>::in(pending), *trial.settings(), call, result);
+    trial.add(fields);
+    for (const FieldFigures& field : fields) {
+      if (field.all.unwritten == 0) continue;
+      throw core::Refusal(call.name +
+                          (": the model did not write " + std::to_string(field.all.unwritten)) +
+                          " of the " + std::to_string(field.all.count) + " elements of " +
+                          field.name + unwritten_remedy);
     }
-    std::vector<std::pair<std::string, core::Difference>> fields;
-    const auto add = [&](const std::string& name, const core::Buffer& actual,
-                         const vb_array& expected) {
-      core::in_operation([&] { return call.name + (", " + name); },
-                         [&] {
-                           if (!actual)
-                             throw core::Refusal("expected a number or an array, got nothing.");
-                           fields.emplace_back(name, compare(actual.array, expected, {}));
-                         });
-    };
-    const std::vector<std::string> names = arguments.field_names();
-    for (std::size_t number = 0; number < names.size(); ++number) {
-      const vb_array& array = *arguments.array(number).array;
-      if (array.readonly == 0) add(names[number], shadow.copies[number], array);
-    }
-    if (const auto expected = call::numbers_in(result)) add("result", shadow.result, *expected);
-    const core::MaskedTraps masked;
-    for (const auto& [name, difference] : fields) trial.add(name, difference);
   });
+  if (failure) trial.count_failure(*failure);
 }
 
 }  // namespace viewbridge::emulator

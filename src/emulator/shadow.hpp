@@ -11,8 +11,4 @@ namespace viewbridge::emulator {
 core::Kept shadow_before(Trial& trial, const vb_call& call);
 void shadow_after(Trial& trial, vb_keeper* pending, const vb_call& call, const vb_argument& result);
 
-/// For two arrays anywhere. One with a single element passes for a number.
-core::Difference compare(const vb_array& actual, const vb_array& expected,
-                         core::Tolerance tolerance);
-
 }  // namespace viewbridge::emulator

@@ -4,59 +4,79 @@
 #include <viewbridge/abi.h>
 
 #include <cstdint>
-#include <exception>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "array/bindings.hpp"
-#include "array/difference.hpp"
 #include "array/errors.hpp"
 #include "call/failure.hpp"
+#include "device/allocation.hpp"
+#include "device/stream_scope.hpp"
+#include "emulator/figures/figures.hpp"
+#include "emulator/settings.hpp"
 
 namespace viewbridge::emulator {
 
-class Trial {
+/// Why `action` failed, if it did. Ctrl-C passes through.
+template <class Action>
+std::optional<std::string> failure_of(const Action& action) {
+  try {
+    action();
+    return std::nullopt;
+  } catch (const call::Failure& failure) {
+    if (failure.described().exit == VB_INTERRUPT) throw;
+    return failure.what();
+  } catch (const core::Refusal& refusal) {
+    return refusal.what();
+  }
+}
+
+/// Puts a trial's work on the stream of a call. The host has to see the results, so this refuses a
+/// stream that is being captured.
+class TrialScope {
  public:
-  /// `consequence` is a literal, for the warning at the first failure.
-  Trial(vb_model* model, const char* consequence)
-      : model_(core::Kept::share(&model->keeper)), consequence_(consequence) {}
-
-  /// Counts the call.
-  void run(const vb_call& call);
-
-  /// Whether `action` succeeded. Ctrl-C passes through.
-  template <class Action>
-  bool attempt(const Action& action) {
-    try {
-      action();
-      return true;
-    } catch (const call::Failure& failure) {
-      if (failure.described().exit == VB_INTERRUPT) throw;
-      count_failure(failure.what());
-    } catch (const core::Refusal& refusal) {
-      count_failure(refusal.what());
-    }
-    return false;
+  explicit TrialScope(const vb_call& call) : scope_(call) {
+    core::in_operation(call.name, [] { core::require_no_capture(core::host_place); });
   }
 
-  void add(const std::string& field, const core::Difference& difference);
-  void read(void (*reader)(void*, const vb_tally*), void* context) const;
+ private:
+  core::StreamScope scope_;
+};
+
+/// If any call has failed, it prints its counts when it ends, or when the process does.
+class Trial {
+ public:
+  Trial(vb_model* model, std::int32_t kind);
+  ~Trial();
+  Trial(const Trial&) = delete;
+  Trial& operator=(const Trial&) = delete;
+
+  vb_model& model() const { return *reinterpret_cast<vb_model*>(model_.get()); }
+  /// Refuses to serve as the other kind.
+  void require_kind(std::int32_t kind) const;
+
+  void set(std::int32_t setting, const std::string& name, double first, double second);
+  /// A call keeps these, whatever another thread sets meanwhile.
+  std::shared_ptr<const Settings> settings() const;
+
+  /// Gives the call's number, from 0.
+  std::int64_t count_call(std::int64_t rows = 0);
+  /// The first is printed.
+  void count_failure(const std::string& reason, std::int64_t rows = 0);
+  void add(const std::vector<FieldFigures>& fields);
+
+  Counts counts() const;
+  Figures figures() const;
 
  private:
-  struct Field {
-    std::string name;
-    core::Difference total;
-  };
-
-  void count_failure(const char* reason);
+  static void print_all_counts();
 
   core::Kept model_;
-  const char* consequence_;
   // The library's lock guards these.
-  std::int64_t calls_ = 0;
-  std::int64_t failures_ = 0;
-  std::string last_failure_;
-  std::vector<Field> fields_;
+  std::shared_ptr<const Settings> settings_ = std::make_shared<Settings>();
+  Figures figures_;
 };
 
 }  // namespace viewbridge::emulator

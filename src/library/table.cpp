@@ -4,13 +4,16 @@
 #include <cstdint>
 
 #include "array/errors.hpp"
+#include "array/masked_traps.hpp"
 #include "array/ownership.hpp"
 #include "call/failure.hpp"
 #include "call/returned_array.hpp"
 #include "call/values.hpp"
 #include "device/host_description.hpp"
 #include "device/runtimes.hpp"
-#include "emulator/guard.hpp"
+#include "emulator/figures/packing.hpp"
+#include "emulator/figures/tally.hpp"
+#include "emulator/guard/guard.hpp"
 #include "emulator/shadow.hpp"
 #include "library/open.hpp"
 #include "network/header/generate.hpp"
@@ -72,12 +75,33 @@ std::int32_t record_after(vb_keeper* pending, const vb_call* call, const vb_argu
   return core::bindings.load()->record_after(pending, call, result, error);
 }
 
-std::int32_t begin_trial(vb_model* model, const char* consequence, vb_keeper** trial) {
-  return status_of([&] { *trial = new core::Boxed<emulator::Trial>(model, consequence); });
+std::int32_t begin_trial(vb_model* model, std::int32_t kind, vb_keeper** trial) {
+  return status_of([&] { *trial = new core::Boxed<emulator::Trial>(model, kind); });
 }
 
-void read_trial(vb_keeper* trial, void (*read)(void*, const vb_tally*), void* context) {
-  trial_in(trial).read(read, context);
+std::int32_t set_trial(vb_keeper* trial, std::int32_t setting, const char* name, double first,
+                       double second) {
+  return status_of(
+      [&] { trial_in(trial).set(setting, name != nullptr ? name : "", first, second); });
+}
+
+std::int32_t read_trial(vb_keeper* trial, bool is_whole, vb_tally** tally) {
+  return status_of([&] {
+    *tally = is_whole ? emulator::tally_of(trial_in(trial).figures())
+                      : emulator::tally_of(trial_in(trial).counts());
+  });
+}
+
+std::int32_t merge_tallies(const char* packed, std::size_t length, vb_tally** tally) {
+  return status_of([&] {
+    const core::MaskedTraps masked;
+    *tally = emulator::tally_of(
+        core::in_operation("merge", [&] { return emulator::unpack({packed, length}); }));
+  });
+}
+
+std::int32_t save_tally(const vb_tally* tally, const char* path) {
+  return status_of([&] { emulator::save(*tally, path != nullptr ? path : ""); });
 }
 
 std::int32_t shadow_before(vb_keeper* trial, const vb_call* call, vb_keeper** pending) {
@@ -89,8 +113,14 @@ std::int32_t shadow_after(vb_keeper* trial, vb_keeper* pending, const vb_call* c
   return status_of([&] { emulator::shadow_after(trial_in(trial), pending, *call, *result); });
 }
 
-std::int32_t guard(vb_keeper* trial, const vb_call* call, bool* has_succeeded) {
-  return status_of([&] { *has_succeeded = emulator::guard(trial_in(trial), *call); });
+std::int32_t guard_before(vb_keeper* trial, const vb_call* call, vb_fallback** fallback) {
+  *fallback = nullptr;
+  return status_of([&] { *fallback = emulator::guard_before(trial_in(trial), *call); });
+}
+
+std::int32_t guard_after(vb_keeper* trial, vb_fallback* fallback, const vb_call* call,
+                         const vb_argument* result) {
+  return status_of([&] { emulator::guard_after(trial_in(trial), *fallback, *call, *result); });
 }
 
 std::int32_t generate(const vb_generation* request, vb_generated* generated) {
@@ -110,10 +140,14 @@ constexpr vb_library table{&call::latest_error,
                            &record_before,
                            &record_after,
                            &begin_trial,
+                           &set_trial,
                            &read_trial,
+                           &merge_tallies,
+                           &save_tally,
                            &shadow_before,
                            &shadow_after,
-                           &guard,
+                           &guard_before,
+                           &guard_after,
                            &generate,
                            &network::header::row_loops};
 

@@ -148,27 +148,57 @@ def test_an_array_that_was_passed_twice_is_one_array_again(replay, tmp_path):
     assert replay("model:both", path=path)[0] == 0
 
 
+def compare(actual, expected, rtol=0, atol=0):
+    """The elements outside the tolerance, and the other figures."""
+    figures = _core.Figures()
+    figures.element_tolerance("", atol, rtol)
+    outside = figures.add("y", actual, expected, None, False, 0, 0)[2]
+    return outside, figures.fields()["y"]
+
+
 @pytest.mark.parametrize("dtype", [*DTYPES, "bfloat16"])
 def test_errors_are_measured_as_numpy_would(dtype):
     actual = (ramp((4, 5), "c16" if dtype[0] == "c" else "f8") / 7).astype(dtype)
     expected = ramp((4, 5)) / 5
-    errors = abs(actual.astype("c16") - expected)
-    wanted = 20, (errors > 0.5).sum(), errors.max(), (errors**2).sum(), (expected**2).sum()
-    assert _core.compare(actual, expected, 0, 0.5) == pytest.approx(wanted)
+    errors = actual.astype("c16") - expected
+    squares = (abs(errors) ** 2).mean()
+    outside, found = compare(actual, expected, atol=0.5)
+    assert outside == (abs(errors) > 0.5).sum()
+    assert [found[key] for key in ("max_error", "rms_error", "bias", "r_squared")] == pytest.approx(
+        [abs(errors).max(), squares**0.5, errors.real.mean(), 1 - squares / expected.var()]
+    )
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1, 1e30])
+def test_figures_by_level_keep_their_digits_over_many_calls_at_any_scale(scale):
+    random = np.random.default_rng(17)
+    truth = scale * (1e5 + random.normal(size=(40, 6, 3)) * [1, 2, 30])
+    errors = scale * random.normal(0.1, 0.5, truth.shape)
+    figures = _core.Figures()
+    figures.along(-1)
+    for call, part in enumerate(np.split(np.arange(40), [1, 1, 7, 30])):
+        figures.add("y", (truth + errors)[part], truth[part], None, False, call, 0)
+    levels = figures.fields()["y"]["levels"]
+    for key, wanted in {
+        "bias": errors.mean((0, 1)),
+        "scale": truth.std((0, 1)),
+        "r_squared": 1 - (errors**2).mean((0, 1)) / truth.var((0, 1)),
+    }.items():
+        np.testing.assert_allclose([level[key] for level in levels], wanted, rtol=1e-8)
 
 
 def test_special_values_and_large_integers_compare_exactly():
     special = np.array([np.nan, np.inf, -np.inf, -6e-8, 65504], "f2")
-    assert _core.compare(special, special.astype("f8"), 0, 0)[1:3] == (0, 0)
-    assert _core.compare(special[:3], special[2::-1], 1, 1)[1:3] == (2, np.inf)
-    assert _core.compare(2**62 + 1, 2**62, 0, 0)[1:3] == (1, 1)
+    assert compare(special, special.astype("f8"))[1]["max_error"] == 0
+    assert compare(special[:3], special[2::-1], 1, 1)[0] == 2
+    assert compare(2**62 + 1, 2**62)[1]["max_error"] == 1
+    assert compare(np.array([10**9 + 1]), np.array([10**9]), rtol=1e-7)[0] == 1
 
 
 def test_a_call_may_raise_again_but_not_lose_its_result(replay):
     assert replay("model:broken")[0] == 0
     status, output = replay("model:forgets", "--function", "model.total")
     assert (status, "got NoneType" in output) == (1, True)
-    assert _core.compare(np.array([10**9 + 1]), np.array([10**9]), 1e-7, 0)[1] == 1
 
 
 SCALINGS = """

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -12,19 +11,6 @@
 
 namespace viewbridge {
 namespace detail {
-
-inline std::string error_table(const std::string& name, const Tally& tally) {
-  std::string text = name + ": " + std::to_string(tally.calls) + " calls, " +
-                     std::to_string(tally.failures) + " failed\n" +
-                     "   max error   rms error   rms value  field\n";
-  for (const FieldError& field : tally.fields) {
-    char numbers[64];
-    std::snprintf(numbers, sizeof(numbers), "%12.3e%12.3e%12.3e  ", field.max_error,
-                  field.rms_error, field.rms_value);
-    text += numbers + field.name + '\n';
-  }
-  return text;
-}
 
 /// The loosest form in which a model's result can be compared with a routine's `Result`.
 template <class Result>
@@ -38,13 +24,30 @@ vb_wanted comparable_with() {
 }  // namespace detail
 
 /// Calls the model on copies of the arrays, and then the routine on the arrays themselves. The
-/// simulation gets exactly what the routine alone would give, also when the model fails.
+/// simulation gets exactly what the routine alone would give, also when the model fails. The
+/// model's `out` arguments hold nothing, and it has to write every element. Copies share their
+/// settings and figures.
 template <class Routine>
 class Shadow {
  public:
+  /// The routine is any callable, a `Recorded` or a second model.
   Shadow(Model model, Routine routine)
-      : trial_(std::move(model), "a shadowed model failed, and that call is not compared"),
-        routine_(std::move(routine)) {}
+      : trial_(std::move(model), VB_SHADOW), routine_(std::move(routine)) {}
+
+  /// Also keeps figures for each index of this axis, such as the level. -1 is the last axis.
+  Shadow& along(int axis) { return set(VB_ALONG, "", axis); }
+  /// Lets the RMS error of each field be this share of the field's own scale. With no tolerance,
+  /// each element has to be within 1e-5 of that scale, and an integer has to be exact.
+  Shadow& tolerance(double share) { return set(VB_TOLERANCE, "", share); }
+  /// The same for one field, in place of the tolerance of all fields.
+  Shadow& tolerance(const std::string& field, double share) {
+    return set(VB_TOLERANCE, field, share);
+  }
+  /// Lets each element of one field be off by `absolute + relative * abs(true value)`. Set it
+  /// before the first call.
+  Shadow& element_tolerance(const std::string& field, double absolute, double relative = 0) {
+    return set(VB_ELEMENT_TOLERANCE, field, absolute, relative);
+  }
 
   /// Takes the arguments of a `Model` call, and returns the routine's result.
   template <class... Arguments>
@@ -64,16 +67,25 @@ class Shadow {
     }
   }
 
-  std::int64_t calls() const { return trial_.tally().calls; }
-  /// The calls in which the model raised, or returned something that does not fit.
-  std::int64_t failures() const { return trial_.tally().failures; }
-  std::string last_failure() const { return trial_.tally().last_failure; }
-  /// One for each writable array, and "result".
-  std::vector<FieldError> errors() const { return trial_.tally().fields; }
-  /// Those as a table.
-  std::string report() const { return detail::error_table(trial_.name(), trial_.tally()); }
+  /// This rank's counts and errors so far. `over_ranks` merges those of all ranks.
+  Figures figures() const { return trial_.figures(); }
+  /// All calls.
+  std::int64_t calls() const { return trial_.counts().calls(); }
+  /// The calls in which the model raised, returned what does not fit, or left an element unwritten.
+  std::int64_t failures() const { return trial_.counts().failures(); }
+  /// The cause of the latest of them.
+  std::string last_failure() const { return trial_.counts().last_failure(); }
+  /// One entry for each writable array, and one for the result.
+  std::vector<FieldError> errors() const { return figures().errors(); }
+  /// Those as a table, with the verdict.
+  std::string report() const { return figures().report(); }
 
  private:
+  Shadow& set(vb_setting setting, const std::string& field, double first, double second = 0) {
+    trial_.set(setting, field, first, second);
+    return *this;
+  }
+
   template <class... Arguments>
   detail::Kept run_model(vb_result* request, const Arguments&... arguments) {
     detail::Kept pending;

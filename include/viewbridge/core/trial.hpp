@@ -3,37 +3,17 @@
 
 #include <viewbridge/abi.h>
 
-#include <cstdint>
 #include <string>
 #include <utility>
-#include <vector>
+#include <viewbridge/core/figures.hpp>
 #include <viewbridge/core/model.hpp>
 
-namespace viewbridge {
-
-/// A model's error in one field, over all calls. It is infinite once only one side had NaN.
-struct FieldError {
-  std::string name;
-  std::int64_t count = 0;  // of the elements that were compared
-  double max_error = 0;
-  double rms_error = 0;
-  double rms_value = 0;  // of the routine's finite values
-};
-
-namespace detail {
-
-struct Tally {
-  std::int64_t calls = 0;
-  std::int64_t failures = 0;
-  std::string last_failure;
-  std::vector<FieldError> fields;
-};
+namespace viewbridge::detail {
 
 class Trial {
  public:
-  /// `consequence` ends the warning for the first failure.
-  Trial(Model model, const char* consequence) : model_(std::move(model)) {
-    check(library().begin_trial(model_.table(), consequence, state_.receive()));
+  Trial(Model model, vb_trial_kind kind) : model_(std::move(model)) {
+    check(library().begin_trial(model_.table(), kind, state_.receive()));
   }
 
   static const vb_library& library() { return *known_library.load(); }
@@ -43,24 +23,22 @@ class Trial {
     return {name(), model_.table()->needs_host_arrays != 0, only_looks};
   }
 
-  Tally tally() const {
-    Tally copy;
-    const auto read = [](void* context, const vb_tally* tally) {
-      Tally& to = *static_cast<Tally*>(context);
-      to = {tally->calls, tally->failures, tally->last_failure, {}};
-      for (std::size_t index = 0; index < tally->field_count; ++index) {
-        const vb_field_error& one = tally->fields[index];
-        to.fields.push_back({one.name, one.count, one.max_error, one.rms_error, one.rms_value});
-      }
-    };
-    library().read_trial(state(), read, &copy);
-    return copy;
+  void set(vb_setting setting, const std::string& text, double first = 0, double second = 0) const {
+    check(library().set_trial(state(), setting, text.c_str(), first, second));
   }
 
+  Figures counts() const { return read(false); }
+  Figures figures() const { return read(true); }
+
  private:
+  Figures read(bool is_whole) const {
+    vb_tally* tally = nullptr;
+    check(library().read_trial(state(), is_whole, &tally));
+    return Figures(tally);
+  }
+
   Model model_;
   Kept state_;
 };
 
-}  // namespace detail
-}  // namespace viewbridge
+}  // namespace viewbridge::detail

@@ -1,10 +1,8 @@
 """Makes a recorded call again, and compares what it gives."""
 
-import dataclasses
-import math
 import time
 from collections.abc import Iterator
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from viewbridge import _core
 from viewbridge._recording.layout import Node, leaves_of
@@ -13,21 +11,14 @@ from viewbridge._recording.reader import StoredCall
 _LIBRARIES = {"numpy": "to_numpy", "torch": "to_torch", "cupy": "to_cupy", "jaxlib": "to_jax"}
 
 
-@dataclasses.dataclass
-class Difference:
-    count: int = 0
-    outside: int = 0
-    max_error: float = 0
-    squared_error: float = 0
-    squared_value: float = 0
-    reason: str = ""  # why the two cannot be compared
+class Output(NamedTuple):
+    """One value that a call gave, beside the recorded one."""
 
-    def add(self, other: "Difference") -> None:
-        self.count += other.count
-        self.outside += other.outside
-        self.max_error = max(self.max_error, other.max_error)
-        self.squared_error += other.squared_error
-        self.squared_value += other.squared_value
+    name: str
+    actual: Any
+    expected: Any
+    before: Any  # of an array that is updated in place, and otherwise None
+    was_marked: bool  # whether it started with every element marked as unwritten
 
 
 class Unrecorded:
@@ -72,6 +63,12 @@ class Replay:
         self._arrays = [
             node for node in leaves_of(arguments) + leaves_of(keywords) if node["kind"] == "array"
         ]
+        # What each array starts from. An out argument has nothing, unless it is an input too.
+        self._starts = {
+            self._first_twin(node)["name"]: call.inputs[node["name"]]
+            for node in self._arrays
+            if node["intent"] != "out"
+        }
         self._had_gpu = any(_is_on_gpu(node["space"]) for node in self._arrays)
         self._unnamed, self._named = self._build(arguments), self._build(keywords)
         self._result: Any = None
@@ -89,12 +86,19 @@ class Replay:
         _core.fence()
         return time.perf_counter() - start
 
-    def differences(self, rtol: float, atol: float) -> dict[str, Difference]:
+    def outputs(self) -> Iterator[Output]:
         results = dict(_paired(self._call.signature["result"], self._result))
-        return {
-            name: _difference((results | self._views).get(name), expected, rtol, atol)
-            for name, expected in self._call.outputs.items()
-        }
+        twins = {node["name"]: self._first_twin(node)["name"] for node in self._arrays}
+        for name, expected in self._call.outputs.items():
+            if name in twins:
+                before = self._starts.get(twins[name])
+                yield Output(name, self._views[name], expected, before, before is None)
+            else:
+                yield Output(name, results.get(name), expected, None, was_marked=False)
+
+    def _first_twin(self, node: Node) -> Node:
+        first: Node = self._arrays[node["same_as"]] if node["same_as"] >= 0 else node
+        return first
 
     def _space_for(self, recorded: str) -> str:
         if self._device == "cpu" or (self._device is None and not _core.is_available(recorded)):
@@ -119,10 +123,13 @@ class Replay:
     def _build_array(self, node: Node) -> Any:
         name = node["name"]
         if node["same_as"] >= 0:
-            view = _core.view_as(_core.View, self._views[self._arrays[node["same_as"]]["name"]])
+            view = _core.view_as(_core.View, self._views[self._first_twin(node)["name"]])
         else:
-            values, strides = self._call.inputs[name], self._call.strides[name]
-            space = self._space_for(node["space"])
+            values = self._starts.get(name)
+            if values is None:
+                values = _core.empty(self._call.inputs[name].shape, node["dtype"])
+                _core.mark_unwritten(values)
+            strides, space = self._call.strides[name], self._space_for(node["space"])
             view = _core.rebuild(values, strides, space, node["layout"], node["label"])
         self._views[name] = view
         self._intents[id(view)] = node["intent"]
@@ -143,16 +150,3 @@ def _paired(node: Node, value: Any) -> Iterator[tuple[str, Any]]:
                 yield from _paired(item, part)
     elif node["kind"] != "none":
         yield node["name"], value
-
-
-def _difference(actual: Any, expected: Any, rtol: float, atol: float) -> Difference:
-    if isinstance(expected, str) or (isinstance(expected, int) and expected.bit_length() > 63):
-        if type(actual) is type(expected) and actual == expected:
-            return Difference(1)
-        reason = f"expected {expected!r}, got {actual!r}."
-    else:
-        try:
-            return Difference(*_core.compare(actual, expected, rtol, atol))
-        except _core.ConversionError as error:
-            reason = str(error)
-    return Difference(1, 1, math.inf, math.inf, reason=reason)

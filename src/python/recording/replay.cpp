@@ -7,12 +7,14 @@
 
 #include "array/array.hpp"
 #include "array/errors.hpp"
+#include "call/failure.hpp"
 #include "device/copy.hpp"
-#include "emulator/shadow.hpp"
+#include "emulator/copies.hpp"
 #include "library/open.hpp"
 #include "python/capsule.hpp"
 #include "python/function/python_arguments.hpp"
 #include "python/protocols/import_array.hpp"
+#include "python/recording/figures.hpp"
 #include "python/recording/recorder.hpp"
 #include "python/view/arguments.hpp"
 #include "python/view/new_view.hpp"
@@ -85,14 +87,6 @@ nb::object call_as_host(const char* name, nb::handle function, const nb::list& u
   return result ? result : nb::none();
 }
 
-Imported numbers_of(nb::handle object) {
-  if (is_array(object)) return import_to_copy(object);
-  if (PyNumber_Check(object.ptr()) == 0) {
-    throw core::Refusal("expected a number or an array, got " + class_name(object) + ".");
-  }
-  return import_to_copy(nb::module_::import_("numpy").attr("asarray")(object));
-}
-
 }  // namespace
 
 void add_replay(nb::module_& module) {
@@ -101,15 +95,9 @@ void add_replay(nb::module_& module) {
     return capsule_of(OpenedModel{core::Kept(&library::open(path.c_str(), nullptr)->keeper)});
   });
   module.def("call_as_host", &call_as_host);
-  module.def(
-      "compare",
-      [](nb::handle actual, nb::handle expected, double rtol, double atol) {
-        const core::Difference found =
-            emulator::compare(numbers_of(actual).array, numbers_of(expected).array, {rtol, atol});
-        return nb::make_tuple(found.count, found.outside, found.max_error, found.squared_error,
-                              found.squared_value);
-      },
-      nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
+  module.def("mark_unwritten",
+             [](nb::handle view) { emulator::mark_unwritten(import_array(view).array); });
+  add_figures(module);
 }
 
 }  // namespace viewbridge::python

@@ -1,0 +1,147 @@
+"""`python -m viewbridge range`: the range of each recorded input, for a guard."""
+
+import argparse
+import collections
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from viewbridge._commands import options as types
+from viewbridge._recording.dataset import Recording
+from viewbridge._recording.layout import Node
+from viewbridge._recording.reader import StoredCall
+
+_FITS_A_LINE = re.compile(r"[^\s#:\0\ufffd]([^\n\r#:\0\ufffd]*[^\s#:\0\ufffd])?")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Write the lowest and the highest value of each recorded input, as a text file for a "
+        "guard's training_range. Delete a field's line to leave that field free."
+    )
+    add = parser.add_argument
+    add("recording", type=Path, help="the file that VIEWBRIDGE_RECORD named")
+    add("-o", "--output", type=Path, required=True, metavar="FILE", help="the file to write")
+    add("--function", action="append", help="a recorded function whose calls to use; may repeat")
+    add(
+        "--calls",
+        type=types.slice_of_calls,
+        default=slice(None),
+        help="a slice of each function's calls, such as :800",
+    )
+    add(
+        "--by-row",
+        type=types.axis,
+        metavar="AXIS",
+        help="the guard's row axis. Each element of a row, such as each level, then has a range",
+    )
+    add(
+        "--margin",
+        type=types.number_from_zero,
+        default=0.0,
+        metavar="SHARE",
+        help="widen each range at both ends by this share of its width (0)",
+    )
+
+
+class _Range:
+    def __init__(self) -> None:
+        self.low: Any = np.inf
+        self.high: Any = -np.inf
+        self.has_nan = False
+        self._row_shapes: set[tuple[int, ...]] = set()
+
+    def add(self, rows: Any) -> None:
+        """Take values whose first axis counts rows."""
+        if np.iscomplexobj(rows):
+            rows = np.concatenate([rows.real, rows.imag])
+        rows = rows.astype(np.float64)
+        is_finite = np.isfinite(rows)
+        self.has_nan |= not is_finite.all()
+        low = rows.min(0, where=is_finite, initial=np.inf)
+        high = rows.max(0, where=is_finite, initial=-np.inf)
+        self._row_shapes.add(rows.shape[1:])
+        if len(self._row_shapes) > 1:  # so only the field as a whole has a range
+            low, high = low.min(), high.max()
+            self.low, self.high = np.min(self.low), np.max(self.high)
+        self.low, self.high = np.minimum(self.low, low), np.maximum(self.high, high)
+
+    def text(self, margin: float) -> str:
+        words = []
+        for low, high in zip(
+            np.ravel(self.low).tolist(), np.ravel(self.high).tolist(), strict=True
+        ):
+            room = margin * (high - low) if margin and high > low else 0
+            words.append(f"{low - room!r} {high + room!r}" if low <= high else "-inf inf")
+        return "  ".join(words + ["nan"] * self.has_nan)
+
+
+def _leaves(node: Node, path: str) -> Iterator[tuple[str, Node]]:
+    if node["kind"] in ("list", "tuple", "dict"):
+        parts = node["entries"].items() if node["kind"] == "dict" else enumerate(node["items"])
+        for key, part in parts:
+            yield from _leaves(part, f"{path}.{key}")
+    elif node["kind"] in ("array", "int", "float") and node.get("intent") != "out":
+        yield path, node
+
+
+def _inputs(call: StoredCall) -> Iterator[tuple[str, Any]]:
+    """Yield each input under a name that a guard knows it by, whichever model was recorded."""
+    unnamed, named = call.signature["arguments"]["items"], call.signature["keywords"]["entries"]
+    uses = collections.Counter([*named, *(node.get("label") for node in unnamed)])
+    roots = dict(named)
+    for position, node in enumerate(unnamed, 1):
+        label = node.get("label", "")
+        is_clear = uses[label] == 1 and _FITS_A_LINE.fullmatch(label)
+        roots[label if is_clear else f"argument{position}"] = node
+    for root, node in roots.items():
+        for name, leaf in _leaves(node, root):
+            if not _FITS_A_LINE.fullmatch(name):
+                raise ValueError(
+                    f"range: expected a name without #, : or line breaks, got {name!r}. Rename it."
+                )
+            yield name, np.asarray(call.inputs[leaf["name"]])
+
+
+def _extent(values: Any, axis: int | None) -> int | None:
+    shape = np.shape(values)
+    return shape[axis] if axis is not None and -len(shape) <= axis < len(shape) else None
+
+
+def _add_call(ranges: dict[str, _Range], call: StoredCall, axis: int | None) -> None:
+    # As in a guard, the outputs say how many rows there are, and those that are no inputs first.
+    outputs = sorted(call.outputs, key=lambda name: name in call.inputs)
+    extents = (_extent(call.outputs[name], axis) for name in outputs)
+    rows = next((extent for extent in extents if extent is not None), None)
+    for name, values in _inputs(call):
+        if values.size == 0:
+            continue
+        if axis is not None and rows is not None and _extent(values, axis) == rows:
+            ranges[name].add(np.moveaxis(values, axis, 0))
+        else:
+            ranges[name].add(values.ravel())
+
+
+def main(options: argparse.Namespace) -> None:
+    ranges: dict[str, _Range] = collections.defaultdict(_Range)
+    count = 0
+    for function in options.function or [None]:
+        with Recording(options.recording, function) as calls:
+            if function is None and len(calls.functions) > 1:
+                raise ValueError(
+                    f"range: the recording has calls of {', '.join(calls.functions)}. "
+                    "Choose with --function."
+                )
+            for index in range(len(calls))[options.calls]:
+                _add_call(ranges, calls._read(index)[1], options.by_row)
+                count += 1
+    if not ranges:
+        raise ValueError(f"range: the {count} chosen calls have no inputs. Choose others.")
+    if options.output.exists() and options.output.read_bytes()[:4] == b"\x89HDF":
+        raise ValueError(f"range: {options.output} is an HDF5 file. Name another with -o.")
+    lines = [f"# FIELD: LOW HIGH, over {count} calls. More pairs are for the elements of a row."]
+    lines += [f"{name}: {found.text(options.margin)}" for name, found in ranges.items()]
+    options.output.write_text("\n".join(lines) + "\n", encoding="utf-8")
