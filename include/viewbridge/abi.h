@@ -413,6 +413,8 @@ struct vb_library {
                            struct vb_keeper** pending);
   int32_t (*record_after)(struct vb_keeper* pending, const struct vb_call* call,
                           const struct vb_argument* result, const char* error);
+  /* For the calls that are recorded from now on. -1 and NaN stand for none. */
+  void (*set_step)(int64_t step, double time);
 
   /* A trial is the state of a shadow or a guard. It holds a reference to `model`. */
   int32_t (*begin_trial)(struct vb_model* model, int32_t kind, struct vb_keeper** trial);

@@ -6,6 +6,7 @@
 #include <Python.h>
 
 #include <viewbridge/core/model.hpp>
+#include <viewbridge/core/step.hpp>
 #include <viewbridge/kokkos/views.hpp>
 #include <viewbridge/python/conversion.hpp>
 #include <viewbridge/python/function.hpp>

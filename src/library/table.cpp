@@ -20,6 +20,7 @@
 #include "network/header/row_loops.hpp"
 #include "network/model/network_model.hpp"
 #include "record/recorded_run.hpp"
+#include "record/step.hpp"
 
 namespace viewbridge::library {
 namespace {
@@ -139,6 +140,7 @@ constexpr vb_library table{&call::latest_error,
                            &fill_out,
                            &record_before,
                            &record_after,
+                           &record::set_step,
                            &begin_trial,
                            &set_trial,
                            &read_trial,

@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 #include <viewbridge/core/routine.hpp>
+#include <viewbridge/core/step.hpp>
 #include <viewbridge/process/switch.hpp>
 
 namespace viewbridge {
