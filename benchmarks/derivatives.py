@@ -8,15 +8,18 @@ tangent is the faster of forward mode and a double backward pass, as its LSTM la
 
 import sys
 import tempfile
+import warnings
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
-from networks import NETWORKS, export, microseconds, print_row
 from torch.autograd import forward_ad
 
 import viewbridge as vb
+from networks import NETWORKS, export, microseconds, print_row
+
+ROWS = 96, 1536
 
 
 def forward_mode(network, x, dx):
@@ -38,7 +41,7 @@ def compare(name, folder):
     network = make().eval().requires_grad_(False)
     model = vb.Model(export(network, shape, folder / f"{name}.onnx"))
     tangent_modes = [double_backward] + ([] if name == "lstm" else [forward_mode])
-    for rows in 96, 1536:
+    for rows in ROWS:
         random = partial(np.random.default_rng(0).standard_normal, dtype=np.float32)
         x = random((rows, *shape))
         y = model(x)
@@ -63,6 +66,7 @@ def compare(name, folder):
 
 
 def main():
+    warnings.simplefilter("ignore", FutureWarning)  # of PyTorch's forward mode, about itself
     torch.set_num_threads(1)
     torch.manual_seed(0)
     print("The targets are a cost of at most 3.5 forward calls, and 1.5 times PyTorch's speed.\n")

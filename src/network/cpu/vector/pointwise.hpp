@@ -14,9 +14,10 @@ VIEWBRIDGE_MATH void copy_lanes(Number* to, const Number* from, Index lanes) {
   if (lanes == 1) {
     *to = *from;
   } else if (lanes == 2 * vector_lanes<Number>) {
-    __builtin_memcpy(to, from, 2 * sizeof(Vector<Number>));
+    store(to, load<Vector<Number>>(from));
+    store(to + vector_lanes<Number>, load<Vector<Number>>(from + vector_lanes<Number>));
   } else if (lanes == vector_lanes<Number>) {
-    __builtin_memcpy(to, from, sizeof(Vector<Number>));
+    store(to, load<Vector<Number>>(from));
   } else {
     __builtin_memcpy(to, from, lanes * sizeof(Number));
   }
@@ -45,6 +46,9 @@ VIEWBRIDGE_MATH void collect(const Access& from, Tile tile, Index i, Index first
   if (from.constant != nullptr) {
     const auto* values = reinterpret_cast<const Number*>(from.constant);
     for (Index j = 0; j < count; ++j) fill_lanes(place(j), values[base + inner[j]], tile.lanes);
+  } else if (constexpr Index full = 2 * vector_lanes<Number>; tile.lanes == full) {
+    const Number* values = element<Number>(tile, base);
+    for (Index j = 0; j < count; ++j) copy_lanes(place(j), values + inner[j] * full, full);
   } else {
     for (Index j = 0; j < count; ++j) {
       copy_lanes(place(j), element<Number>(tile, base + inner[j]), tile.lanes);

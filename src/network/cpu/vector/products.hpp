@@ -17,7 +17,13 @@ constexpr Index panel_size = 12;
 /// maximum(x, 0), in fewer instructions.
 template <class V>
 VIEWBRIDGE_MATH V rectify(V x) {
+#if defined(__FMA__) && VIEWBRIDGE_VECTOR_BYTES == 32
+  // The second operand wins for a NaN. GCC does not find this instruction itself.
+  if constexpr (sizeof(x[0]) == 4) return _mm256_max_ps(V{}, x) + V{};
+  if constexpr (sizeof(x[0]) == 8) return _mm256_max_pd(V{}, x) + V{};
+#else
   return V{} > x ? V{} : x + V{};
+#endif
 }
 
 template <class Real>
@@ -50,10 +56,11 @@ VIEWBRIDGE_MATH void multiply_panel(const LayerStep& step, Tile tile, Index i, c
   }
   const Real* left = element<Real>(tile, step.left.base + step.left.outer[i]);
   const Offset* offset = step.left.inner;
-  const Offset* end = offset + step.depth;
-  do {
+  if (step.depth < 1) __builtin_unreachable();  // the builder makes no such product
+#pragma GCC unroll 4
+  for (Index k = 0; k < step.depth; ++k) {
     panel += panel_size;
-    const Real* lanes = left + *offset * tile.lanes;
+    const Real* lanes = left + offset[k] * tile.lanes;
     V x[vectors];
     VIEWBRIDGE_UNROLL
     for (int v = 0; v < vectors; ++v) x[v] = load<V>(lanes + v * width);
@@ -63,7 +70,7 @@ VIEWBRIDGE_MATH void multiply_panel(const LayerStep& step, Tile tile, Index i, c
       VIEWBRIDGE_UNROLL
       for (int v = 0; v < vectors; ++v) sums[j][v] = math::fma(x[v], weight, sums[j][v]);
     }
-  } while (++offset != end);
+  }
   Real* result = element<Real>(tile, step.result + i * step.width + n);
   const bool rectifies = step.rectifies;
   VIEWBRIDGE_UNROLL
