@@ -17,7 +17,7 @@ def like(arrays, seed):
     ]
 
 
-def assert_transposes(model, *inputs):
+def assert_transposes(model, *inputs, tolerance=1e-12, name=""):
     """The dot-product test: <J dx, dy> = <dx, J' dy>."""
     dx, dy = like(inputs, 100), like(model(*inputs), 200)
     tangents, gradients = reals(model.tangent()(*inputs, *dx)), reals(model.adjoint()(*inputs, *dy))
@@ -25,7 +25,7 @@ def assert_transposes(model, *inputs):
     assert [tangent.shape for tangent in tangents] == [one.shape for one in dy]
     pairs = [*zip(tangents, dy, strict=True), *zip(gradients, (-one for one in dx), strict=True)]
     terms = np.concatenate([np.ravel(a * b) for a, b in pairs])
-    assert abs(terms.sum()) <= 1e-12 * np.abs(terms).sum() + 1e-15
+    assert abs(terms.sum()) <= tolerance * (np.abs(terms).sum() + 1e-3), name
 
 
 def assert_matches_differences(model, *inputs, step=1e-6):

@@ -10,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import viewbridge as vb
+from call_site import HostError, HostModel
 from derivative_checks import assert_matches_differences, assert_transposes, like
 from onnx_files import as_tuple, dense, load, numbers, save, with_each_instruction_set
 from random_graphs import RandomGraph
@@ -189,6 +190,11 @@ def test_a_long_sequence_costs_in_proportion_to_its_length(tmp_path):
 def test_a_model_with_no_derivative_is_refused_by_name(tmp_path, text, message, kind):
     with pytest.raises(vb.ConversionError, match=rf"model.onnx.{kind}\(\): .*{message}"):
         getattr(load(tmp_path, text), kind)()
+
+
+def test_a_python_function_has_no_derivative():
+    with pytest.raises(HostError, match=r"math.sin.adjoint\(\): expected an ONNX file.*Export"):
+        HostModel(b"math:sin").adjoint()
 
 
 def test_derivatives_nest_up_to_a_limit(tmp_path):

@@ -1,5 +1,6 @@
 """ONNX's own tests of single operators. Each gives the expected values or is refused at load."""
 
+import functools
 import re
 import warnings
 
@@ -9,6 +10,7 @@ from onnx import TensorProto, numpy_helper
 from onnx.backend.test.case import node as node_cases
 
 import viewbridge as vb
+from derivative_checks import assert_transposes
 from onnx_files import as_tuple, save
 from project import ROOT
 from viewbridge import _core
@@ -27,6 +29,7 @@ CONSTANT_FROM = {"ConstantOfShape": 0, "Range": 0, "Loop": 0, "If": 0} | dict.fr
 CONSTANT_FROM |= {"Tile": 1, "Dropout": 1}
 
 
+@functools.cache
 def all_cases():
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -100,6 +103,35 @@ def test_node_cases_pass_or_are_refused(tmp_path):
     print(*(f"{name} {text}" for name, text in outcomes.items() if text != "passed"), sep="\n")
     assert passed_exported >= max(450, 0.95 * len(exported))
     assert set().union(*map(operators_in, passed)) == supported
+
+
+def test_each_operator_has_derivatives_or_is_refused_by_name(tmp_path):
+    supported, derived, refused = set(_core.network_operators()), set(), set()
+    for case in all_cases():
+        operators = operators_in(case)
+        if not (operators <= supported and has_our_types(case)):
+            continue
+        proto, inputs = bind_shapes(case)
+        try:
+            model = vb.Model(save(tmp_path, proto))
+        except vb.ConversionError:
+            continue
+        try:
+            model.adjoint()
+        except vb.ConversionError as refusal:
+            if not re.search("expected a real (in|out)put", str(refusal)):
+                refused.update(operator for operator in operators if operator in str(refusal))
+            continue
+        # These have a NaN on the way, in a branch that Where drops or in the slope of a root.
+        has_nan = re.search("attention.*(mask|empty)|zero_variance", case.name)
+        arrays = *inputs, *as_tuple(model(*inputs))
+        if not has_nan and all(np.isfinite(array).all() for array in arrays):
+            assert_transposes(model, *inputs, tolerance=1e-5, name=case.name)
+            derived |= operators
+    comparisons = {"Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "IsInf", "IsNaN"}
+    assert refused == comparisons | {"ArgMax", "ArgMin"}
+    # None of their cases that we run has a real input.
+    assert supported - derived - refused <= {"Loop", "Trilu", "Xor"}
 
 
 def test_the_docs_list_each_operator():
