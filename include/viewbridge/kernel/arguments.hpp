@@ -70,7 +70,7 @@ template <class Argument, bool is_written, class Number, int... extents>
 KOKKOS_INLINE_FUNCTION constexpr Fault fault_in(Port<is_written, Number, extents...> /*port*/) {
   using Given = FormOf<Argument>;
   using Element = std::remove_cv_t<typename Given::Element>;
-  constexpr bool is_given_number = !is_written && Given::Shape::size() == 0;
+  constexpr bool is_given_number = !is_written && Given::rank == 0;
   constexpr bool has_its_type = is_real<Number>
                                     ? is_real<Element> || (is_given_number && is_whole<Element>)
                                 : is_whole<Number> ? is_whole<Element>
@@ -100,7 +100,7 @@ KOKKOS_INLINE_FUNCTION constexpr Fault first_fault(List<Ports...> /*ports*/,
 template <class Argument, bool is_written, class Number, int... extents>
 KOKKOS_FORCEINLINE_FUNCTION bool fits([[maybe_unused]] const Argument& argument,
                                       Port<is_written, Number, extents...> /*port*/) {
-  constexpr int rank = FormOf<Argument>::Shape::size();
+  constexpr int rank = FormOf<Argument>::rank;
   if constexpr (!FormOf<Argument>::is_view || rank == 0) {
     return true;
   } else if constexpr (rank == 1) {

@@ -26,6 +26,7 @@ struct Form {
   using Element = Argument;
   using Shape = Extents<>;
   static constexpr bool is_view = false;
+  static constexpr int rank = 0;
   static constexpr int count = 1;
 
   template <class Given>
@@ -40,6 +41,7 @@ struct ArrayForm {
   using Element = std::conditional_t<Inner::is_view, void, typename Inner::Element>;
   using Shape = typename Prepend<static_cast<int>(extent), typename Inner::Shape>::Is;
   static constexpr bool is_view = false;
+  static constexpr int rank = 1 + Inner::rank;
   static constexpr int count = static_cast<int>(extent) * Inner::count;
 
   template <class Given>
