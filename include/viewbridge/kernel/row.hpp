@@ -27,8 +27,8 @@ struct Memory {
   static constexpr std::size_t bytes =
       4 * std::size_t{float_count} + 8 * (std::size_t{double_count} + integer_count);
 
-  alignas(16) float floats[float_count > 0 ? float_count : 1];
-  alignas(16) double doubles[double_count > 0 ? double_count : 1];
+  alignas(float_count < 16 ? 16 : 64) float floats[float_count > 0 ? float_count : 1];
+  alignas(double_count < 16 ? 16 : 64) double doubles[double_count > 0 ? double_count : 1];
   Integer integers[integer_count > 0 ? integer_count : 1];
 };
 

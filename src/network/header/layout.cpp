@@ -11,11 +11,13 @@ namespace {
 class Shelf {
  public:
   Index take(Index count) {
-    const Index size = std::max<Index>((count + 3) / 4 * 4, 4);  // a GPU moves 16 bytes at once
+    const Index unit = count < 16 ? 4 : 16;  // for a GPU's loads, or a CPU's vectors
+    const auto aligned = [&](Index number) { return (number + unit - 1) / unit * unit; };
+    const Index size = aligned(std::max<Index>(count, 1));
     Index first = 0;
     for (const auto& [start, end] : taken_) {
       if (start - first >= size) break;
-      first = end;
+      first = aligned(end);
     }
     taken_[first] = first + size;
     size_ = std::max(size_, first + size);

@@ -14,6 +14,9 @@ using cpu::store;
 using cpu::Vector;
 using Mask = std::uint64_t;
 
+/// More than AVX2 has registers for. A large matrix is read faster in whole lines, even so.
+constexpr int most_vectors = 20;
+
 template <class Real>
 constexpr int lanes_of = static_cast<int>(cpu::vector_lanes<Real>);
 
@@ -21,20 +24,33 @@ constexpr int lanes_of = static_cast<int>(cpu::vector_lanes<Real>);
 template <class Real>
 VIEWBRIDGE_MATH Vector<Real> load_part(const Real* from, int count) {
   if (count >= lanes_of<Real>) return load<Vector<Real>>(from);
+#if VIEWBRIDGE_VECTOR_BYTES == 64
+  if constexpr (sizeof(Real) == 4) return _mm512_maskz_loadu_ps((1 << count) - 1, from);
+  if constexpr (sizeof(Real) == 8) return _mm512_maskz_loadu_pd((1 << count) - 1, from);
+#elif VIEWBRIDGE_VECTOR_BYTES == 32
+  const __m256i words = _mm256_set1_epi32(count * static_cast<int>(sizeof(Real) / 4));
+  const __m256i is_wanted = _mm256_cmpgt_epi32(words, _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+  return math::bit_cast<Vector<Real>>(
+      _mm256_maskload_ps(reinterpret_cast<const float*>(from), is_wanted));
+#else
   Vector<Real> value{};
-  VIEWBRIDGE_UNROLL
-  for (int lane = 0; lane < lanes_of<Real> - 1; ++lane) {
-    if (lane < count) value[lane] = from[lane];
-  }
+  for (int lane = 0; lane < count; ++lane) value[lane] = from[lane];
   return value;
+#endif
 }
 
+/// In halves, since a masked store is slow on some processors and delays the loads after it.
 template <class Real>
 VIEWBRIDGE_MATH void store_part(Real* to, Vector<Real> value, int count) {
   if (count >= lanes_of<Real>) return store(to, value);
+  Real lanes[lanes_of<Real>];
+  store(lanes, value);
+  int done = 0;
   VIEWBRIDGE_UNROLL
-  for (int lane = 0; lane < lanes_of<Real> - 1; ++lane) {
-    if (lane < count) to[lane] = value[lane];
+  for (int part = lanes_of<Real> / 2; part > 0; part /= 2) {
+    if ((count & part) == 0) continue;
+    __builtin_memcpy(to + done, lanes + done, part * sizeof(Real));
+    done += part;
   }
 }
 
@@ -55,8 +71,9 @@ VIEWBRIDGE_MATH Mask mask_of(Truths truths) {
 }
 
 template <class Real>
-void map_run(std::int32_t function, const vb_row_operand* operands, std::int32_t operand_count,
-             void* result, std::int32_t count) {
+__attribute__((noinline)) void map_any(std::int32_t function, const vb_row_operand* operands,
+                                       std::int32_t operand_count, void* result,
+                                       std::int32_t count) {
   constexpr int lanes = lanes_of<Real>;
   const int whole = count / lanes * lanes;
   alignas(64) Real room[3][VB_ROW_CHUNK + lanes];
@@ -89,6 +106,20 @@ void map_run(std::int32_t function, const vb_row_operand* operands, std::int32_t
   store_part(to + whole, load<Vector<Real>>(room[0]), count - whole);
 }
 
+template <class Real>
+void map_run(std::int32_t function, const vb_row_operand* operands, std::int32_t operand_count,
+             void* result, std::int32_t count) {
+  const bool is_relu = static_cast<Function>(function) == Function::maximum &&
+                       !operands[0].is_repeated && operands[1].is_repeated;
+  if (!is_relu) return map_any<Real>(function, operands, operand_count, result, count);
+  const auto* const from = static_cast<const Real*>(operands[0].first);
+  auto* const to = static_cast<Real*>(result);
+  const auto lowest = math::splat<Vector<Real>>(*static_cast<const Real*>(operands[1].first));
+  for (int at = 0; at < count; at += lanes_of<Real>) {
+    store_part(to + at, math::maximum(load_part(from + at, count - at), lowest), count - at);
+  }
+}
+
 /// The sums from `first` that fill `vectors` registers, over the terms that `masks` have a bit for.
 /// If `may_refuse`, it gives false and stores nothing where a sum is -0.
 template <class Real, int vectors>
@@ -98,7 +129,7 @@ bool sum_vectors(const vb_row_layer& layer, int first, const Mask* masks, bool m
   const int last_count = layer.width - first - (vectors - 1) * lanes;
   const Real* const start = static_cast<const Real*>(layer.start) + first;
   V sums[vectors];
-  VIEWBRIDGE_UNROLL
+#pragma GCC unroll most_vectors
   for (int v = 0; v < vectors; ++v) {
     sums[v] = load_part(start + v * lanes, v + 1 == vectors ? last_count : lanes);
   }
@@ -110,18 +141,18 @@ bool sum_vectors(const vb_row_layer& layer, int first, const Mask* masks, bool m
       const Index k = __builtin_ctzll(left);
       const V input = math::splat<V>(inputs[k]);
       const Real* const line = matrix + k * stride;
-      VIEWBRIDGE_UNROLL
+#pragma GCC unroll most_vectors
       for (int v = 0; v < vectors; ++v)
         sums[v] = math::fma(input, load<V>(line + v * lanes), sums[v]);
     }
   }
   const auto negative_zero = math::bits_of(math::splat<V>(-0.0));
   auto is_in_doubt = math::bits_of(sums[0]) == negative_zero;
-  VIEWBRIDGE_UNROLL
+#pragma GCC unroll most_vectors
   for (int v = 1; v < vectors; ++v) is_in_doubt |= math::bits_of(sums[v]) == negative_zero;
   if (may_refuse && mask_of<Real>(is_in_doubt) != 0) return false;
   Real* const to = static_cast<Real*>(layer.sums) + first;
-  VIEWBRIDGE_UNROLL
+#pragma GCC unroll most_vectors
   for (int v = 0; v < vectors; ++v) {
     store_part(to + v * lanes, sums[v], v + 1 == vectors ? last_count : lanes);
   }
@@ -139,16 +170,15 @@ auto sums_of(int vectors, std::integer_sequence<int, fewer...> /*all*/) {
 template <class Real>
 void run_layer(const vb_row_layer* layer) {
   constexpr int lanes = lanes_of<Real>;
-  constexpr int most_vectors = 12;
   const auto* const inputs = static_cast<const Real*>(layer->inputs);
   Mask all[VB_ROW_CHUNK / 64];
   Mask nonzero[VB_ROW_CHUNK / 64];
   for (int block = 0; block < layer->depth; block += 64) {
     const auto terms = static_cast<int>(cpu::least(64, layer->depth - block));
     all[block / 64] = ~Mask{0} >> (64 - terms);
-    // The few that are past the last whole vector are kept.
+    // A few terms are quicker to add than to test, as are those past the last whole vector.
     Mask zeros = 0;
-    for (int k = 0; k + lanes <= terms; k += lanes) {
+    for (int k = 0; layer->depth > 16 && k + lanes <= terms; k += lanes) {
       zeros |= mask_of<Real>(load<Vector<Real>>(inputs + block + k) == Vector<Real>{}) << k;
     }
     nonzero[block / 64] = all[block / 64] & ~zeros;
