@@ -11,11 +11,11 @@ ROUNDS = 3
 TARGET = 0.25
 
 
-def compile_command(build: Path) -> str:
+def compile_command(build: Path, target: str = "compile_time") -> str:
     """The build's own command, which has Kokkos's launcher for nvcc in front where it needs one."""
-    folder = build / "benchmarks" / "CMakeFiles" / "compile_time.dir"
-    (folder / "compile_time.cpp.o").unlink(missing_ok=True)
-    command = ["cmake", "--build", build, "--target", "compile_time", "--verbose"]
+    for built in build.glob(f"benchmarks/**/{target}.dir/compile_time.cpp.o"):
+        built.unlink()
+    command = ["cmake", "--build", build, "--target", target, "--verbose"]
     lines = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
     return next(line for line in lines if " -c " in line and "compile_time.cpp" in line)
 

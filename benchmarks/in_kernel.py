@@ -55,7 +55,7 @@ def compare_compile_time(build):
 
 def main():
     build = Path(sys.argv[1]).resolve()
-    folder = build / "benchmarks"
+    folder = build / "benchmarks" / "in_kernel"
     torch.manual_seed(0)
     peers = {}
     for name in "pointwise", "column":

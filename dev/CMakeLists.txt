@@ -40,11 +40,13 @@ endif()
 
 add_subdirectory(${root}/examples/column_physics column_physics)
 add_subdirectory(${root}/examples/molecular_dynamics molecular_dynamics)
+add_subdirectory(${root}/examples/implicit_step implicit_step)
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_python_package(pybind11 --cmakedir)
 find_package(pybind11 CONFIG REQUIRED)
 add_subdirectory(${root}/benchmarks benchmarks)
+add_subdirectory(${root}/benchmarks/in_kernel benchmarks/in_kernel)
 if(GROUP STREQUAL "bench")
   return()
 endif()
@@ -57,6 +59,7 @@ enable_testing()
 add_subdirectory(${root}/tests/cpp tests/cpp)
 add_subdirectory(${root}/tests/programs tests/programs)
 add_subdirectory(${root}/tests/python/modules tests/python)
+add_subdirectory(${root}/tests/kernel tests/kernel)
 
 if(GROUP STREQUAL "lint")  # files of other projects, for their compile commands
   file(GLOB host_sources ${root}/tests/install/host/*.cpp)

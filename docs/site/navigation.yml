@@ -23,7 +23,7 @@ subtrees:
       - file: docs/emulators
       - file: docs/exporting
       - file: docs/exported-models
-      - file: docs/in-kernel
+      - file: docs/in-a-kernel
       - file: docs/derivatives
       - file: docs/building
       - file: docs/clusters

@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 import pytest
 
-from kernel_cases import dense, parse
+from kernel_cases import dense, long_recurrence, parse
 from kernel_projects import COMMAND, build, configure
 from project import BUILD, HAS_CUDA, ROOT, run
 
@@ -93,7 +93,7 @@ WRONG_CALLS = {
 
 
 @pytest.fixture(scope="module")
-def compile_wrong_calls(tmp_path_factory):
+def compiler_output(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wrong")
     for name in "cell", "wide":
         shutil.copy(HERE / f"{name}.onnx", folder)
@@ -116,9 +116,9 @@ def compile_wrong_calls(tmp_path_factory):
     )
 
 
-def test_each_wrong_call_is_one_error(compile_wrong_calls):
-    errors = re.findall(r"\berror: .*", compile_wrong_calls.stdout)
-    assert len(errors) == len(WRONG_CALLS), compile_wrong_calls.stdout
+def test_each_wrong_call_is_one_error(compiler_output):
+    errors = re.findall(r"\berror: .*", compiler_output.stdout)
+    assert len(errors) == len(WRONG_CALLS), compiler_output.stdout
     for pattern in WRONG_CALLS.values():
         assert any(re.search(pattern, error) for error in errors), pattern
 
@@ -144,6 +144,11 @@ def test_names_in_the_file_never_become_code(tmp_path):
     assert generate(tmp_path, model) == (0, "")
     changed = set((tmp_path / "Net.hpp").read_text().splitlines()) - set(plain)
     assert [bool(re.fullmatch(r"// [\w ,.\[\]]*", line, re.ASCII)) for line in changed] == [True]
+
+
+def test_the_steps_of_a_recurrence_are_a_loop(tmp_path):
+    assert generate(tmp_path, long_recurrence()) == (0, "")
+    assert (tmp_path / "Net.hpp").read_text().count("layer<") < 40  # of 480
 
 
 def test_the_architecture_is_all_but_the_weights(tmp_path):
