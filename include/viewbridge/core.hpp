@@ -3,6 +3,7 @@
 
 #include <stdexcept>
 #include <viewbridge/core/any_view.hpp>
+#include <viewbridge/core/cuda_stream.hpp>
 #include <viewbridge/core/errors.hpp>
 #include <viewbridge/core/guard.hpp>
 #include <viewbridge/core/intent.hpp>

@@ -16,7 +16,7 @@ endfunction()
 
 add_cpp_test(embedded_test main.cpp export_test.cpp element_test.cpp import_test.cpp
              function_test.cpp out_test.cpp takes_test.cpp tools_test.cpp host_test.cpp
-             checks_test.cpp routine_test.cpp cast_test.cpp load_test.cpp)
+             checks_test.cpp routine_test.cpp cast_test.cpp load_test.cpp span_test.cpp)
 if(Kokkos_ENABLE_CUDA)
   set_property(TEST embedded_test PROPERTY RUN_SERIAL ON)  # it measures all of the GPU's memory
 elseif(NOT GROUP STREQUAL "lint")

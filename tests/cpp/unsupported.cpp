@@ -11,7 +11,7 @@ void call(const viewbridge::Function& function) {
 #if defined(UNSUPPORTED_ELEMENT)
   function(Kokkos::View<Particle*>());
 #elif defined(UNSUPPORTED_ARGUMENT)
-  function(std::vector<double>());
+  function(std::vector<bool>());
 #elif defined(UNSUPPORTED_RESULT)
   function.call<Kokkos::View<double*, Kokkos::MemoryTraits<Kokkos::Unmanaged>>>();
 #endif

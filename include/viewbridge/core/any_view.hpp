@@ -55,7 +55,8 @@ template <class View>
 void describe(const View& view, vb_array& array) {
   if constexpr (!is_describable<View>) {
     static_assert(always_false<View>,
-                  "viewbridge: expected a View, a DynRankView, an OffsetView, an AnyView or "
+                  "viewbridge: expected a View, a DynRankView, an OffsetView, an AnyView, a "
+                  "vector, a span, an mdspan or "
                   "in(view); of a DualView, take one side");
   } else if constexpr (has_intent<View>) {
     describe(view.view, array);
@@ -64,8 +65,10 @@ void describe(const View& view, vb_array& array) {
     array = view.description();
   } else if constexpr (is_offset_view<View>) {
     describe(view.view(), array);
-  } else {
+  } else if constexpr (is_view<View>) {
     Describer<View>::describe(view, array);
+  } else {
+    describe_plain(view, host_runtime(Late<View>()), array);
   }
 }
 
@@ -87,11 +90,26 @@ class AnyView {
     array_.strides[0] = array_.rank = 1;
   }
 
-  /// From a View, a DynRankView or an OffsetView, or `in` of one.
+  /// From a View, a DynRankView, an OffsetView, a span, an mdspan or a const container, or `in` of
+  /// one.
   template <class View, std::enable_if_t<detail::is_describable<View>, int> = 0>
   AnyView(const View& view) {
     detail::describe(view, array_);
     retain();
+  }
+
+  /// Borrows the elements of a vector or an array. A temporary vector is moved in, and kept.
+  template <class Container,
+            std::enable_if_t<detail::is_container<std::remove_reference_t<Container>> &&
+                                 detail::is_writable_container<Container>(),
+                             int> = 0>
+  AnyView(Container&& container) {
+    detail::describe(container, array_);
+    array_.readonly = 0;
+    if constexpr (!std::is_reference_v<Container>) {
+      static_assert(detail::is_vector<Container>, "viewbridge: a temporary array ends too soon");
+      array_.keeper = detail::keep(std::forward<Container>(container)).release();
+    }
   }
 
   /// Strides count elements, and none mean row-major. A pointer to const makes it read-only. The

@@ -69,6 +69,8 @@ class Argument {
     if constexpr (kind_of<T>() != VB_ANY) {
       scalar_ = scalar_of(value);
       argument_ = {VB_SCALAR_ARGUMENT, &scalar_};
+    } else if constexpr (std::is_same_v<T, vb_communicator>) {
+      argument_ = {VB_COMMUNICATOR_ARGUMENT, const_cast<T*>(&value)};
     } else if constexpr (is_python_object<T>) {
       if (pointer_of(value) != nullptr) argument_ = {VB_OBJECT_ARGUMENT, pointer_of(value)};
     } else if constexpr (is_text<T> && !std::is_null_pointer_v<T>) {
@@ -79,10 +81,10 @@ class Argument {
       text_ = {text.data(), text.size()};
       argument_ = {VB_TEXT_ARGUMENT, &text_};
     } else {
-      static_assert(
-          std::is_null_pointer_v<T>,
-          "viewbridge: an argument must be a View, a number, a string, a Python object, a "
-          "callable with one signature, or a list or dict; for an array of numbers, use a View");
+      static_assert(std::is_null_pointer_v<T>,
+                    "viewbridge: an argument must be a View, a vector, a span, an mdspan, a "
+                    "number, a string, a "
+                    "Python object, a callable with one signature, or a list or dict");
     }
   }
   Argument(const Argument&) = delete;
@@ -107,7 +109,10 @@ vb_argument array_argument(vb_array& array) {
 template <class T, Intent Given>
 class Argument<T, Given, Form::array> {
  public:
-  Argument(const T& view, const CallSite& /*site*/) { describe(view, array_); }
+  Argument(const T& view, const CallSite& /*site*/) {
+    describe(view, array_);
+    if constexpr (is_container<T> && Given != Intent::any) array_.readonly = 0;
+  }
   vb_argument get() { return array_argument<Given>(array_); }
 
  private:
@@ -115,7 +120,7 @@ class Argument<T, Given, Form::array> {
 };
 
 template <class T>
-using MarkedValue = std::remove_cv_t<std::remove_reference_t<decltype(T::view)>>;
+using MarkedValue = Bare<decltype(T::view)>;
 
 template <class T, Intent Given>
 class Argument<T, Given, Form::marked> : public Argument<MarkedValue<T>, T::intent> {
@@ -135,7 +140,9 @@ class Argument<T, Given, Form::named> {
   vb_argument get() { return {VB_NAMED_ARGUMENT, &named_}; }
 
  private:
-  Argument<std::remove_cv_t<std::remove_reference_t<decltype(T::value)>>, Given> value_;
+  using Value = decltype(T::value);
+  static constexpr bool is_inout = Given == Intent::any && is_writable_container<Value>();
+  Argument<Bare<Value>, is_inout ? Intent::inout : Given> value_;
   vb_named named_;
 };
 

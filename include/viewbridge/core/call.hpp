@@ -5,6 +5,7 @@
 
 #include <type_traits>
 #include <viewbridge/core/argument.hpp>
+#include <viewbridge/core/plain_parameter.hpp>
 #include <viewbridge/core/routine_model.hpp>
 
 namespace viewbridge::detail {

@@ -29,7 +29,9 @@ inline constexpr int foreign_kind = VB_ANY;
 template <class T>
 constexpr int kind_of() {
   if (std::is_same_v<T, bool>) return VB_BOOL;
-  if (std::is_integral_v<T> && sizeof(T) <= 8) return std::is_signed_v<T> ? VB_INT : VB_UINT;
+  if constexpr (std::is_integral_v<T>) {  // other types may have no size
+    if (sizeof(T) <= 8) return std::is_signed_v<T> ? VB_INT : VB_UINT;
+  }
   if (is_one_of<T, float, double>) return VB_FLOAT;
 #ifdef VIEWBRIDGE_HAS_FLOAT16
   if (std::is_same_v<T, _Float16>) return VB_FLOAT;

@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 #include <viewbridge/core/elements.hpp>
+#include <viewbridge/core/plain_arrays.hpp>
 
 namespace viewbridge {
 class AnyView;
@@ -14,11 +15,6 @@ class Object;
 }  // namespace viewbridge
 
 namespace viewbridge::detail {
-
-template <template <class> class Expression, class T, class = void>
-inline constexpr bool has = false;
-template <template <class> class Expression, class T>
-inline constexpr bool has<Expression, T, std::void_t<Expression<T>>> = true;
 
 /// <viewbridge/kokkos.hpp> specializes these two.
 template <class T>
@@ -63,11 +59,11 @@ _object* pointer_of(const T& object) {
   }
 }
 
-/// A range of numbers is left out, since a list of them would be a silent copy. So is one of
-/// its own type, such as a path.
+/// A range of numbers is left out: it is an array, or a list of them would be a silent copy. So is
+/// one of its own type, such as a path.
 template <class T>
 constexpr bool is_list() {
-  if constexpr (!is_view<T> && !is_text<T> && !is_dict<T> && has<Item, T>) {
+  if constexpr (!is_view<T> && !is_plain_array<T> && !is_text<T> && !is_dict<T> && has<Item, T>) {
     return kind_of<Item<T>>() == VB_ANY && !std::is_same_v<Item<T>, T>;
   } else {
     return false;
@@ -77,13 +73,25 @@ constexpr bool is_list() {
 /// One array, whatever its type.
 template <class T>
 inline constexpr bool is_single_array =
-    is_view<T> || is_offset_view<T> || std::is_same_v<T, AnyView>;
+    is_view<T> || is_offset_view<T> || is_plain_array<T> || std::is_same_v<T, AnyView>;
 
 /// A function, or an object with one call operator.
 template <class T>
 inline constexpr bool is_routine =
     std::is_function_v<std::remove_pointer_t<T>> ||
     (has<CallOperator, T> && !is_python_object<T> && !is_single_array<T>);
+
+/// Whether it is a container of numbers, or a list or dict of them.
+template <class T>
+constexpr bool holds_containers() {
+  if constexpr (is_dict<T>) {
+    return holds_containers<Bare<decltype(Item<T>::second)>>();
+  } else if constexpr (is_list<T>()) {
+    return holds_containers<Item<T>>();
+  } else {
+    return is_container<T>;
+  }
+}
 
 template <class T>
 constexpr bool holds_arrays() {

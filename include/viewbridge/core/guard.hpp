@@ -87,7 +87,8 @@ class Guard {
     const auto run = [&](const vb_call& call) {
       detail::check(trial_.library().guard_before(trial_.state(), &call, &fallback));
     };
-    detail::with_call(trial_.site(false), taker.request(), run, arguments...);
+    detail::with_call(trial_.site(false), taker.request(), run,
+                      detail::keep_writable(arguments)...);
     if (fallback == nullptr) return taker.get();
 
     const detail::Fallback scope(fallback);
@@ -123,7 +124,7 @@ class Guard {
       detail::check(trial_.library().guard_after(trial_.state(), fallback, &call, &result));
     };
     const bool may_write = fallback->row_count != VB_ANY;
-    detail::with_call(trial_.site(!may_write), nullptr, run, arguments...);
+    detail::with_call(trial_.site(!may_write), nullptr, run, detail::keep_writable(arguments)...);
   }
 
   detail::Trial trial_;

@@ -12,8 +12,9 @@ namespace detail {
 template <class View>
 struct HeldView;
 
-/// An `out_entry` is in a list or dict, where one that is read-only stays an input.
-enum class Intent { any, in, out, out_entry };
+/// An `out_entry` is in a list or dict, where one that is read-only stays an input. `inout` says
+/// that a container was not const where the call was made.
+enum class Intent { any, in, out, out_entry, inout };
 
 template <class View>
 struct In : HeldView<View> {
@@ -31,8 +32,13 @@ struct Out : HeldView<View> {
 /// was moved in.
 template <class Held, Intent Given>
 struct Marked {
-  static_assert(holds_arrays<std::decay_t<Held>>(),
-                "viewbridge: in and out take a View of any kind, or a list or dict of them");
+  static_assert(
+      holds_arrays<Bare<Held>>(),
+      "viewbridge: in and out take a View of any kind, a vector, a span or an mdspan, or a "
+      "list or dict of them");
+  static_assert(Given == Intent::in || !std::is_const_v<std::remove_reference_t<Held>> ||
+                    !holds_containers<Bare<Held>>(),
+                "viewbridge::out cannot write to a const container");
   static constexpr Intent intent = Given;
   Held view;
 };
@@ -45,7 +51,7 @@ inline constexpr bool has_intent = has<IntentOf, T>;
 template <class T>
 constexpr bool can_describe() {
   if constexpr (has_intent<T>) {
-    return T::intent == Intent::in && is_single_array<std::decay_t<decltype(T::view)>>;
+    return T::intent == Intent::in && is_single_array<Bare<decltype(T::view)>>;
   } else {
     return is_single_array<T>;
   }
@@ -54,6 +60,29 @@ constexpr bool can_describe() {
 /// Whether it is one array, or `in` of one.
 template <class T>
 inline constexpr bool is_describable = can_describe<T>();
+
+/// Whether a `const T&` would hide that its elements may be written.
+template <class T>
+constexpr bool is_writable_container() {
+  if constexpr (std::is_const_v<std::remove_reference_t<T>>) {
+    return false;
+  } else {
+    return holds_containers<Bare<T>>();
+  }
+}
+
+template <class... Arguments>
+using IfAnyWritableContainer = std::enable_if_t<(is_writable_container<Arguments>() || ...), int>;
+
+/// The argument, in a form that can be passed on as const.
+template <class T>
+decltype(auto) keep_writable(T& argument) {
+  if constexpr (is_writable_container<T>()) {
+    return Marked<T&, Intent::inout>{argument};
+  } else {
+    return std::as_const(argument);
+  }
+}
 
 template <class T>
 using UnlessView = std::enable_if_t<!is_view<std::decay_t<T>>, int>;
@@ -76,8 +105,8 @@ detail::Out<View> out(const View& view) {
   return detail::Out<View>(view);
 }
 
-/// The same for a DualView, an OffsetView or an AnyView, and for every View in a list or dict.
-/// These refer to their argument, unless it is a temporary.
+/// The same for a DualView, an OffsetView, an AnyView, a vector, an array, a span or an mdspan, and
+/// for each of those in a list or dict. These refer to their argument, unless it is a temporary.
 template <class Views, detail::UnlessView<Views> = 0>
 detail::Marked<Views, detail::Intent::in> in(Views&& views) {
   return {std::forward<Views>(views)};

@@ -41,7 +41,8 @@ class Model {
     call<void>(arguments...);
   }
 
-  /// Converts the result to a number, a std::string, a View or an AnyView.
+  /// Converts the result to a number, a std::string, a View, an AnyView, or a copy in a
+  /// std::vector.
   template <class Result, class... Arguments>
   Result call(const Arguments&... arguments) const {
     vb_model* const model = table();
@@ -51,6 +52,17 @@ class Model {
         {model->name, model->needs_host_arrays != 0}, taker.request(),
         [&](const vb_call& call) { detail::check(library.run(model, &call)); }, arguments...);
     return taker.get();
+  }
+
+  /// As above. A vector or an array that is not const may be updated in place.
+  template <class... Arguments, detail::IfAnyWritableContainer<Arguments...> = 0>
+  void operator()(Arguments&&... arguments) const {
+    call<void>(detail::keep_writable(arguments)...);
+  }
+  /// The same, with a result.
+  template <class Result, class... Arguments, detail::IfAnyWritableContainer<Arguments...> = 0>
+  Result call(Arguments&&... arguments) const {
+    return call<Result>(detail::keep_writable(arguments)...);
   }
 
   /// The tangent-linear model of an exported network. It takes the inputs and then a tangent for

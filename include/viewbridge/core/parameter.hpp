@@ -71,6 +71,9 @@ template <class Result>
 class Taker : public vb_result {
  public:
   explicit Taker(const char* name) : vb_result{Parameter<Result>::wanted(), &receive}, name_(name) {
+    static_assert(
+        is_view<Result> || !(is_span<Result> || is_mdspan<Result>),
+        "viewbridge: a span cannot keep a returned array alive; ask for a vector or an AnyView");
     if constexpr (is_view<Result>) {
       static_assert(!Result::memory_traits::is_unmanaged,
                     "viewbridge: an unmanaged View cannot keep a returned array alive");

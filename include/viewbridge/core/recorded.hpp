@@ -45,7 +45,7 @@ class Recorded {
 
  private:
   template <class... Arguments>
-  detail::Kept begin(const Arguments&... arguments) const {
+  detail::Kept begin(Arguments&... arguments) const {
     const vb_library* const library = detail::find_library<Routine>();
     if (library == nullptr) {
       static const int once = std::fprintf(stderr,
@@ -59,17 +59,20 @@ class Recorded {
     const auto save = [&](const vb_call& call) {
       detail::check(library->record_before(&call, detail::built_python, pending.receive()));
     };
-    detail::with_call({name_.c_str(), false, true}, nullptr, save, arguments...);
+    detail::with_call({name_.c_str(), false, true}, nullptr, save,
+                      detail::keep_writable(arguments)...);
     return pending;
   }
 
   template <class... Arguments>
   void end(const detail::Kept& pending, vb_argument result, const char* error,
-           const Arguments&... arguments) const {
+           Arguments&... arguments) const {
     const auto save = [&](const vb_call& call) {
       detail::check(detail::library<Routine>().record_after(pending.get(), &call, &result, error));
     };
-    if (pending) detail::with_call({name_.c_str(), false, true}, nullptr, save, arguments...);
+    if (pending)
+      detail::with_call({name_.c_str(), false, true}, nullptr, save,
+                        detail::keep_writable(arguments)...);
   }
 
   std::string name_;

@@ -49,6 +49,11 @@ class RoutineModel<Callable, std::tuple<Parameters...>> : public vb_model {
  private:
   using Result = std::decay_t<std::invoke_result_t<Callable&, Parameters&...>>;
   static constexpr std::size_t count = sizeof...(Parameters);
+  static_assert(
+      std::is_invocable_v<Callable&, std::conditional_t<is_container<Parameters>, const Parameters&,
+                                                        Parameters&>...>,
+      "viewbridge: a vector parameter gets a copy; to write an argument, take a span or an "
+      "AnyView");
 
   RoutineModel(std::string title, const Callable& callable)
       : vb_model{}, name_(std::move(title)), callable_(callable) {

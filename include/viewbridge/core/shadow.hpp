@@ -87,21 +87,22 @@ class Shadow {
   }
 
   template <class... Arguments>
-  detail::Kept run_model(vb_result* request, const Arguments&... arguments) {
+  detail::Kept run_model(vb_result* request, Arguments&... arguments) {
     detail::Kept pending;
     const auto run = [&](const vb_call& call) {
       detail::check(trial_.library().shadow_before(trial_.state(), &call, pending.receive()));
     };
-    detail::with_call(trial_.site(true), request, run, arguments...);
+    detail::with_call(trial_.site(true), request, run, detail::keep_writable(arguments)...);
     return pending;
   }
 
   template <class... Arguments>
-  void compare(const detail::Kept& pending, vb_argument result, const Arguments&... arguments) {
+  void compare(const detail::Kept& pending, vb_argument result, Arguments&... arguments) {
     const auto run = [&](const vb_call& call) {
       detail::check(trial_.library().shadow_after(trial_.state(), pending.get(), &call, &result));
     };
-    if (pending) detail::with_call(trial_.site(true), nullptr, run, arguments...);
+    if (pending)
+      detail::with_call(trial_.site(true), nullptr, run, detail::keep_writable(arguments)...);
   }
 
   detail::Trial trial_;

@@ -42,6 +42,7 @@ View import_view(const char* context, PyObject* object, Tracker* kept = nullptr)
 /// An unmanaged View is only borrowed.
 template <class View>
 Object to_python(const View& view) {
+  static_assert(!detail::is_container<View>, "viewbridge: to_python takes AnyView(container)");
   vb_array array{};
   detail::describe(view, array);
   const Gil gil;

@@ -65,6 +65,17 @@ class Function {
     return taker.get();
   }
 
+  /// As above. A vector or an array that is not const may be updated in place.
+  template <class... Arguments, detail::IfAnyWritableContainer<Arguments...> = 0>
+  void operator()(Arguments&&... arguments) const {
+    call<void>(detail::keep_writable(arguments)...);
+  }
+  /// The same, with a result.
+  template <class Result, class... Arguments, detail::IfAnyWritableContainer<Arguments...> = 0>
+  Result call(Arguments&&... arguments) const {
+    return call<Result>(detail::keep_writable(arguments)...);
+  }
+
   /// The same callable, for whatever takes any kind of model.
   operator Model() const {
     const Gil gil;
