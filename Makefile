@@ -25,12 +25,15 @@ define prepare
 endef
 
 .NOTPARALLEL:
-.PHONY: demo test test-cpp test-library test-install bench docs stub lint format clean
+.PHONY: demo demo-fortran test test-cpp test-library test-install bench docs stub lint format clean
 
 demo:
 	$(call prepare,demo)
 	@cmake --build $(build) -j $(JOBS) --target lorenz96
 	cd $(build) && lorenz96/lorenz96 $(ARGS)
+
+demo-fortran:
+	@dev/demo_fortran.sh $(JOBS)
 
 test-cpp:
 	@dev/googletest.sh
@@ -51,8 +54,9 @@ test-install:
 
 bench:
 	$(call prepare,bench)
-	@cmake --build $(build) -j $(JOBS) --target call_overhead tool_overhead column_physics molecular_dynamics
+	@cmake --build $(build) -j $(JOBS) --target call_overhead fortran_overhead tool_overhead column_physics molecular_dynamics
 	$(build)/benchmarks/call_overhead
+	$(build)/benchmarks/fortran_overhead
 	$(build)/benchmarks/tool_overhead
 	$(build)/column_physics/column_physics
 	$(build)/molecular_dynamics/molecular_dynamics

@@ -5,6 +5,7 @@ include(GNUInstallDirs)
 set(libraries ${CMAKE_INSTALL_LIBDIR})
 set(commands ${CMAKE_INSTALL_BINDIR})
 set(headers ${CMAKE_INSTALL_INCLUDEDIR})
+set(fortran ${CMAKE_INSTALL_DATADIR}/viewbridge/fortran)
 set(config ${libraries}/cmake/viewbridge)
 set(pkgconfig ${libraries}/pkgconfig)
 
@@ -26,6 +27,7 @@ if(VIEWBRIDGE_ENABLE_PYTHON)
   endif()
   set(libraries ${packages}/viewbridge)
   set(headers ${libraries}/include)
+  set(fortran ${libraries}/fortran)
   set(config ${libraries}/cmake)
   install(TARGETS _core viewbridge_tool_library LIBRARY DESTINATION ${libraries})
   install(FILES python/kokkos.py DESTINATION ${packages})
@@ -34,7 +36,7 @@ endif()
 
 # Relative paths let the installed tree move.
 foreach(from config pkgconfig commands)
-  foreach(to libraries headers commands)
+  foreach(to libraries headers fortran commands)
     cmake_path(ABSOLUTE_PATH ${from} BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}" NORMALIZE OUTPUT_VARIABLE start)
     cmake_path(ABSOLUTE_PATH ${to} BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}" NORMALIZE OUTPUT_VARIABLE end)
     file(RELATIVE_PATH ${from}_to_${to} "${start}" "${end}")
@@ -48,9 +50,10 @@ install(TARGETS viewbridge LIBRARY DESTINATION ${libraries})
 set_property(TARGET viewbridge-header APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${commands_to_libraries}")
 install(TARGETS viewbridge-header RUNTIME DESTINATION ${commands})
 install(DIRECTORY include/viewbridge DESTINATION ${headers})
+install(DIRECTORY fortran/ DESTINATION ${fortran})
 install(FILES ${PROJECT_BINARY_DIR}/viewbridge.pc DESTINATION ${pkgconfig})
 install(
-  FILES cmake/viewbridgeTargets.cmake cmake/viewbridgeModels.cmake
+  FILES cmake/viewbridgeTargets.cmake cmake/viewbridgeFortran.cmake cmake/viewbridgeModels.cmake
         ${PROJECT_BINARY_DIR}/viewbridgeConfig.cmake
         ${PROJECT_BINARY_DIR}/viewbridgeConfigVersion.cmake
   DESTINATION ${config})

@@ -1,4 +1,5 @@
 # In each function, any further arguments go to add_library.
+include("${CMAKE_CURRENT_LIST_DIR}/viewbridgeFortran.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/viewbridgeModels.cmake")
 
 function(_viewbridge_add_core headers library)

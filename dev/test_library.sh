@@ -28,7 +28,14 @@ export PKG_CONFIG_PATH
 "${CC:-cc}" $CFLAGS -std=c99 -pedantic examples/plain/c/distance.c -o "$work/distance" \
   $(pkg-config --cflags --libs viewbridge)
 
-for program in "$work"/{cpp/guarded,c/distance,distance}; do
+programs=("$work"/{cpp/guarded,c/distance,distance})
+if command -v gfortran >/dev/null || [[ -n ${CI:-} ]]; then
+  cp -r examples/plain/fortran "$work"
+  make -s -C "$work/fortran" FFLAGS="-std=f2018 -fcheck=all -fsanitize=address,undefined"
+  programs+=("$work/fortran/distance")
+fi
+
+for program in "${programs[@]}"; do
   "$program" examples/plain/c/distance.onnx
   if ldd "$program" | grep -iE 'lib(python|\S*kokkos)'; then
     fail "$program links Python or Kokkos."

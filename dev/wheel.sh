@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 stamp=$1/viewbridge.cksum
-sources=$(find CMakeLists.txt pyproject.toml cmake include python src -type f ! -name '*.pyc' \
+sources=$(find CMakeLists.txt pyproject.toml cmake fortran include python src -type f ! -name '*.pyc' \
   -exec cksum {} + | sort | cksum)
 [[ $sources != "$(cat "$stamp" 2>/dev/null)" || ! -d $2 ]] || exit 0
 

@@ -21,6 +21,16 @@ TEST(C, GetsAMessageForEachFailure) {
   EXPECT_EQ(number, -1);
 }
 
+TEST(C, GuardsByRow) { EXPECT_EQ(guard_from_c(MODELS "root.onnx"), 0) << vb_error_message(); }
+
+TEST(C, Shadows) { EXPECT_EQ(shadow_from_c(MODELS "root.onnx"), 0) << vb_error_message(); }
+
+TEST(C, Derives) { EXPECT_EQ(derivatives_from_c(MODELS "root.onnx"), 0) << vb_error_message(); }
+
+TEST(C, RefusesTheMisuseOfASite) {
+  EXPECT_EQ(mistakes_from_c(MODELS "root.onnx"), 0) << vb_error_message();
+}
+
 TEST(C, RefusesMalformedCalls) {
   EXPECT_EQ(vb_model_run(nullptr, nullptr, 0, nullptr), VB_CONVERSION_ERROR);
   EXPECT_TRUE(contains(vb_error_message(), "expected a model, got null"));

@@ -20,7 +20,7 @@ from pathlib import Path
 import pybind11
 import pytest
 
-from project import BUILD, HAS_CUDA, ROOT, run
+from project import BUILD, HAS_CUDA, ROOT, needs_fortran, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^(?:<!-- (.*?) -->\n)?```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -31,7 +31,11 @@ def blocks_of(page):
 
 
 def pages_with(part):
-    return [pytest.param(page, id=page.name) for page in PAGES if part in blocks_of(page)]
+    return [
+        pytest.param(page, id=page.name, marks=[needs_fortran] * (page.name == "fortran.md"))
+        for page in PAGES
+        if part in blocks_of(page)
+    ]
 
 
 def test_no_example_goes_untested():

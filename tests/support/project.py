@@ -4,6 +4,7 @@ import atexit
 import gc
 import importlib
 import os
+import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -30,13 +31,15 @@ NO_MPI = "needs mpi4py and an MPI library"
 NO_TPETRA = "needs the Tpetra packages that .ci/run installs, and their Kokkos"
 NO_NVTX = "needs nvidia-nvtx"
 NO_XARRAY = "needs xarray, h5netcdf and netCDF4"
+NO_FORTRAN = "needs gfortran"
 # The only reasons for which a test may be skipped.
-OUTSIDE_CI = [NO_SYCL, NO_MPI, NO_TPETRA, NO_NVTX, NO_XARRAY]
+OUTSIDE_CI = [NO_SYCL, NO_MPI, NO_TPETRA, NO_NVTX, NO_XARRAY, NO_FORTRAN]
 EXPECTED_SKIPS = [NO_CUDA] if "CI" in os.environ else [NO_CUDA, *OUTSIDE_CI]
 needs_cuda = pytest.mark.skipif(not HAS_CUDA, reason=NO_CUDA)
 needs_sycl = pytest.mark.skipif(not HAS_SYCL, reason=NO_SYCL)
 needs_mpi = pytest.mark.skipif(not HAS_MPI, reason=NO_MPI)
 needs_xarray = pytest.mark.skipif(not HAS_XARRAY, reason=NO_XARRAY)
+needs_fortran = pytest.mark.skipif(not shutil.which("gfortran"), reason=NO_FORTRAN)
 needs_tpetra = pytest.mark.skipif(not (PROGRAMS / "tpetra_app").exists(), reason=NO_TPETRA)
 needs_nvtx = pytest.mark.skipif(not NVTX_RECORDER.exists(), reason=NO_NVTX)
 

@@ -22,7 +22,10 @@ LEFT_OUT = {
     "they build or run a whole example, on code that other tests reach": [
         "test_clean_install.py::*",
         "test_docs.py::*",
+        "test_communicators.py::*",
+        "test_device_addresses.py::*",
         "test_example.py::*",
+        "test_fortran.py::*",
         "test_hosts.py::*",
         "test_life_cycle.py::*",
         "test_run.py::*Tpetra*",

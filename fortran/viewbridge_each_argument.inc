@@ -1,0 +1,40 @@
+! Declares the 32 arguments of `run` and `begin`, and lists their addresses.
+type(vb_argument), target, optional, intent(in) :: &
+  a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, &
+  a17, a18, a19, a20, a21, a22, a23, a24, a25, a26, a27, a28, a29, a30, a31, a32
+type(c_ptr) :: addresses(32)
+integer(c_int32_t) :: count
+
+count = 0
+if (present(a1)) call append(c_loc(a1), addresses, count)
+if (present(a2)) call append(c_loc(a2), addresses, count)
+if (present(a3)) call append(c_loc(a3), addresses, count)
+if (present(a4)) call append(c_loc(a4), addresses, count)
+if (present(a5)) call append(c_loc(a5), addresses, count)
+if (present(a6)) call append(c_loc(a6), addresses, count)
+if (present(a7)) call append(c_loc(a7), addresses, count)
+if (present(a8)) call append(c_loc(a8), addresses, count)
+if (present(a9)) call append(c_loc(a9), addresses, count)
+if (present(a10)) call append(c_loc(a10), addresses, count)
+if (present(a11)) call append(c_loc(a11), addresses, count)
+if (present(a12)) call append(c_loc(a12), addresses, count)
+if (present(a13)) call append(c_loc(a13), addresses, count)
+if (present(a14)) call append(c_loc(a14), addresses, count)
+if (present(a15)) call append(c_loc(a15), addresses, count)
+if (present(a16)) call append(c_loc(a16), addresses, count)
+if (present(a17)) call append(c_loc(a17), addresses, count)
+if (present(a18)) call append(c_loc(a18), addresses, count)
+if (present(a19)) call append(c_loc(a19), addresses, count)
+if (present(a20)) call append(c_loc(a20), addresses, count)
+if (present(a21)) call append(c_loc(a21), addresses, count)
+if (present(a22)) call append(c_loc(a22), addresses, count)
+if (present(a23)) call append(c_loc(a23), addresses, count)
+if (present(a24)) call append(c_loc(a24), addresses, count)
+if (present(a25)) call append(c_loc(a25), addresses, count)
+if (present(a26)) call append(c_loc(a26), addresses, count)
+if (present(a27)) call append(c_loc(a27), addresses, count)
+if (present(a28)) call append(c_loc(a28), addresses, count)
+if (present(a29)) call append(c_loc(a29), addresses, count)
+if (present(a30)) call append(c_loc(a30), addresses, count)
+if (present(a31)) call append(c_loc(a31), addresses, count)
+if (present(a32)) call append(c_loc(a32), addresses, count)

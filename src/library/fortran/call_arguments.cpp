@@ -1,0 +1,152 @@
+#include "library/fortran/call_arguments.hpp"
+
+#include <string>
+#include <viewbridge/core/plain_arrays.hpp>
+
+#include "array/array.hpp"
+#include "array/errors.hpp"
+#include "array/space.hpp"
+#include "device/cuda_driver.hpp"
+#include "device/ordering.hpp"
+
+namespace viewbridge::library::fortran {
+namespace {
+
+[[noreturn, gnu::noinline]] void refuse(const char* text) { throw core::Refusal(text); }
+
+[[noreturn, gnu::noinline]] void refuse_length(std::int64_t length) {
+  throw core::Refusal("expected a name and a string of " + std::to_string(sizeof(Given::letters)) +
+                      " characters at most together, got " + std::to_string(length) +
+                      ". Give a longer string `target`, and pass it with vb_in.");
+}
+
+void classify(bool is_transposed, vb_array& array) {
+  const bool tries_left_first = !is_transposed && array.rank > 1;
+  const vb_layout first = tries_left_first ? VB_LAYOUT_LEFT : VB_LAYOUT_RIGHT;
+  const vb_layout second = tries_left_first ? VB_LAYOUT_RIGHT : VB_LAYOUT_LEFT;
+  array.layout = detail::has_layout(array, first)    ? first
+                 : detail::has_layout(array, second) ? second
+                                                     : VB_LAYOUT_STRIDE;
+}
+
+void describe(const Given& given, vb_array& array) {
+  if (given.rank > VB_MAX_RANK) core::require_supported_rank(given.rank);
+  array.dtype = given.dtype;
+  array.space = VB_HOST_SPACE;
+  array.device = 0;
+  array.rank = given.rank;
+  array.readonly = given.form == VB_DETAIL_IN ? 1 : 0;
+  array.data = given.addresses[0];
+  array.runtime = nullptr;
+  array.allocation = nullptr;
+  array.owner = nullptr;
+  array.keeper = nullptr;
+  const int shift = __builtin_ctz(given.dtype.itemsize);
+  std::int64_t dense = 1;
+  for (int axis = 0; axis < given.rank; ++axis) {
+    const std::int64_t extent = given.extents[axis];
+    if (extent < 0)
+      refuse("an assumed-size array has no last extent. Pass a section, such as x(:, 1:n).");
+    std::int64_t stride = dense;
+    if (extent > 1 && array.data != nullptr) {
+      const std::int64_t bytes = given.addresses[axis + 1] - given.addresses[0];
+      if ((bytes & (given.dtype.itemsize - 1)) != 0)
+        refuse("expected strides of whole elements, got those of a packed type. Copy the array.");
+      stride = bytes >> shift;
+    }
+    const int place = given.is_transposed != 0 ? given.rank - 1 - axis : axis;
+    array.extents[place] = extent;
+    array.strides[place] = stride;
+    dense *= extent > 0 ? extent : 1;
+  }
+  classify(given.is_transposed != 0, array);
+}
+
+/// Fortran's types do not say where an array is, so the driver has to. Pinned memory stays the
+/// host's, since MPI and OpenACC pin ordinary arrays unasked.
+bool place_in_cuda(vb_array& array) {
+  const auto location = core::cuda::locate(array.data);
+  if (!location || location->space == VB_CUDA_HOST_PINNED_SPACE) return false;
+  array.space = location->space;
+  array.device = location->device;
+  return true;
+}
+
+}  // namespace
+
+CallArguments::CallArguments(const char* name, const Given* const* given, std::int32_t count)
+    : may_have_cuda_(core::cuda::is_loaded()) {
+  if (count > static_cast<std::int32_t>(few_values_.size())) {
+    many_values_.resize(count);
+    many_arguments_.resize(count);
+    values_ = many_values_.data();
+    arguments_ = many_arguments_.data();
+  }
+  const auto mention = [&] { return name + (", argument " + std::to_string(size_ + 1)); };
+  core::in_operation(mention, [&] {
+    for (const Given* const* one = given; one != given + count; ++one) {
+      if (*one == nullptr) continue;
+      Value& value = values_[size_];
+      value.named.value = arguments_[size_] = convert(**one, value);
+      if (const std::int32_t length = (*one)->name_length; length != 0) {
+        if (length > static_cast<std::int32_t>(sizeof(Given::letters))) refuse_length(length);
+        value.named.length = length;
+        value.named.name = (*one)->letters;
+        arguments_[size_] = {VB_NAMED_ARGUMENT, &value.named};
+      }
+      ++size_;
+    }
+  });
+  if (on_device_ != nullptr) place_empty_arrays();
+}
+
+/// They have no address to ask about, and a function for the GPU would refuse them on the host.
+void CallArguments::place_empty_arrays() {
+  for (Value* value = values_; value != values_ + size_; ++value) {
+    if (!value->is_array() || value->array.data != nullptr) continue;
+    value->array.space = on_device_->space;
+    value->array.device = on_device_->device;
+  }
+}
+
+vb_argument CallArguments::convert(const Given& given, Value& value) {
+  switch (given.form) {
+    case VB_DETAIL_IN:
+    case VB_DETAIL_OUT:
+    case VB_DETAIL_INOUT:
+      describe(given, value.array);
+      if (may_have_cuda_ && place_in_cuda(value.array)) on_device_ = &value.array;
+      return {given.form == VB_DETAIL_OUT ? VB_OUT_ARGUMENT : VB_ARRAY_ARGUMENT, &value.array};
+    case VB_DETAIL_NUMBER:
+      value.scalar = {given.dtype, given.integer, given.real, 0};
+      return {VB_SCALAR_ARGUMENT, &value.scalar};
+    case VB_DETAIL_TEXT: {
+      const std::int64_t length = std::int64_t{given.name_length} + given.text_length;
+      if (length > static_cast<std::int64_t>(sizeof(given.letters))) refuse_length(length);
+      value.text = {given.letters + given.name_length, static_cast<std::size_t>(given.text_length)};
+      return {VB_TEXT_ARGUMENT, &value.text};
+    }
+    case VB_DETAIL_BORROWED_TEXT:
+      value.text = {given.addresses[0], static_cast<std::size_t>(given.text_length)};
+      return {VB_TEXT_ARGUMENT, &value.text};
+    case VB_DETAIL_COMMUNICATOR:
+      value.communicator = {static_cast<std::int32_t>(given.integer), nullptr};
+      return {VB_COMMUNICATOR_ARGUMENT, &value.communicator};
+    case VB_DETAIL_UNALLOCATED:
+      refuse("it is not allocated, or is a null pointer. Allocate it first.");
+    default:
+      refuse("it was never set. Give it the result of vb_in, vb_out, vb_inout or vb_value.");
+  }
+}
+
+void CallArguments::wait_for_devices() const {
+  std::int32_t waited = VB_ANY;
+  for (const Value* value = values_; value != values_ + size_; ++value) {
+    if (!value->is_array() || value->array.space == VB_HOST_SPACE || value->array.device == waited)
+      continue;
+    core::order_after_queued(core::place_of(value->array), core::Side::host);
+    waited = value->array.device;
+  }
+}
+
+}  // namespace viewbridge::library::fortran

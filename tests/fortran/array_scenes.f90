@@ -1,0 +1,130 @@
+module array_scenes
+  use, intrinsic :: iso_c_binding, only: c_bool, c_intptr_t, c_loc
+  use checks
+  implicit none
+
+contains
+
+  subroutine types_and_ranks()
+    real(real32), target :: r4(2, 3)
+    real(real64), target :: r8(2, 1, 2, 1, 2, 1, 2, 3), one
+    integer(int32), target :: i4(3)
+    integer(int64), target :: i8(2, 2, 2)
+    real(dp), target :: too_deep(1, 1, 1, 1, 1, 1, 1, 1, 1)
+    type(vb_model) :: count_up
+    integer :: at
+
+    call count_up%open("fortran_models:count_up")
+    call count_up%run(vb_out(r4), vb_out(r8), vb_out(one), vb_out(i4), vb_out(i8))
+    call check(all([r4] == [(at, at=1, 6)]) .and. all([r8] == [(at, at=1, 48)]), "reals")
+    call check(one == 1 .and. all(i4 == [1, 2, 3]) .and. all([i8] == [(at, at=1, 8)]), "integers")
+    call check_in_python("[x.dtype for x in a] == ['float32', 'float64', 'int32', 'int64']", &
+                         [vb_in(r4), vb_in(r8), vb_inout(i4), vb_inout(i8)])
+    call check_in_python("[x.flags.writeable for x in a] == [False, True]", [vb_in(r4), vb_inout(i4)])
+    call check_in_python("[x.ndim for x in a] == [7, 6, 5, 4] and [x.flat[-1] for x in a] == [48] * 4", &
+                         [vb_in(r8(2, :, :, :, :, :, :, :)), vb_in(r8(2, 1, :, :, :, :, :, :)), &
+                          vb_in(r8(2, 1, 2, :, :, :, :, :)), vb_in(r8(2, 1, 2, 1, :, :, :, :))])
+    call check_refusal(vb_out(too_deep), "expected a rank from 0 to 8, got 9")
+  end subroutine types_and_ranks
+
+  subroutine indices_and_bounds()
+    real(dp), target :: t(-2:3, 0:4)
+    real(dp), allocatable, target :: grown(:, :), none(:), unallocated(:)
+    real(dp), pointer :: shifted(:, :), nowhere(:)
+    integer :: i, k
+
+    t = reshape([((100*i + k, i=1, 6), k=1, 5)], shape(t))
+    allocate (grown(7:12, -9:-5), source=t)
+    shifted(0:, 5:) => t
+    call check_in_python("all(x.shape == (6, 5) and x[3, 1] == 402 for x in a)", &
+                         [vb_in(t), vb_in(grown), vb_in(shifted), vb_in(t, transposed=.false.)])
+    call check_in_python("all(x.shape == (5, 6) and x[1, 3] == 402 and x.flags.c_contiguous for x in a)", &
+                         [vb_in(t, transposed=.true.), vb_in(grown, transposed=.true._c_bool)])
+    call through_dummies(t(-1:2, :), t)
+
+    allocate (none(5:3))
+    call check_in_python("[x.shape for x in a] == [(0, 5), (6, 0), (6, 0), (0,)]", &
+                         [vb_in(t(1:0, :)), vb_inout(t(:, 3:1)), vb_in(t(:, 4:1)), vb_in(none)])
+    nullify (nowhere)
+    call check_refusal(vb_in(unallocated), "it is not allocated")
+    call check_refusal(vb_out(nowhere), "it is not allocated")
+  end subroutine indices_and_bounds
+
+  subroutine through_dummies(shaped, sized)
+    real(dp), target, intent(in) :: shaped(0:, :), sized(6, *)
+
+    call check_in_python("a[0].shape == (4, 5) and a[0][0, 0] == 201 and a[1][5, 1] == 602", &
+                         [vb_in(shaped), vb_in(sized(:, 1:2))])
+  end subroutine through_dummies
+
+  subroutine components()
+    type :: cell
+      real(dp) :: before, t
+      integer :: kind
+    end type cell
+    type(cell), target :: cells(3, 2)
+    type(vb_model) :: count_up
+
+    cells = cell(-1, -1, -1)
+    call count_up%open("fortran_models:count_up")
+    call count_up%run(vb_out(cells(2:, :)%t), vb_out(cells(:, 2)%kind))
+    call check(all([cells%t] == [-1, 1, 2, -1, 3, 4]) .and. all(cells%before == -1), "a real component")
+    call check(all([cells%kind] == [-1, -1, -1, 1, 2, 3]), "an integer component")
+  end subroutine components
+
+  ! Python writes each section in place, and Fortran writes the same section of a twin.
+  subroutine random_sections()
+    real(dp), target :: t(-3:4, 5, 0:3)
+    real(dp) :: twin(-3:4, 5, 0:3)
+    type(vb_model) :: count_up, address_of
+    integer(int64), target :: address
+    integer(int64) :: state
+    integer :: trial, axis, at, a(3), b(3), s(3), written
+
+    call count_up%open("fortran_models:count_up")
+    call address_of%open("fortran_models:address_of")
+    state = 21
+    written = 0
+    do trial = 1, 500
+      do axis = 1, 3
+        a(axis) = lbound(t, axis) + below(size(t, axis))
+        b(axis) = lbound(t, axis) + below(size(t, axis))
+        s(axis) = (1 + below(3))*merge(1, -1, (b(axis) >= a(axis)) .neqv. (below(12) == 0))
+      end do
+      t = 0
+      twin = 0
+      associate (part => twin(a(1):b(1):s(1), a(2):b(2):s(2), a(3):b(3):s(3)))
+        part = reshape([(at, at=1, size(part))], shape(part))
+      end associate
+      call count_up%run(vb_inout(t(a(1):b(1):s(1), a(2):b(2):s(2), a(3):b(3):s(3))))
+      call check(all(t == twin), "a section's elements")
+      if (all(twin == 0)) cycle
+      written = written + 1
+      call address_of%run(vb_in(t(a(1):b(1):s(1), a(2):b(2):s(2), a(3):b(3):s(3))), vb_out(address))
+      call check(address == transfer(c_loc(t(a(1), a(2), a(3))), 0_c_intptr_t), "no copy")
+    end do
+    call check(written > 300 .and. written < 500, "both empty sections and others")
+  contains
+    integer function below(limit)
+      integer, intent(in) :: limit
+
+      state = mod(state*48271, 2147483647_int64)
+      below = int(mod(state, int(limit, int64)))
+    end function below
+  end subroutine random_sections
+
+  subroutine sections_to_a_file()
+    real(dp), target :: x(0:5, 3), level_first(3, 4), root(6, 3)
+    type(vb_model) :: model
+    integer :: at
+
+    x = reshape([(at*at, at=1, 18)], shape(x))
+    root = 0
+    call model%open("root.onnx")
+    call model%run(vb_in(x(4:1:-1, :)), vb_out(root(1:4, :)))
+    call check(all(root(:4, :) == sqrt(x(4:1:-1, :))) .and. all(root(5:, :) == 0), "backwards")
+    call model%run(vb_in(x(1:4, :)), vb_out(level_first, transposed=.true.))
+    call check(all(level_first == transpose(sqrt(x(1:4, :)))), "transposed")
+    call model%run(vb_in(x(1:0, :)), vb_out(root(1:0, :)))
+  end subroutine sections_to_a_file
+end module array_scenes
