@@ -65,6 +65,7 @@ bench:
 	$(venv_python) benchmarks/small_matrices.py
 	$(venv_python) benchmarks/recording.py
 	$(venv_python) benchmarks/networks.py
+	$(venv_python) benchmarks/derivatives.py
 	$(venv_python) benchmarks/start_up.py
 	$(venv_python) benchmarks/compile_time.py $(build)
 

@@ -32,6 +32,8 @@ LEFT_OUT = {
     ],
     "they take long there, on code that shorter tests reach": [
         "test_call_site.py::*",
+        "test_derivatives.py::test_a_long_sequence_*",
+        "test_derivatives_as_pytorch.py::test_a_model_of_each_kind_*",
         "test_doctor.py::test_it_tries_*",
         "test_kernel_cache.py::test_each_kernel_compiles_*",
         "test_linalg_behaviour.py::test_qr_of_more_rows_*",
