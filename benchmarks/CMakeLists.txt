@@ -27,3 +27,12 @@ warn_about_viewbridge(tool_overhead)
 # Never linked: compile_time.py times its command.
 add_library(compile_time OBJECT EXCLUDE_FROM_ALL compile_time.cpp)
 target_link_libraries(compile_time PRIVATE viewbridge::viewbridge)
+
+add_custom_target(gpu_benchmarks)
+if(Kokkos_ENABLE_CUDA)
+  add_executable(whole_step whole_step.cpp)
+  target_link_libraries(whole_step PRIVATE viewbridge::embed pybind11::headers)
+  warn_about_viewbridge(whole_step)
+  configure_file(whole_step.py whole_step.py COPYONLY)
+  add_dependencies(gpu_benchmarks whole_step)
+endif()

@@ -23,6 +23,7 @@ def takes(
     *,
     grad: bool = False,
     dtype: object = None,
+    graph: bool = False,
 ) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
     """Hand the decorated function `framework` arrays over the memory of its View arguments.
 
@@ -32,9 +33,22 @@ def takes(
     View reaches the function untouched.
 
     With `dtype`, "float32" or "float64", Views of the other precision are converted, and the
-    elements that the function changes are written back. A dict gives the type by parameter, as in
-    {"t": "float64", "q": "float32"}. "jax" gets a copy of each View that is padded, strided or
-    misaligned.
+    elements that the function changes are written back, which `vb::in` saves. A returned array may
+    have either precision. Integers and bools are shared as they are. Half precision is refused, and
+    so are two writable arguments that may share elements. A dict gives the type by parameter, as in
+    `{"t": "float64", "q": "float32"}`, leaves the others as they are, and nests for an argument
+    that is a dict. "jax" gets a copy of each View that is padded, strided or misaligned.
+
+    With `graph`, for "torch", "cupy" or "xp", a call on a CUDA device that repeats its addresses,
+    shapes and scalars is captured as a CUDA graph, and then replayed without running Python. The
+    function keeps its 64 latest sets of arguments. Anywhere else it is a plain call.
+
+    Arrays are reused between calls, which shows only in `id` and in a tensor's `_version`. Tensors
+    are never inference tensors.
+
+    Raises:
+        ValueError: For another framework, an option that the framework does not have, or a key of
+            `dtype` that is no parameter.
     """
     libraries = _core.Library.__members__
     if not isinstance(framework, str) or framework not in libraries:
@@ -44,6 +58,10 @@ def takes(
         )
     if grad and framework != "torch":
         raise ValueError(f"takes: grad=True needs 'torch', got {framework!r}. Leave it out.")
+    if graph and framework not in ("torch", "cupy", "xp"):
+        raise ValueError(
+            f"takes: graph=True needs 'torch', 'cupy' or 'xp', got {framework!r}. Leave it out."
+        )
     precision = _precision_of(dtype)
 
     def decorate(function: Callable[..., Result]) -> Callable[..., Result]:
@@ -53,7 +71,9 @@ def takes(
                 "Put @takes directly above the def."
             )
         by_argument = _with_positions(precision, function)
-        wrapper: Callable[..., Result] = _wrap(function, framework, bool(grad), by_argument)
+        wrapper: Callable[..., Result] = _wrap(
+            function, framework, bool(grad), by_argument, bool(graph)
+        )
         return _as_function(wrapper) if isinstance(function, types.FunctionType) else wrapper
 
     return decorate
@@ -123,13 +143,19 @@ def _with_positions(precision: Precision, function: Callable[..., Any]) -> Preci
 
 
 def _wrap(
-    function: Callable[..., Any], framework: str, grad: bool, precision: Precision = 0
+    function: Callable[..., Any],
+    framework: str,
+    grad: bool,
+    precision: Precision = 0,
+    graph: bool = False,
 ) -> Any:
     """Stored pickles name this function."""
-    wrapper: Any = _core.make_takes(function, _core.Library[framework], grad, precision or None)
+    wrapper: Any = _core.make_takes(
+        function, _core.Library[framework], grad, precision or None, graph
+    )
     functools.update_wrapper(wrapper, function, updated=[])
     wrapper._options = Options(function, framework, grad, precision)
-    wrapper._reduced = (_wrap, (function, framework, grad, precision))
+    wrapper._reduced = (_wrap, (function, framework, grad, precision, graph))
     return wrapper
 
 

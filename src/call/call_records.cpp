@@ -15,6 +15,8 @@ namespace viewbridge::call {
 PassedArray& CallRecords::add(PassedArray argument, vb_dtype dtype, bool needs_copy) {
   PassedArray& added = arrays_.emplace_back(std::move(argument));
   if (needs_copy || !core::same_dtype(dtype, added.original.dtype)) {
+    added.is_blank =
+        !is_audited_ && core::belongs_to_device(added.original.space) && added.is_left_alone();
     stage_last(arrays_, is_immutable_, dtype, history_.alarms, casts_);
     if (is_immutable_) casts_.flush();  // JAX reads an array as soon as it has it
   }
@@ -113,7 +115,7 @@ void CallRecords::judge(std::size_t index) const {
   if (!argument.is_writable && !had_callback_ && core::element_count(argument.seen) != 0) {
     refuse(mistakes::jax_never_filled);
   }
-  if (is_unfilled(index)) {
+  if (is_unfilled(index) || (argument.is_blank && !had_callback_)) {
     refuse(argument.usage.writes_copy ? mistakes::wrote_to_copy : mistakes::never_filled);
   }
 }

@@ -112,6 +112,7 @@ void stage_last(std::vector<PassedArray>& arguments, bool is_row_major, vb_dtype
   if (!core::same_dtype(dtype, original.dtype)) {
     argument.alarm = alarms.for_array(original, argument.number);
   }
+  if (argument.is_blank) return;
   // What an output held before may be anything.
   const Usage& usage = argument.usage;
   const bool checks = !usage.is_out && (usage.reads || !usage.is_filled);
@@ -121,7 +122,7 @@ void stage_last(std::vector<PassedArray>& arguments, bool is_row_major, vb_dtype
 
 void write_back(const std::vector<PassedArray>& arguments, bool is_final) {
   for_each_copy(arguments, [&](const PassedArray& argument, core::CastBatch& casts) {
-    if (!argument.is_writable || argument.is_returned) return;
+    if (!argument.is_writable || argument.is_returned || argument.is_blank) return;
     // An output that is filled must not depend on what it held before.
     const bool is_whole = is_final && argument.usage.is_out && argument.usage.is_filled;
     transfer(casts, argument.original, argument.seen,

@@ -55,6 +55,14 @@ bool is_capturing(Handle stream) {
   return status != 0;
 }
 
+bool can_use_default_stream() {
+  constexpr int would_spoil_capture = 906;
+  int capture = 0;
+  const int status = stream_calls().is_capturing.function(legacy_stream(), &capture);
+  if (status != would_spoil_capture) check("cuStreamIsCapturing", status);
+  return status == 0;
+}
+
 void require_no_capture(Handle stream) {
   if (!is_capturing(stream)) return;
   throw Refusal(

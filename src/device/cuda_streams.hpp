@@ -18,6 +18,8 @@ inline void* legacy_stream() { return reinterpret_cast<void*>(1); }
 /// Never the same for two streams, although a new stream may get a destroyed one's handle.
 std::uint64_t id_of(Handle stream);
 bool is_capturing(Handle stream);
+/// False while a stream that synchronizes with it is being captured.
+bool can_use_default_stream();
 /// Refuses a wait on the host, which would spoil the capture.
 void require_no_capture(Handle stream);
 /// Holds `keeper` for as long as the graph being captured, or a launch of it, exists. A thread of

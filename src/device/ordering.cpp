@@ -25,6 +25,9 @@ void block_on(const Wait& wait, Blocker runner = blocker) {
 
 bool is_cuda(const Place& place) { return space_info(place.space).vendor == Vendor::cuda; }
 
+/// What a function reads on the host is no part of its graph.
+bool has_host_readers() { return host_readers > 0 && !cuda::OwnCapture::is_on_this_thread(); }
+
 bool has_events() { return mode_in_force == OrderingMode::events && cuda::can_order(); }
 
 void wait_on_host(const Place& place) {
@@ -87,6 +90,7 @@ void order_after_queued(const Place& place, Side side) {
 }
 
 void fence_all() {
+  cuda::OwnCapture::exclude();  // refuses during a capture, which Kokkos's fence would spoil
   for (const vb_runtime* runtime : attached_runtimes()) {
     wait_on_host({runtime, VB_HOST_SPACE, 0});
   }
@@ -108,13 +112,13 @@ void count_host_reader(int change) { host_readers += change; }
 /// Python may work on arrays that it kept, so a call without arrays is ordered too.
 void CallOrder::add_default_place() {
   if (!is_live(runtime_)) return;
-  if (instance_ == nullptr || (instance_->device != VB_ANY && host_readers > 0)) {
+  if (instance_ == nullptr || (instance_->device != VB_ANY && has_host_readers())) {
     add_place(place_in(*runtime_, runtime_->default_space), Side::device);
   }
 }
 
 [[gnu::noinline]] void CallOrder::add_place(const Place& place, Side side) {
-  if (device_can_read(place.space) && host_readers > 0) side = Side::host;
+  if (device_can_read(place.space) && has_host_readers()) side = Side::host;
   if (instance_ != nullptr && place.runtime == runtime_) {
     if (place.space == VB_HOST_SPACE) {
       host_waits_for_instance_ = true;

@@ -14,6 +14,7 @@ std::int32_t* OverflowAlarms::for_array(const vb_array& array, std::size_t numbe
                                {array.runtime, pinned, array.device}, "viewbridge::overflow");
     std::fill_n(static_cast<std::int32_t*>(made.array.data), count, 0);
     if (flags_.memory == nullptr) flags_ = std::move(made);  // another thread may have been quicker
+    published_ = static_cast<std::int32_t*>(flags_.array.data);
   }
   if (flags_.array.space != pinned) return nullptr;
   return static_cast<std::int32_t*>(flags_.array.data) + (number % count);
@@ -25,6 +26,12 @@ bool OverflowAlarms::take(std::size_t number) {
   if (flag == 0) return false;
   flag = 0;
   return true;
+}
+
+bool OverflowAlarms::is_any_set(std::size_t arrays) const {
+  const volatile std::int32_t* const flags = published_;
+  return flags != nullptr && std::any_of(flags, flags + std::min<std::size_t>(arrays, count),
+                                         [](std::int32_t flag) { return flag != 0; });
 }
 
 }  // namespace viewbridge::core

@@ -3,6 +3,7 @@
 
 #include <viewbridge/abi.h>
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -17,11 +18,14 @@ class OverflowAlarms {
   std::int32_t* for_array(const vb_array& array, std::size_t number);
   /// Whether a cast has set it since this was last asked.
   bool take(std::size_t number);
+  /// Whether one of the first `arrays` is set. Any thread may ask.
+  bool is_any_set(std::size_t arrays) const;
 
  private:
   static constexpr std::int64_t count = 1024;  // arrays past that share theirs
 
   Allocation flags_{};
+  std::atomic<const volatile std::int32_t*> published_ = nullptr;
 };
 
 }  // namespace viewbridge::core

@@ -25,21 +25,28 @@ class Stream {
 
   std::int32_t device() const { return instance_.device; }
   void* handle() const { return instance_.stream; }
-  /// Unlike a handle, never that of an earlier stream.
-  std::uint64_t id() const { return cuda::id_of(handle()); }
+  /// Unlike a handle, never that of an earlier stream. During a capture, where asking would spoil
+  /// that, it is the name.
+  std::uint64_t id() const { return is_capturing() ? name() : cuda::id_of(handle()); }
+  /// Not 0, and distinct among the streams that exist now.
+  std::uint64_t name() const;
   bool is_capturing() const { return cuda::is_capturing(handle()); }
   /// Whether the work on that memory goes here. For HostSpace, that is a copy to or from the GPU.
   bool serves(const Place& place) const;
   /// What that Kokkos can launch a kernel on.
   vb_instance instance_for(const vb_runtime* runtime) const;
 
-  /// Notes that the model is about to use another stream, which then follows this one. The caller
-  /// keeps it alive. Gives whether it is new.
-  bool admit(void* other);
+  /// Notes that the model is about to use another stream, which then follows this one. `owner`
+  /// keeps it alive, unless something else does.
+  void admit(void* other, Kept owner = {});
+  /// This stream waits for the default one's work so far.
+  void follow_default_stream() const;
   /// This stream and those admitted each wait for the others' work so far.
   void join() const {
     if (!admitted_.empty()) join_admitted();
   }
+  /// The same with one more stream, this once.
+  void exchange_with(void* other) const;
   /// The host waits for them. Refuses during a capture.
   void wait() const;
 
@@ -52,6 +59,7 @@ class Stream {
   cuda::InContext context_;
   cuda::RelaxedCapture relaxed_;
   std::vector<void*> admitted_;
+  std::vector<Kept> owners_;
 };
 
 /// Scopes nest, and the innermost decides.

@@ -75,7 +75,7 @@ vb_cast expect_cast(Operand<To>& to, Operand<From>& from, int count, Mode mode) 
 
 TEST(CastKernel, AnyNumberOfCastsWithAnyStridesMatchALoop) {
   std::minstd_rand random(1);  // NOLINT(bugprone-random-generator-seed)
-  for (std::size_t count = 1; count < 20; ++count) {
+  for (std::size_t count = 1; count < 80; count += 1 + (count / 4)) {
     std::vector<Operand<double>> wide;
     std::vector<Operand<float>> narrow;
     wide.reserve(count);

@@ -74,3 +74,60 @@ def test_a_call_from_cpp_is_ordered_on_both_sides():
         simulation.call("instance", lambda x: linalg.inv(x[None], out=x[None], check=False))
         simulation.read()
         assert simulation.seen() == 1 / value
+
+
+def replay_of(framework, action):
+    """Captures `action` with the framework's own graph, and gives its result and the replay."""
+    if framework.name == "torch":
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            result = action()
+        return result, graph.replay
+    with framework.side:
+        framework.side.begin_capture()
+        try:
+            result = action()
+        finally:
+            graph = framework.side.end_capture()
+    return result, lambda: graph.launch(framework.side)
+
+
+def as_tensors(result):
+    parts = result if isinstance(result, tuple) else (result,)
+    return [torch.from_dlpack(part).cpu() for part in parts]
+
+
+@pytest.mark.parametrize("name", sorted(OPERATIONS.keys() - WAITING))
+@pytest.mark.parametrize("shape", [(4, 4), (300, 300), (50, 20, 20)])
+def test_without_checks_a_call_can_be_captured(framework, name, shape):
+    a = identity(framework, *shape)
+
+    def operate():
+        return OPERATIONS[name](linalg, a, check=False)
+
+    operate()
+    torch.cuda.synchronize()
+    found, replay = replay_of(framework, operate)
+    a *= 1.25
+    expected = operate()
+    torch.cuda.synchronize()
+    replay()
+    torch.cuda.synchronize()
+    torch.testing.assert_close(as_tensors(found), as_tensors(expected))
+
+
+@pytest.mark.parametrize("shape", [(300, 300), (50, 4, 4)])
+def test_a_capture_survives_the_refusal_of_a_check(framework, shape):
+    a = identity(framework, *shape)
+    linalg.inv(a)
+    torch.cuda.synchronize()
+
+    def refused_and_then_not():
+        with pytest.raises(vb.ConversionError, match="check=False"):
+            linalg.inv(a)
+        return linalg.inv(a * 2, check=False)
+
+    inverse, replay = replay_of(framework, refused_and_then_not)
+    replay()
+    torch.cuda.synchronize()
+    assert inverse.max().item() == 0.5

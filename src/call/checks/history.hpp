@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "call/checks/usage.hpp"
+#include "device/cuda_streams.hpp"
 #include "device/overflow_alarms.hpp"
 
 namespace viewbridge::call {
@@ -35,6 +36,10 @@ class History {
   bool is_suspect = false;    // it has made a mistake, or does what only an audit can tell from one
   bool needs_copies = false;  // for the sake of one of `usages`
   core::OverflowAlarms alarms;
+
+  bool keeps_arrays = false;  // from one call to the next, which may be on another stream
+  bool has_had_stream = false;
+  core::cuda::StreamMark last_end;  // if it does
 
  private:
   std::uint64_t calls_ = 0;

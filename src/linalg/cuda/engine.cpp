@@ -8,6 +8,7 @@
 
 #include "array/copy_plan.hpp"
 #include "device/cuda/copy_kernels.hpp"
+#include "device/cuda_streams.hpp"
 #include "linalg/cuda/pool.hpp"
 
 namespace viewbridge::cuda {
@@ -68,7 +69,10 @@ Source program_source(std::string_view name, linalg::Type type) {
 }
 
 GpuEngine::GpuEngine(std::int32_t device, Handle stream)
-    : Engine(true), device_(device), stream_(stream), station_(Station::take(device, stream)) {}
+    : Engine(true),
+      device_(device),
+      stream_(stream),
+      station_(Station::take(device, stream, core::cuda::is_capturing(stream))) {}
 
 GpuEngine::~GpuEngine() {
   for (void* block : blocks_) free_on_stream(block, stream_);
@@ -77,6 +81,7 @@ GpuEngine::~GpuEngine() {
 
 void* GpuEngine::allocate(std::size_t bytes) {
   constexpr std::size_t alignment = 256;
+  if (station_.is_captured()) return allocate_for_graph(device_, bytes, stream_).array.data;
   if (bytes < Station::arena_bytes - arena_used_) {
     const std::size_t rounded = (bytes + alignment - 1) / alignment * alignment;
     return station_.arena() + std::exchange(arena_used_, arena_used_ + rounded);
@@ -95,6 +100,7 @@ void GpuEngine::copy(const vb_array& destination, const vb_array& source) {
 }
 
 void GpuEngine::read(void* host, const void* data, std::size_t bytes) {
+  station_.require_no_capture();
   core::run_unlocked(
       [&] {
         call(driver().queue_copy, host, data, bytes, stream_);
@@ -116,6 +122,7 @@ void GpuEngine::launch(const char* name, linalg::Type type, const void* program,
 }
 
 void GpuEngine::wait() {
+  station_.require_no_capture();
   core::run_unlocked([&] { call(driver().wait_for_stream, stream_); }, core::device_blocker);
 }
 

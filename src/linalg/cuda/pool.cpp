@@ -1,10 +1,16 @@
 #include "linalg/cuda/pool.hpp"
 
+#include <algorithm>
 #include <map>
+#include <optional>
 #include <string>
+#include <vector>
 
+#include "array/array.hpp"
+#include "array/blocking.hpp"
 #include "array/errors.hpp"
 #include "device/ordering.hpp"
+#include "device/stream_scope.hpp"
 
 namespace viewbridge::cuda {
 namespace {
@@ -33,6 +39,43 @@ Handle pool_of(std::int32_t device) {
   return pool;
 }
 
+/// A result that has died. Any stream may still be using it, unless it lived in the calls on one.
+struct DeadResult {
+  std::int32_t device;
+  std::uint64_t stream;  // the id of the call's stream in which it was made and died, or 0
+  void* data;
+};
+
+std::vector<DeadResult>& dead_results() {
+  static auto& all = *new std::vector<DeadResult>;  // never destroyed: arrays may die during exit
+  return all;
+}
+
+std::uint64_t current_stream_id(std::int32_t device) {
+  const core::Stream* const stream = core::stream_at({nullptr, VB_CUDA_SPACE, device});
+  return stream != nullptr ? stream->id() : 0;
+}
+
+/// Ordering the whole device is for a call that the user can see, and not for a death.
+void free_dead_results(std::int32_t device, Handle stream) {
+  constexpr std::size_t most_waiting = 64;
+  const std::uint64_t id = current_stream_id(device);
+  auto lock = core::lock_library();
+  std::vector<DeadResult>& all = dead_results();
+  const bool frees_all = id == 0 || all.size() > most_waiting;
+  const auto first = std::partition(all.begin(), all.end(), [&](const DeadResult& one) {
+    return one.device != device || (!frees_all && one.stream != id);
+  });
+  const std::vector<DeadResult> taken(first, all.end());
+  all.erase(first, all.end());
+  lock.unlock();
+  if (taken.empty()) return;
+  std::optional<core::StreamScope> whole_device;
+  if (frees_all) whole_device.emplace();
+  core::order_after_queued({nullptr, VB_CUDA_SPACE, device}, core::Side::device);
+  for (const DeadResult& one : taken) free_on_stream(one.data, stream);
+}
+
 }  // namespace
 
 void* allocate_on_stream(std::int32_t device, std::size_t bytes, Handle stream) {
@@ -53,18 +96,28 @@ void* allocate_on_stream(std::int32_t device, std::size_t bytes, Handle stream) 
 }
 
 void free_on_stream(void* data, Handle stream) noexcept {
-  driver().free_to_pool.function(data, stream);
+  core::cuda::or_report_later([&] { call(driver().free_to_pool, data, stream); });
+}
+
+core::Buffer allocate_for_graph(std::int32_t device, std::size_t bytes, Handle stream) {
+  const auto size = static_cast<std::int64_t>(std::max<std::size_t>(bytes, 1));
+  const core::StreamScope scope(device, stream);
+  return core::take_buffer(core::describe_shape({VB_UINT, 1}, 1, &size),
+                           {nullptr, VB_CUDA_SPACE, device}, "viewbridge::linalg");
 }
 
 core::Memory allocate_shared(std::int32_t device, std::size_t bytes, Handle stream) {
-  const auto release = [device](void* data) {
-    core::order_before_release({nullptr, VB_CUDA_SPACE, device}, core::Side::device);
-    try {
-      const core::cuda::InContext scope(core::cuda::context_of(device));
-      free_on_stream(data, work_stream);
-    } catch (const std::exception&) {
-      return;  // the driver has shut down
-    }
+  if (core::cuda::is_capturing(stream)) {
+    const core::Buffer buffer = allocate_for_graph(device, bytes, stream);
+    return {buffer.array.data, [kept = buffer.keeper](void* /*data*/) {}};
+  }
+  free_dead_results(device, stream);
+  const auto release = [device, made_on = current_stream_id(device)](void* data) {
+    core::cuda::or_report_later([&] {
+      const std::uint64_t id = current_stream_id(device) == made_on ? made_on : 0;
+      const auto lock = core::lock_library();
+      dead_results().push_back({device, id, data});
+    });
   };
   return {allocate_on_stream(device, std::max<std::size_t>(bytes, 1), stream), release};
 }

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "device/backend.hpp"
+#include "device/buffer.hpp"
 #include "device/cuda/driver.hpp"
 
 namespace viewbridge::cuda {
@@ -13,6 +14,9 @@ namespace viewbridge::cuda {
 /// Throws OutOfMemory.
 void* allocate_on_stream(std::int32_t device, std::size_t bytes, Handle stream);
 void free_on_stream(void* data, Handle stream) noexcept;
+
+/// For a stream that is being captured. The graph holds it too.
+core::Buffer allocate_for_graph(std::int32_t device, std::size_t bytes, Handle stream);
 
 /// For a result, which any stream may go on to use.
 core::Memory allocate_shared(std::int32_t device, std::size_t bytes, Handle stream);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "array/errors.hpp"
 #include "linalg/cuda/libraries.hpp"
 
 namespace viewbridge::cuda {
@@ -12,7 +13,8 @@ Station::Station(std::int32_t device) : device_(device) {
   call(driver().allocate, &arena_, arena_bytes);
 }
 
-Station& Station::take(std::int32_t device, Handle stream) {
+Station& Station::take(std::int32_t device, Handle stream, bool is_captured) {
+  core::cuda::report_earlier_error();
   // Past this many, streams share them, since each handle holds memory.
   constexpr int most_idle = 4;
   static auto& stations = *new std::vector<Station*>;  // never destroyed, nor is any station
@@ -23,19 +25,21 @@ Station& Station::take(std::int32_t device, Handle stream) {
     ++idle;
     if (chosen == nullptr || station->stream_ == stream) chosen = station;
   }
-  if (chosen == nullptr || (chosen->stream_ != stream && idle < most_idle)) {
+  if (chosen == nullptr || (chosen->stream_ != stream && idle < most_idle && !is_captured)) {
     chosen = stations.emplace_back(new Station(device));
   }
   // Even for the same handle, which a new stream may have inherited from a destroyed one.
-  call(driver().stream_wait, stream, chosen->last_use_, 0U);
+  if (!is_captured) call(driver().stream_wait, stream, chosen->last_use_, 0U);
   chosen->is_taken_ = true;
+  chosen->is_captured_ = is_captured;
   chosen->stream_ = stream;
   chosen->is_blas_on_stream_ = chosen->is_solver_on_stream_ = false;
   return *chosen;
 }
 
 void Station::give_back() noexcept {
-  driver().record_event.function(last_use_, stream_);
+  if (!is_captured_)
+    core::cuda::or_report_later([this] { call(driver().record_event, last_use_, stream_); });
   is_taken_ = false;
 }
 
@@ -63,7 +67,15 @@ Handle Station::jacobi_settings() {
   return jacobi_settings_;
 }
 
+void Station::require_no_capture() const {
+  if (!is_captured_) return;
+  throw core::Refusal(
+      "this call makes the host wait, which a CUDA graph cannot hold. Pass check=False, or call it "
+      "outside of the capture.");
+}
+
 Station::Alarm Station::alarm() {
+  require_no_capture();
   if (alarm_.key == nullptr) {
     constexpr unsigned for_every_context = 1;
     call(driver().allocate_pinned, reinterpret_cast<void**>(&alarm_.is_raised), sizeof(int),

@@ -24,7 +24,8 @@ class Station {
     int* is_raised = nullptr;      // in pinned memory
   };
 
-  static Station& take(std::int32_t device, Handle stream);
+  /// A graph may run at any time, so a call that is captured may use only the handles.
+  static Station& take(std::int32_t device, Handle stream, bool is_captured);
   void give_back() noexcept;
 
   /// Each is made on first use.
@@ -34,6 +35,8 @@ class Station {
   Alarm alarm();
   void reset_alarm();
 
+  bool is_captured() const { return is_captured_; }
+  void require_no_capture() const;
   char* arena() const { return static_cast<char*>(arena_); }
   void* host_workspace(std::size_t bytes);
 
@@ -42,6 +45,7 @@ class Station {
 
   std::int32_t device_;
   bool is_taken_ = false;
+  bool is_captured_ = false;
   Handle stream_ = nullptr;
   Handle last_use_ = nullptr;
   Handle blas_ = nullptr;

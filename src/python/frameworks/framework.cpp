@@ -1,12 +1,15 @@
 #include "python/frameworks/framework.hpp"
 
 #include "array/space.hpp"
+#include "python/frameworks/current_streams.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python {
 
 nb::object Framework::share(nb::handle view) {
-  return wrap(hand_over(view, side_for(array_of(view))));
+  nb::object array = wrap(hand_over(view, side_for(array_of(view))));
+  admit_current_streams();  // its library may only just have started
+  return array;
 }
 
 [[gnu::noinline]] Framework& framework_for(Library library, const vb_array& array) {

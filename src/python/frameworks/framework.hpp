@@ -8,6 +8,7 @@
 
 #include "device/ordering.hpp"
 #include "python/errors.hpp"
+#include "python/only_instance.hpp"
 
 namespace viewbridge::python {
 
@@ -58,17 +59,5 @@ Framework& dpnp_framework();
 enum class Library : std::uint8_t { numpy, torch, cupy, jax, dpnp, xp };
 
 Framework& framework_for(Library library, const vb_array& array);
-
-/// The one `T`, which is never destroyed. A static initializer would deadlock, since an import can
-/// release the GIL.
-template <class T>
-T& only_instance() {
-  static T* instance = nullptr;
-  if (instance == nullptr) {
-    auto made = std::make_unique<T>();
-    if (instance == nullptr) instance = made.release();
-  }
-  return *instance;
-}
 
 }  // namespace viewbridge::python

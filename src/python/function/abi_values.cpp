@@ -176,4 +176,13 @@ Converted::Converted(nb::handle object, const vb_wanted& wanted, const vb_instan
   }
 }
 
+Converted::~Converted() {
+  // The host did not keep the array, and whoever made the call has ordered the host's kernels.
+  if (argument.kind == VB_ARRAY_ARGUMENT &&
+      __atomic_load_n(&kept_.get()->count, __ATOMIC_ACQUIRE) == 1 &&
+      core::device_can_read(array_.space)) {
+    set_role(view_of(kept_object(kept_.get())), Role::lent);
+  }
+}
+
 }  // namespace viewbridge::python

@@ -23,7 +23,7 @@ class Converted {
   Converted(nb::handle object, const vb_wanted& wanted, const vb_instance* instance);
   Converted(const Converted&) = delete;
   Converted& operator=(const Converted&) = delete;
-  ~Converted() = default;
+  ~Converted();
 
   vb_argument argument;
 

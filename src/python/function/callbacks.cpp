@@ -12,6 +12,7 @@
 #include "array/errors.hpp"
 #include "call/failure.hpp"
 #include "device/ordering.hpp"
+#include "device/stream_scope.hpp"
 #include "python/capsule.hpp"
 #include "python/function/abi_values.hpp"
 
@@ -59,15 +60,24 @@ struct Returned : vb_result {
   nb::object object = nb::none();
 };
 
-/// It may launch kernels on any array of the call, whether or not it was given that one.
+/// It may launch kernels on any array of the call, whether or not it was given that one. In a call
+/// with an instance, it does so on that or on the default one.
 void order_around(const vb_model& model) {
-  if (model.runtime == nullptr || model.runtime->asynchronous == 0 ||
-      model.runtime->is_finalized() != 0)
+  const vb_runtime* const kokkos = model.runtime;
+  core::Stream* const stream = core::StreamScope::current();
+  if (kokkos == nullptr || kokkos->asynchronous == 0 || kokkos->is_finalized() != 0) {
+    if (stream != nullptr) stream->join();
     return;
-  core::publish(*model.runtime, model.runtime->default_space);
+  }
+  const core::Place place = core::place_in(*kokkos, kokkos->default_space);
+  if (stream == nullptr || !stream->serves(place)) return core::publish(*kokkos, place.space);
+  stream->exchange_with(kokkos->default_stream());
 }
 
 nb::object run_callback(vb_model& model, const nb::tuple& given) {
+  if (core::cuda::OwnCapture::is_on_this_thread()) {
+    throw core::Refusal("callback: a graph's replay would not run it.");
+  }
   std::deque<Converted> values;
   std::vector<vb_argument> arguments;
   for (std::size_t index = 0; index < given.size(); ++index) {

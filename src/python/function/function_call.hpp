@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "python/errors.hpp"
+#include "python/function/invocation.hpp"
 
 namespace viewbridge::python {
 
@@ -22,6 +23,19 @@ nb::object call_function(PyObject* callable, const vb_call& call, ResultUse use)
 
 /// Hands it to `call.result`, in the form that is wanted.
 void give_result(const vb_call& call, nb::handle result);
+
+/// Replays the graphs of a function that has `graph=True`. The callable has to outlive it.
+class Replayer {
+ public:
+  explicit Replayer(PyObject* callable);
+
+  explicit operator bool() const { return callee_.graphs != nullptr; }
+  /// It needs no GIL. False if the function has to be called instead.
+  bool try_replay(const vb_call& call) const;
+
+ private:
+  Callee callee_{};
+};
 
 /// Whether it takes the arrays of a library that cannot read a GPU's memory.
 bool needs_host_arrays(PyObject* callable);

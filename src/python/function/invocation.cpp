@@ -55,7 +55,7 @@ void Invocation::draw(Sketch& sketch) const {
   };
   const bool may_copy =
       convention_ != nullptr && (convention_->stages_by_type() || takes(Library::torch));
-  if (!may_copy && !call::checks_every_call &&
+  if (!may_copy && !call::checks_every_call && core::StreamScope::current() == nullptr &&
       std::none_of(sketch.arrays.begin(), sketch.arrays.end(), has_intent)) {
     return;  // whatever it does to these arrays is its right
   }
@@ -64,6 +64,7 @@ void Invocation::draw(Sketch& sketch) const {
   for (std::size_t number = 0; number < usages.size(); ++number) {
     Usage& usage = usages[number];
     usage.outlived = history.usage_of(number, usage.is_out).outlived;
+    history.keeps_arrays |= usage.feeds_kept;
     const bool feeds_graph = usage.feeds_kept || usage.feeds_result || usage.outlived;
     history.needs_copies |=
         takes(Library::torch) && (usage.resizes || (convention_->grad && feeds_graph));
@@ -117,8 +118,31 @@ PyObject* Invocation::call_in_grad_mode(PyObject* keywords) {
   return result.release().ptr();
 }
 
+[[gnu::noinline]] void Invocation::enter_stream(core::Stream& stream, bool is_captured) {
+  // One that Python calls in the course of a host's call stays on whatever stream is current.
+  if (call_.instance == nullptr) return admit_current_streams();
+  current_streams_.emplace(stream);
+  if (is_captured) return;
+  History& history = *callee_.history;
+  // The function's module loaded its weights there.
+  if (!std::exchange(history.has_had_stream, true)) stream.follow_default_stream();
+  if (history.keeps_arrays) history.last_end.order_before(stream.device(), stream.handle());
+  if (takes(Library::jax)) stream.wait();  // JAX has no current stream
+}
+
+[[gnu::noinline]] void Invocation::leave_stream(core::Stream& stream, bool is_captured) {
+  if (!current_streams_) return;
+  current_streams_->admit_latecomers();
+  if (is_captured || !callee_.history->keeps_arrays) return;
+  stream.join();
+  callee_.history->last_end.set(stream.device(), stream.handle());
+}
+
 nb::object Invocation::invoke() {
-  if (callee_.history->audits_next_call()) survey();
+  core::Stream* const stream = core::StreamScope::current();
+  // Nothing runs during a capture, so that has no audit.
+  const bool is_captured = stream != nullptr && core::cuda::OwnCapture::is_on_this_thread();
+  if (!is_captured && callee_.history->audits_next_call()) survey();
   if (records() == nullptr && convention_ != nullptr && convention_->stages_by_type()) {
     start_records();
   }
@@ -127,10 +151,12 @@ nb::object Invocation::invoke() {
   PyObject* const keywords = names.ptr();
   if (records() != nullptr) records()->begin();
   order_.before_call();
+  if (stream != nullptr) enter_stream(*stream, is_captured);
   nb::object result = nb::steal(takes(Library::torch) ? call_in_grad_mode(keywords)
                                 : takes(Library::jax) ? call_jax(keywords)
                                                       : call_as_is(keywords));
-  const auto conclude = [this] {
+  const auto conclude = [&] {
+    if (stream != nullptr) leave_stream(*stream, is_captured);
     order_.after_call();
     if (records() != nullptr) records()->end();
   };

@@ -15,7 +15,9 @@
 #include "call/call_records.hpp"
 #include "call/checks/history.hpp"
 #include "call/checks/mistakes.hpp"
+#include "call/graphs/graph_cache.hpp"
 #include "device/ordering.hpp"
+#include "python/frameworks/current_streams.hpp"
 #include "python/function/callbacks.hpp"
 #include "python/function/convention.hpp"
 #include "python/function/loan.hpp"
@@ -28,7 +30,8 @@ struct Callee {
   PyObject* function;
   const Convention* convention;  // with none, arrays arrive as Views
   call::History* history;
-  PyObject* self;  // null, or goes before the caller's arguments
+  PyObject* self;                      // null, or goes before the caller's arguments
+  call::GraphCache* graphs = nullptr;  // with graph=True
 };
 
 class Invocation {
@@ -119,6 +122,8 @@ class Invocation {
   void survey();
   void start_records();
   nb::object invoke();
+  void enter_stream(core::Stream& stream, bool is_captured);
+  void leave_stream(core::Stream& stream, bool is_captured);
   PyObject* call_as_is(PyObject* keywords);
   PyObject* call_in_grad_mode(PyObject* keywords);
   PyObject* call_jax(PyObject* keywords);
@@ -147,6 +152,7 @@ class Invocation {
   std::size_t array_count_ = 0;
   std::uint64_t callbacks_before_ = callback_count;
   std::unique_ptr<Care> care_;
+  std::optional<CurrentStreams> current_streams_;  // they last while the result is read
   core::SmallVector<PyObject*, usual_count> stack_;
   core::SmallVector<PyObject*, usual_count> held_;
   core::SmallVector<PyObject*, 4> containers_;

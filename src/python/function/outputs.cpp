@@ -89,6 +89,8 @@ class Matching {
         const core::CopyEvent event(destination, source);
     }
     core::assign_all(std::move(assignments_));
+    const core::Stream* const stream = core::StreamScope::current();
+    if (stream != nullptr && may_be_reused_) stream->wait();
   }
 
  private:
@@ -119,6 +121,8 @@ class Matching {
   void add(const vb_array& destination, nb::handle value) {
     vb_array& source = sources_.emplace_back(import_array(value)).array;
     if (source.runtime == nullptr && source.space != VB_HOST_SPACE) source.runtime = call_.runtime;
+    may_be_reused_ =
+        may_be_reused_ || (core::device_can_read(source.space) && !is_freed_in_stream_order(value));
     vb_array expected = destination;
     if (invocation_.may_cast_results() && core::can_cast(expected.dtype, source.dtype)) {
       expected.dtype = source.dtype;
@@ -145,6 +149,7 @@ class Matching {
   std::vector<Imported> sources_;
   std::vector<core::Buffer> narrowed_;
   std::vector<core::Assignment> assignments_;
+  bool may_be_reused_ = false;  // a source's memory, on another stream, as soon as it is dropped
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "array/array.hpp"
 #include "array/errors.hpp"
 #include "python/function/dropped_result.hpp"
+#include "python/function/graphed_call.hpp"
 #include "python/function/python_arguments.hpp"
 #include "python/view/exported_views.hpp"
 
@@ -29,22 +30,34 @@ bool is_or_holds_views(PyObject* argument) {
   return is_view(argument) || place_among_hosts(argument) >= 0;
 }
 
+bool is_method_of(const Takes& takes, nb::handle object) {
+  const nb::object name = nb::getattr(takes.function, "__name__", nb::handle());
+  const nb::object method = name ? nb::getattr(object.type(), name, nb::handle()) : nb::object();
+  return method && takes_behind(method.ptr()) == &takes;
+}
+
 nb::object call_on_views(Takes& takes, PyObject* const* given, std::size_t unnamed,
                          std::size_t count, PyObject* keywords) {
+  // A graph is for one object of a method, as it is when a host makes the call.
+  const bool has_self =
+      takes.state->graphs != nullptr && unnamed != 0 && is_method_of(takes, given[0]);
   PythonArguments arguments;
-  for (std::size_t index = 0; index < count; ++index) {
+  for (std::size_t index = has_self ? 1 : 0; index < count; ++index) {
     arguments.add(index < unnamed ? nullptr : PyTuple_GET_ITEM(keywords, index - unnamed),
                   given[index]);
   }
   if (takes.state->name.empty()) takes.state->name = qualified_name(&takes.base);
   const vb_call call = arguments.call(takes.state->name.c_str());
-  const Callee callee = takes.callee(nullptr);
-  Invocation invocation(call, callee, true);
-  return invocation.run([&](nb::handle result) {
-    // What it wrote later would stay in the copies.
-    if (invocation.may_cast_results())
-      core::in_operation(call.name, [&] { require_body_ran(result); });
-  });
+  const Callee callee = takes.callee(has_self ? given[0] : nullptr);
+  const auto plain = [&](const vb_call& one) {
+    Invocation invocation(one, callee, true);
+    return invocation.run([&](nb::handle result) {
+      // What it wrote later would stay in the copies.
+      if (invocation.may_cast_results())
+        core::in_operation(one.name, [&] { require_body_ran(result); });
+    });
+  };
+  return callee.graphs != nullptr ? call_with_graphs(call, callee, true, plain) : plain(call);
 }
 
 PyObject* enter(PyObject* self, PyObject* const* given, std::size_t positional,
@@ -84,13 +97,14 @@ void destroy(PyObject* self) {
 }
 
 nb::object make_takes(const nb::callable& function, Library library, bool grad,
-                      nb::handle precision) {
+                      nb::handle precision, bool graph) {
   nb::object self = checked(PyType_GenericAlloc(takes_type, 0));
   Takes& takes = takes_of(self.ptr());
   takes.vectorcall = &enter;
   takes.function = function.inc_ref().ptr();
   takes.convention = {library, grad, precision.is_none() ? nullptr : precision.inc_ref().ptr()};
   takes.state = new Takes::State;
+  if (graph) takes.state->graphs = std::make_unique<call::GraphCache>();
   return self;
 }
 
@@ -146,7 +160,8 @@ void add_takes(nb::module_& module) {
       .value("jax", Library::jax)
       .value("dpnp", Library::dpnp)
       .value("xp", Library::xp);
-  module.def("make_takes", &make_takes, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("make_takes", &make_takes, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+             nb::arg());
   module.def("set_takes_code", [](nb::handle self, nb::handle code) {
     if (!Py_IS_TYPE(self.ptr(), takes_type)) throw nb::type_error("expected a Takes");
     Py_XSETREF(takes_of(self.ptr()).code, code.inc_ref().ptr());

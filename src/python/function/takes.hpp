@@ -1,10 +1,11 @@
 // The callable that `viewbridge.takes` puts around a function.
 #pragma once
 
+#include <memory>
 #include <string>
-#include "python/function/convention.hpp"
 
 #include "python/errors.hpp"
+#include "python/function/convention.hpp"
 #include "python/function/invocation.hpp"
 
 namespace viewbridge::python {
@@ -13,6 +14,7 @@ struct Takes {
   struct State {
     call::History history;
     std::string name;
+    std::unique_ptr<call::GraphCache> graphs;  // with graph=True
   };
 
   PyObject base;
@@ -24,7 +26,9 @@ struct Takes {
   Convention convention;
   State* state;
 
-  Callee callee(PyObject* self) const { return {function, &convention, &state->history, self}; }
+  Callee callee(PyObject* self) const {
+    return {function, &convention, &state->history, self, state->graphs.get()};
+  }
 };
 
 /// Null unless `callable`, or the function of that method, has `takes`.

@@ -9,28 +9,41 @@
 #include "array/space.hpp"
 #include "call/failure.hpp"
 #include "device/ordering.hpp"
+#include "device/stream_scope.hpp"
 #include "python/function/abi_values.hpp"
 #include "python/function/function_call.hpp"
 #include "python/host/python_model.hpp"
 #include "python/protocols/import_array.hpp"
 #include "python/protocols/kokkos_import.hpp"
 #include "python/recording/recorder.hpp"
+#include "python/view/view.hpp"
 
 namespace viewbridge::python {
 namespace {
 
 template <class Action>
 std::int32_t status_in(const char* operation, const Action& action) {
+  const core::StreamScope whole_device;  // even inside a call, since no instance is named
   return status_of([&] { core::in_operation(operation, action); });
 }
 
+void note_origin(nb::handle view) { view_of(view).origin = origin_here(array_of(view)); }
+
 std::int32_t to_python(vb_array* array, PyObject** view) {
-  return status_in("to_python", [&] { *view = export_array(*array).release().ptr(); });
+  return status_in("to_python", [&] {
+    nb::object made = export_array(*array);
+    note_origin(made);
+    release_departed();
+    *view = made.release().ptr();
+  });
 }
 
 std::int32_t from_python(const char* context, PyObject* object, const vb_requirement* requirement,
                          vb_array* array) {
-  return status_in(context, [&] { *array = import_for_kokkos(object, *requirement, nullptr); });
+  return status_in(context, [&] {
+    *array = import_for_kokkos(object, *requirement, nullptr);
+    note_origin(kept_object(array->keeper));
+  });
 }
 
 std::int32_t is_array_object(PyObject* object) { return is_array(object) ? 1 : 0; }
@@ -47,12 +60,13 @@ std::int32_t wait(const vb_runtime* runtime, const vb_instance* instance, PyObje
 }
 
 std::int32_t publish(const vb_runtime* runtime, std::int32_t space) {
+  const core::StreamScope whole_device;
   return status_of([&] { core::publish(*runtime, space); });
 }
 
 std::int32_t takes_host_arrays(PyObject* callable) { return needs_host_arrays(callable) ? 1 : 0; }
 
-std::int32_t has_graphs(PyObject* /*callable*/) { return 0; }
+std::int32_t has_graphs(PyObject* callable) { return Replayer(callable) ? 1 : 0; }
 
 std::int32_t new_model(PyObject* callable, const char* name, vb_model** model) {
   return status_of([&] { *model = make_model(callable, name); });
@@ -79,7 +93,9 @@ std::int32_t call_from_c(PyObject* callable, const vb_call* call, PyObject** res
 std::int32_t from_python_to_c(const char* context, PyObject* object,
                               const vb_requirement* requirement, vb_array* array) {
   return keeping_host_state([&] {
+    const core::StreamScope whole_device;
     *array = core::in_operation(context, [&] { return import_for_c(object, *requirement); });
+    note_origin(array->owner);
   });
 }
 

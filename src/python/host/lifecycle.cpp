@@ -8,7 +8,9 @@
 
 #include "array/space.hpp"
 #include "device/runtimes.hpp"
+#include "device/stream_scope.hpp"
 #include "python/tools/instrumentation.hpp"
+#include "python/view/departure.hpp"
 #include "tools/attached.hpp"
 #include "tools/standalone.hpp"
 
@@ -56,8 +58,14 @@ void add_lifecycle(nb::module_& module) {
   module.def("is_initialized", &core::is_initialized,
              "Whether `initialize` is in force, or any attached Kokkos is running.");
   module.def("is_finalized", &core::is_finalized, "Whether Kokkos has run, and has been stopped.");
-  module.def("fence", &fence_with_event,
-             "Wait for every attached Kokkos, and for all work on the GPUs in use.");
+  module.def(
+      "fence",
+      [] {
+        fence_with_event();
+        const core::StreamScope whole_device;
+        release_departed();
+      },
+      "Wait for every attached Kokkos, and for all work on the GPUs in use.");
   module.def("describe_runtimes", &describe_runtimes);
 }
 

@@ -8,6 +8,7 @@
 
 #include "array/bindings.hpp"
 #include "array/blocking.hpp"
+#include "call/failure.hpp"
 #include "call/python_loader.hpp"
 #include "device/backend.hpp"
 #include "device/runtimes.hpp"
@@ -37,10 +38,17 @@ std::int32_t for_library(const char* name, const Action& action) {
 
 struct PythonModel : vb_model {
   PythonModel(PyObject* function, const char* title)
-      : vb_model{}, callable(Object::borrow(function)), text(title) {
+      : vb_model{}, callable(Object::borrow(function)), text(title), replayer(function) {
     keeper = {1, [](vb_keeper* self) { delete reinterpret_cast<PythonModel*>(self); }, nullptr};
     name = text.c_str();
     run = [](vb_model* self, const vb_call* call) {
+      const Replayer& graphs = static_cast<PythonModel*>(self)->replayer;
+      if (graphs && !is_recording() && !tools::is_anyone_listening()) {
+        bool has_replayed = false;
+        const std::int32_t status =
+            call::status_of([&] { has_replayed = graphs.try_replay(*call); });
+        if (has_replayed || status != VB_OK) return status;
+      }
       return for_library(call->name, [&] {
         return call_for_host(static_cast<PythonModel*>(self)->callable.get(), call);
       });
@@ -51,6 +59,7 @@ struct PythonModel : vb_model {
 
   Object callable;
   std::string text;
+  Replayer replayer;
 };
 
 std::int32_t open_function(const char* module, const char* attribute, vb_model** model) {

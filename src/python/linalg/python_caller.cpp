@@ -92,6 +92,10 @@ PythonCaller::PythonCaller(std::initializer_list<Argument> arguments, int result
 
   context_.emplace(core::cuda::context_of(place_.device));
   stream_ = current_stream(maker_, place_.device);
+  if (core::Stream* const calls_stream = core::stream_at(place_)) calls_stream->admit(stream_);
+  if (core::cuda::is_capturing(stream_) && core::cuda_stream_on(place_.device) != stream_) {
+    capture_.emplace(place_.device, stream_);
+  }
   if (orders_device_) core::order_after_queued(place_, core::Side::device);
   gpu_.emplace(place_.device, stream_);
 }

@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <optional>
 
+#include "device/stream_scope.hpp"
 #include "linalg/call.hpp"
 #include "linalg/cpu/engine.hpp"
 #include "linalg/cuda/engine.hpp"
@@ -63,6 +64,7 @@ class PythonCaller final : public linalg::Caller {
   bool orders_device_ = false;
   cuda::Handle stream_ = nullptr;
   std::optional<core::cuda::InContext> context_;
+  std::optional<core::StreamScope> capture_;  // for a capture that the user has begun
   std::optional<cuda::GpuEngine> gpu_;
   linalg::cpu::HostEngine host_;
 };

@@ -2,6 +2,7 @@
 
 #include "array/array.hpp"
 #include "array/dtype.hpp"
+#include "device/stream_scope.hpp"
 #include "linalg/cuda/pool.hpp"
 #include "python/capsule.hpp"
 #include "python/frameworks/framework.hpp"
@@ -92,7 +93,7 @@ Maker maker_of(nb::handle array) {
 cuda::Handle current_stream(Maker maker, std::int32_t device) {
   if (maker == Maker::cupy)
     return as_address(only_instance<CuPyFunctions>().current_stream().attr("ptr"));
-  if (maker != Maker::torch) return cuda::work_stream;
+  if (maker != Maker::torch) return core::cuda_stream_on(device);
   const TorchFunctions& torch = only_instance<TorchFunctions>();
   return as_address(
       torch.raw_stream.is_none()

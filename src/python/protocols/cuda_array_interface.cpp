@@ -6,6 +6,7 @@
 #include "array/errors.hpp"
 #include "array/space.hpp"
 #include "device/cuda_driver.hpp"
+#include "device/stream_scope.hpp"
 #include "python/protocols/interface_dict.hpp"
 #include "python/view/view.hpp"
 
@@ -21,6 +22,7 @@ nb::object export_cuda_array_interface(nb::handle view) {
   if (core::space_info(array.space).vendor != core::Vendor::cuda || array.dtype.kind == VB_BFLOAT) {
     deny_interface(name, array);
   }
+  admit_default_stream(array);
   // Naming a stream would make CuPy wait on the host, and PyTorch would ignore it.
   core::order_after_queued(core::place_of(array), core::Side::device);
   mark_exported(view_of(view));
@@ -32,7 +34,7 @@ nb::object export_cuda_array_interface(nb::handle view) {
 
 Imported import_cuda_array_interface(nb::handle object, nb::handle interface) {
   vb_array array = read_interface(name, interface, Unit::bytes);
-  // The interface names no device. Its stream needs no reading: a hand-over covers them all.
+  // The interface names no device.
   const auto location = core::cuda::locate(array.data);
   if (!location && core::element_count(array) != 0) {
     throw core::Refusal(std::string(name) + " gives the address " +
@@ -41,6 +43,12 @@ Imported import_cuda_array_interface(nb::handle object, nb::handle interface) {
   }
   array.space = location ? location->space : VB_CUDA_SPACE;
   array.device = location ? location->device : 0;
+  // Outside of a call with a stream, ordering covers them all.
+  if (core::Stream* const stream = core::stream_at(core::place_of(array))) {
+    std::uintptr_t named = 0;
+    nb::try_cast(interface.attr("get")("stream"), named);
+    stream->admit(reinterpret_cast<void*>(named), core::bindings.load()->keep(object.ptr()));
+  }
   return {array, nb::borrow(object)};
 }
 

@@ -4,6 +4,7 @@
 
 #include "array/array.hpp"
 #include "array/errors.hpp"
+#include "device/stream_scope.hpp"
 #include "python/protocols/dlpack_export.hpp"
 #include "python/protocols/dlpack_import.hpp"
 #include "python/protocols/import_array.hpp"
@@ -37,7 +38,7 @@ int allocate(Tensor* prototype, Versioned** result, void* context, ExchangeApi::
   }
 }
 
-/// The table asks for no ordering. Doing it anyway makes any stream right for `current_stream`.
+/// The table asks for no ordering. Doing it anyway keeps a reader safe that does not ask for it.
 int export_object(void* object, Versioned** result) {
   return as_status([&] {
     const nb::object view = as_view(static_cast<PyObject*>(object));
@@ -51,8 +52,8 @@ int make_object(Versioned* tensor, void** result) {
   return as_status([&] { *result = as_view(make_capsule(tensor)).release().ptr(); });
 }
 
-int current_stream(std::int32_t /*device_type*/, std::int32_t /*device*/, void** stream) {
-  *stream = nullptr;
+int current_stream(std::int32_t device_type, std::int32_t device, void** stream) {
+  *stream = device_type == cuda ? core::cuda_stream_on(device) : nullptr;
   return 0;
 }
 

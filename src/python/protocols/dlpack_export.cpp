@@ -11,6 +11,7 @@
 #include "array/array.hpp"
 #include "array/errors.hpp"
 #include "array/space.hpp"
+#include "device/stream_scope.hpp"
 #include "python/view/new_view.hpp"
 #include "python/view/view.hpp"
 
@@ -125,6 +126,11 @@ nb::object share(nb::handle view, nb::handle stream, Device& device) {
   // Only a consumer on the host, such as NumPy, names no stream for managed memory.
   const bool on_host = device.type == cpu || (stream.is_none() && core::host_can_read(array.space));
   if (on_host && device.type == cuda) device.type = cuda_managed;
+  core::Stream* const calls_stream = core::stream_at(core::place_of(array));
+  if (calls_stream != nullptr && !on_host) {
+    calls_stream->admit(
+        stream.is_none() ? nullptr : reinterpret_cast<void*>(nb::cast<std::uintptr_t>(stream)));
+  }
   return hand_over(view, on_host ? core::Side::host : core::Side::device);
 }
 

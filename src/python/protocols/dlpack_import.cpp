@@ -7,6 +7,7 @@
 #include "array/dtype.hpp"
 #include "array/errors.hpp"
 #include "device/cuda_driver.hpp"
+#include "device/stream_scope.hpp"
 #include "python/protocols/dlpack_export.hpp"
 #include "python/protocols/sycl_interface.hpp"
 #include "python/sycl/sycl_queues.hpp"
@@ -141,9 +142,14 @@ Device claimed_device(nb::handle object) {
   throw core::Refusal("expected two integers from __dlpack_device__, got " + shown(claimed) + ".");
 }
 
-/// The producer orders the device's default stream, and a later hand-over orders all after that.
+/// The producer orders the call's stream, or else the default one, after which a later hand-over
+/// orders all.
 nb::object stream_for(Device device) {
-  if (device.type == cuda || device.type == cuda_managed) return nb::int_(1);
+  if (device.type == cuda || device.type == cuda_managed) {
+    const core::Stream* const stream = core::StreamScope::current();
+    return nb::int_(reinterpret_cast<std::uintptr_t>(
+        stream != nullptr ? stream->handle() : core::cuda::legacy_stream()));
+  }
   if (device.type == one_api && sycl::device_count() > 0) return sycl::default_queue(device.id);
   return nb::none();
 }

@@ -82,6 +82,10 @@ bool is_array(nb::handle object) {
          nb::hasattr(object, "__array__");
 }
 
+bool is_freed_in_stream_order(nb::handle object) {
+  return is_view(object) || is_tensor(object) || is_instance(object, "cupy", "ndarray");
+}
+
 Imported import_array(nb::handle object) { return import_any(object, false); }
 
 Imported import_to_copy(nb::handle object) {

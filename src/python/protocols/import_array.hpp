@@ -23,4 +23,7 @@ Imported import_to_keep(nb::handle object);
 /// `object` itself if it is a plain View.
 nb::object as_view(nb::handle object);
 
+/// Whether its library reuses freed memory in the order of the stream that it was made on.
+bool is_freed_in_stream_order(nb::handle object);
+
 }  // namespace viewbridge::python

@@ -10,6 +10,7 @@
 #include "array/space.hpp"
 #include "device/cuda_driver.hpp"
 #include "device/host_description.hpp"
+#include "device/stream_scope.hpp"
 #include "python/protocols/import_array.hpp"
 #include "python/view/view.hpp"
 
@@ -45,9 +46,17 @@ struct KeptObject {
   std::string label{};
 };
 
-/// The last release of its keeper, which is a new reference, waits for the kernels queued by then.
-vb_array with_keeper(vb_array array) {
-  core::Kept keeper = keep_for_host(make_view(array, Role::used_by_kokkos));
+/// Its keeper, which is a new reference, keeps the memory from reuse under the kernels queued so
+/// far.
+vb_array with_keeper(vb_array array, nb::handle source) {
+  release_departed();
+  const nb::object view = make_view(array, Role::used_by_kokkos);
+  if (const core::Stream* const stream = core::stream_at(core::place_of(array))) {
+    view_of(view).origin.stream = stream->id();
+    if (!core::host_can_read(array.space) && is_freed_in_stream_order(source))
+      set_role(view_of(view), Role::lent);
+  }
+  core::Kept keeper = keep_for_host(view);
   std::string& label = core::Boxed<KeptObject>::in(keeper.get()).label;
   label = text_of(label_of(array));
   keeper.get()->label = label.c_str();
@@ -74,6 +83,7 @@ vb_array import_for_c(nb::handle object, vb_requirement requirement) {
   refine_place(array, requirement.space, array.device);
   core::require(requirement, array.device, array);
   core::order_after_queued(core::place_of(array), side_for(requirement.space));
+  release_departed();
   core::disown(array);
   array.owner = view.ptr();
   array.owner = make_view(array, Role::used_by_kokkos).release().ptr();
@@ -102,13 +112,13 @@ vb_array import_for_kokkos(nb::handle object, const vb_requirement& requirement,
     array.owner = imported.owner.ptr();
   }
   array.runtime = requirement.runtime;
-  return with_keeper(array);
+  return with_keeper(array, object);
 }
 
 vb_array import_for_host(nb::handle object) {
   const nb::object view = as_view(object);
   core::order_after_queued(core::place_of(array_of(view)), side_for(array_of(view).space));
-  return with_keeper(array_of(view));
+  return with_keeper(array_of(view), object);
 }
 
 core::Kept keep_for_host(nb::handle object) {

@@ -99,7 +99,7 @@ PyObject* get_item(PyObject* view, PyObject* key) {
   return result_of([&] {
     return core::in_operation("View index", [&] {
       const auto [part, is_element] = select(array_of(view), key);
-      return is_element ? read_element(part) : make_view(part, Role::shared);
+      return is_element ? read_element(part) : derive_view(view, part);
     });
   });
 }

@@ -170,6 +170,7 @@ nb::object make_memory_pointer(nb::handle view) {
   const vb_array& array = array_of(view);
   const core::Side reader =
       core::host_can_read(array.space) ? core::Side::host : core::Side::device;
+  admit_default_stream(array);
   return nb::cast(MemoryPointer{hand_over(view, reader), static_cast<char*>(array.data)});
 }
 

@@ -1,10 +1,12 @@
 #include "python/view/view.hpp"
 
 #include <cstddef>
+#include <optional>
 
 #include "array/array.hpp"
 #include "array/errors.hpp"
 #include "array/space.hpp"
+#include "device/stream_scope.hpp"
 #include "python/capsule.hpp"
 #include "python/view/exported_views.hpp"
 
@@ -15,14 +17,17 @@ bool counts_as_host_reader(const View& view) {
   return view.role == Role::read_on_host && core::device_can_read(view.array.space);
 }
 
-void order_before_death(const View& view) {
-  const core::Place place = core::place_of(view.array);
-  if (view.role == Role::lent || !core::needs_order(place)) return;
-  if (view.role == Role::used_by_kokkos && core::host_can_read(place.space)) {
-    core::order_before_release(place, core::Side::host);
-  } else if (core::device_can_read(place.space)) {
-    core::order_before_release(place, core::Side::device);
-  }
+void order_before_death(View& view) {
+  if (view.role == Role::lent || !core::needs_order(core::place_of(view.array))) return;
+  if (view.role == Role::used_by_kokkos) return order_after_kokkos(view.array, view.origin);
+  order_after_python(view.array, view.origin);
+}
+
+/// Its owner may free the memory now, which a capture in CUDA's global mode would not survive.
+void drop_gpu_memory(View& view) {
+  std::optional<core::cuda::RelaxedCapture> relaxed;
+  core::cuda::or_report_later([&] { relaxed.emplace(); });
+  drop_memory(view);
 }
 
 }  // namespace
@@ -37,11 +42,19 @@ nb::object make_view(const vb_array& array, Role role, PyTypeObject* type) {
   View& view = view_of(object);
   view.array = array;
   view.weak_references = nullptr;
+  view.origin = {};
   view.role = Role::lent;
   view.is_exported = false;
   set_role(view, role);
   hold_memory(view, array);
   return object;
+}
+
+nb::object derive_view(nb::handle parent, const vb_array& array, Role role) {
+  nb::object child = make_view(array, role);
+  const Origin& origin = view_of(parent).origin;
+  if (origin.thread != nullptr) view_of(child).origin = derive_origin(origin);
+  return child;
 }
 
 void destroy_view(PyObject* object) {
@@ -50,7 +63,9 @@ void destroy_view(PyObject* object) {
   if (view.weak_references != nullptr) PyObject_ClearWeakRefs(object);
   order_before_death(view);
   set_role(view, Role::lent);
-  drop_memory(view);
+  const bool may_free_on_gpu = view.array.allocation != nullptr &&
+                               core::space_info(view.array.space).vendor == core::Vendor::cuda;
+  may_free_on_gpu ? drop_gpu_memory(view) : drop_memory(view);
   PyTypeObject* type = Py_TYPE(object);
   type->tp_free(object);
   Py_DECREF(type);
@@ -63,6 +78,7 @@ void set_role(View& view, Role role) {
 }
 
 void mark_exported(View& view) {
+  if (core::device_can_read(view.array.space)) ++hand_over_count;
   if (view.is_exported || is_borrowed(view.array)) return;
   add_exported(view.array);
   view.is_exported = true;
@@ -72,10 +88,15 @@ nb::object hand_over(nb::handle view, core::Side reader) {
   const vb_array& array = array_of(view);
   core::order_after_queued(core::place_of(array), reader);
   // With a second object, the death of either one orders Kokkos, whichever of them Python keeps.
-  nb::object held =
-      core::device_can_read(array.space) ? make_view(array, role_for(reader)) : nb::borrow(view);
+  nb::object held = core::device_can_read(array.space) ? derive_view(view, array, role_for(reader))
+                                                       : nb::borrow(view);
   mark_exported(view_of(held));
   return held;
+}
+
+void admit_default_stream(const vb_array& array) {
+  core::Stream* const stream = core::stream_at(core::place_of(array));
+  if (stream != nullptr && core::device_can_read(array.space)) stream->admit(nullptr);
 }
 
 void* readable_address(const vb_array& array) {

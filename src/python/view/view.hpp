@@ -12,6 +12,7 @@
 #include "device/ordering.hpp"
 #include "python/errors.hpp"
 #include "python/tools/allocation_event.hpp"
+#include "python/view/departure.hpp"
 
 namespace viewbridge::python {
 
@@ -32,6 +33,7 @@ struct View {
   PyObject base;
   vb_array array;
   PyObject* weak_references;
+  Origin origin;
   Role role;
   bool is_exported;
 };
@@ -63,6 +65,8 @@ void add_method(const char* name, Function function, const Extras&... extras) {
 }
 
 nb::object make_view(const vb_array& array, Role role, PyTypeObject* type = view_type);
+/// A View of some or all of the memory of `parent`, which Python has asked for.
+nb::object derive_view(nb::handle parent, const vb_array& array, Role role = Role::shared);
 void destroy_view(PyObject* object);
 void set_role(View& view, Role role);
 
@@ -75,6 +79,9 @@ inline Role role_for(core::Side reader) {
 
 /// Orders `reader` after the work queued on a View, and returns the View that it should hold.
 nb::object hand_over(nb::handle view, core::Side reader);
+
+/// Inside a call with a stream, for a reader that names none and so uses the default one.
+void admit_default_stream(const vb_array& array);
 
 /// Takes references to whatever keeps `source` alive.
 inline void hold_memory(View& view, const vb_array& source) {

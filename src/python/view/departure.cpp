@@ -1,0 +1,144 @@
+#include "python/view/departure.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+#include <vector>
+
+#include "array/space.hpp"
+#include "device/ordering.hpp"
+#include "device/runtimes.hpp"
+#include "device/stream_scope.hpp"
+#include "python/view/exported_views.hpp"
+
+namespace viewbridge::python {
+namespace {
+
+/// An allocator such as PyTorch's would reuse the memory at once, under a kernel that is still
+/// running on an instance of which nothing here knows.
+struct Departed {
+  nb::object owner;
+  core::Place place;
+  std::uint64_t stream;
+};
+
+std::vector<Departed>& departed() {
+  static auto& all = *new std::vector<Departed>;  // never destroyed, since Python may end first
+  return all;
+}
+
+bool is_used_by_cuda(const vb_array& array) {
+  if (array.space == VB_HOST_SPACE) return core::has_gpu_space(array.runtime, VB_CUDA_SPACE);
+  return core::space_info(array.space).vendor == core::Vendor::cuda;
+}
+
+core::Side reader_of(const core::Place& place) {
+  return core::host_can_read(place.space) ? core::Side::host : core::Side::device;
+}
+
+nb::object current_frame() { return nb::borrow(reinterpret_cast<PyObject*>(PyEval_GetFrame())); }
+
+long instruction_of(nb::handle frame) { return frame ? nb::cast<long>(frame.attr("f_lasti")) : 0; }
+
+struct Standing {
+  bool is_in_call = false;
+  const PyCodeObject* callee = nullptr;  // null once that has returned
+};
+
+Standing standing_of(const Origin& origin) {
+  if (origin.thread != PyThreadState_Get()) return {};
+  const nb::error_scope pending;
+  const PyCodeObject* callee = nullptr;
+  nb::object frame = current_frame();
+  while (frame && frame.ptr() != origin.frame) {
+    auto* const raw = reinterpret_cast<PyFrameObject*>(frame.ptr());
+    callee = PyFrame_GetCode(raw);
+    Py_DECREF(callee);  // the running frame holds it
+    frame = nb::steal(reinterpret_cast<PyObject*>(PyFrame_GetBack(raw)));
+  }
+  return {frame.ptr() == origin.frame && instruction_of(frame) == origin.instruction, callee};
+}
+
+bool ends_call(const Origin& origin) {
+  const auto [is_in_call, callee] = standing_of(origin);
+  return is_in_call && (callee == nullptr || callee == origin.callee);
+}
+
+void order_whole_device(const core::Place& place, core::Side side) {
+  const core::StreamScope whole_device;
+  core::order_before_release(place, side);
+}
+
+/// The host may read the memory as soon as the View has gone.
+void wait_for_default_instance(const vb_runtime* runtime) {
+  if (!core::is_live(runtime) || !core::has_gpu_space(runtime, VB_CUDA_SPACE)) return;
+  const core::StreamScope scope(runtime->device(), runtime->default_stream());
+  const core::Stream& stream = *core::StreamScope::current();
+  if (!stream.is_capturing()) stream.wait();
+}
+
+}  // namespace
+
+Origin origin_here(const vb_array& array) {
+  if (!is_used_by_cuda(array)) return {};
+  const nb::object frame = current_frame();
+  return {PyThreadState_Get(), frame.ptr(), instruction_of(frame), nullptr, hand_over_count, 0};
+}
+
+Origin derive_origin(const Origin& parent) {
+  const auto [is_in_call, callee] = standing_of(parent);
+  // A module's or a script's code is not a function that C++ has called with the View.
+  if (!is_in_call || (callee != nullptr && (callee->co_flags & CO_OPTIMIZED) == 0)) return {};
+  Origin origin = parent;
+  origin.callee = callee;
+  return origin;
+}
+
+void order_after_python(const vb_array& array, const Origin& origin) noexcept {
+  const core::Place place = core::place_of(array);
+  if (!core::device_can_read(place.space)) return;
+  if (!is_used_by_cuda(array)) return core::order_before_release(place, core::Side::device);
+  core::cuda::or_report_later([&] {
+    if (!ends_call(origin)) return;
+    if (origin.hand_overs != hand_over_count || find_exported(array) != nullptr) {
+      order_whole_device(place, core::Side::device);
+    }
+  });
+}
+
+void order_after_kokkos(vb_array& array, const Origin& origin) noexcept {
+  const core::Place place = core::place_of(array);
+  if (!is_used_by_cuda(array) || core::ordering_mode() != core::OrderingMode::events)
+    return core::order_before_release(place, reader_of(place));
+  core::cuda::or_report_later([&] {
+    if (origin.frame != nullptr && ends_call(origin)) {
+      return order_whole_device(place, reader_of(place));
+    }
+    if (place.space != VB_HOST_SPACE && array.owner != nullptr) {
+      departed().push_back({nb::steal(std::exchange(array.owner, nullptr)), place, origin.stream});
+      has_departed = true;
+    }
+    if (core::host_can_read(place.space)) wait_for_default_instance(array.runtime);
+  });
+}
+
+void release_departed() {
+  std::vector<Departed>& all = departed();
+  if (all.empty()) return;
+  const core::Stream* const stream = core::StreamScope::current();
+  if (stream != nullptr && stream->is_capturing()) return;
+  const std::uint64_t id = stream != nullptr ? stream->id() : 0;
+  const auto first = std::partition(
+      all.begin(), all.end(), [id](const Departed& one) { return id != 0 && one.stream != id; });
+  // Ordering and releasing may both run Python, which may add to the list.
+  const std::vector<Departed> leaving(std::make_move_iterator(first),
+                                      std::make_move_iterator(all.end()));
+  all.erase(first, all.end());
+  has_departed = !all.empty();
+  for (const Departed& one : leaving) {
+    core::order_after_queued(one.place,
+                             stream != nullptr ? core::Side::host : reader_of(one.place));
+  }
+}
+
+}  // namespace viewbridge::python
