@@ -54,7 +54,7 @@ test-install:
 
 bench:
 	$(call prepare,bench)
-	@cmake --build $(build) -j $(JOBS) --target call_overhead fortran_overhead tool_overhead column_physics molecular_dynamics
+	@cmake --build $(build) -j $(JOBS) --target call_overhead fortran_overhead guard_overhead tool_overhead column_physics molecular_dynamics
 	$(build)/benchmarks/call_overhead
 	$(build)/benchmarks/fortran_overhead
 	$(build)/benchmarks/tool_overhead
@@ -65,6 +65,7 @@ bench:
 	$(venv_python) benchmarks/small_matrices.py
 	$(venv_python) benchmarks/recording.py
 	$(venv_python) benchmarks/networks.py
+	$(venv_python) benchmarks/guard.py $(build)
 	$(venv_python) benchmarks/derivatives.py
 	$(venv_python) benchmarks/start_up.py
 	$(venv_python) benchmarks/compile_time.py $(build)

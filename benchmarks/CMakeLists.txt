@@ -20,6 +20,10 @@ if(CMAKE_Fortran_COMPILER)
   target_compile_definitions(fortran_overhead PRIVATE HAS_FORTRAN)
 endif()
 
+add_executable(guard_overhead guard_overhead.cpp)
+target_link_libraries(guard_overhead PRIVATE viewbridge::kokkos)
+warn_about_viewbridge(guard_overhead)
+
 add_executable(tool_overhead tool_overhead.cpp)
 target_link_libraries(tool_overhead PRIVATE viewbridge::embed)
 warn_about_viewbridge(tool_overhead)
