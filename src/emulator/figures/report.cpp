@@ -22,7 +22,8 @@ void write_titles(std::ostream& out, const std::string& last) {
   out << "  " << last << '\n';
 }
 
-void write_errors(std::ostream& out, const core::Difference& sums, const std::string& name) {
+void write_errors(std::ostream& out, const FieldFigures& field, const core::Difference& sums,
+                  const std::string& name) {
   const vb_errors errors = errors_of(sums);
   out << std::scientific << std::setprecision(3);
   for (const double number :
@@ -31,7 +32,9 @@ void write_errors(std::ostream& out, const core::Difference& sums, const std::st
   }
   out << std::setw(cell_width)
       << (std::isnan(errors.r_squared) ? "-" : number_text(errors.r_squared, 4))
-      << std::setw(cell_width) << errors.outside << "  " << name << '\n';
+      << std::setw(cell_width)
+      << (field.tolerance.element || errors.outside != 0 ? std::to_string(errors.outside) : "-")
+      << "  " << name << '\n';
 }
 
 void write_worst(std::ostream& out, const FieldFigures& field) {
@@ -67,14 +70,15 @@ std::string error_tables(const Figures& figures) {
   std::ostringstream out;
   out.imbue(std::locale::classic());
   write_titles(out, "field");
-  for (const FieldFigures& field : figures.fields()) write_errors(out, field.all, field.name);
+  for (const FieldFigures& field : figures.fields())
+    write_errors(out, field, field.all, field.name);
   for (const FieldFigures& field : figures.fields()) {
     if (field.all.max_error != 0) write_worst(out, field);
   }
   for (const FieldFigures& field : figures.fields()) {
     if (!field.levels.empty()) write_titles(out, "level of " + field.name);
     for (std::size_t level = 0; level < field.levels.size(); ++level)
-      write_errors(out, field.levels[level], std::to_string(level));
+      write_errors(out, field, field.levels[level], std::to_string(level));
   }
   return out.str();
 }

@@ -117,8 +117,8 @@ void add_figures(nb::module_& module) {
       .def("fault", &fault_in_part)
       .def("tables",
            [](Self& self) {
-             return readable(emulator::error_tables(self.judged()) +
-                             emulator::faults_text(self.figures));
+             const emulator::Figures& figures = self.judged();
+             return readable(emulator::error_tables(figures) + emulator::faults_text(figures));
            })
       .def("report", [](Self& self) { return readable(emulator::report_of(self.judged())); })
       .def("has_failed", [](Self& self) {
