@@ -24,9 +24,9 @@ std::string extents_text(const Shape& shape) {
          shape_text(Shape(given.extents, given.extents + given.rank)) + ".");
 }
 
-void require_host_memory(const vb_array& array) {
-  if (core::host_can_read(array.space)) return;
-  refuse(std::string("expected memory that the host can read, got ") +
+void require_usable_memory(const vb_array& array) {
+  if (core::host_can_read(array.space) || array.space == VB_CUDA_SPACE) return;
+  refuse(std::string("expected CUDA memory or memory that the host can read, got ") +
          core::space_info(array.space).name +
          ". Copy it to the host, or name a Python function in place of the file.");
 }
@@ -111,12 +111,12 @@ void require_count(const char* role, const std::vector<Parameter>& parameters, s
 }
 
 void read_input(const Parameter& parameter, const vb_array& given, Input& input) {
-  require_host_memory(given);
+  require_usable_memory(given);
   vb_array& array = input.array;
   array = given;
   input.is_scalar = given.rank == 0;
   if (input.is_scalar) {
-    read_scalar(parameter, given, input);
+    if (core::host_can_read(given.space)) read_scalar(parameter, given, input);
     array.rank = static_cast<std::int32_t>(parameter.shape.size());
     std::fill_n(array.extents, array.rank, 1);
     std::fill_n(array.strides, array.rank, 0);
@@ -130,7 +130,7 @@ void read_input(const Parameter& parameter, const vb_array& given, Input& input)
 }
 
 void check_output(const Parameter& parameter, const vb_array& wanted, const vb_array& given) {
-  require_host_memory(given);
+  require_usable_memory(given);
   require_dtype(parameter, given.dtype);
   require(given.readonly == 0, "expected an array to write, got a read-only one.");
   if (!std::equal(wanted.extents, wanted.extents + wanted.rank, given.extents,

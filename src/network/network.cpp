@@ -6,6 +6,9 @@
 #include "array/errors.hpp"
 #include "network/aliasing.hpp"
 #include "network/cpu/float_mode.hpp"
+#include "network/cuda/fault_flag.hpp"
+#include "network/gpu/device/launch.hpp"
+#include "network/gpu_call.hpp"
 #include "network/onnx/support.hpp"
 #include "network/programs.hpp"
 #include "network/row_sums.hpp"
@@ -136,6 +139,14 @@ struct Network::State {
     core::in_operation(path.c_str(), [&] { action(loan.workspace()); });
   }
 
+  void report_faults(const char* when) {
+    const int fault = fault_flag.take();
+    if (fault == 0) return;
+    const int position = fault == gpu::index_fault ? cpu::index_fault : fault - 1;
+    if (when == nullptr) refuse_fault(source->signature, position);
+    core::in_operation(when, [&] { refuse_fault(source->signature, position); });
+  }
+
   std::string path;
   SharedSource source;
   const cpu::Kernels& kernels;
@@ -144,6 +155,7 @@ struct Network::State {
   std::unique_ptr<RowSums> sums;
   std::mutex mutex;
   std::list<Workspace> idle;
+  cuda::FaultFlag fault_flag;
   std::mutex derivatives_mutex;
   std::shared_ptr<const Network> derivatives[2];
 };
@@ -188,16 +200,43 @@ void Network::describe_outputs(Arrays inputs, vb_array* outputs) const {
   });
 }
 
-void Network::run(Arrays inputs, Arrays outputs, const Threads& threads) const {
-  if (state_->sums) return state_->sums->run(inputs, outputs, threads);
+void Network::run(Arrays inputs, Arrays outputs, const Threads& threads, const Queue* queue) const {
+  if (state_->sums) return state_->sums->run(inputs, outputs, threads, queue);
   state_->with_workspace([&](Workspace& workspace) {
     const Programs::Choice choice = read_inputs(*state_->programs, inputs, workspace);
     check_outputs(signature(), choice, outputs);
+    state_->report_faults("in an earlier call on the GPU");
+    if (queue != nullptr) {
+      const bool has_ended =
+          run_on_gpu(choice, outputs, *queue, state_->fault_flag.address(), workspace);
+      if (has_ended) state_->report_faults(nullptr);
+      return;
+    }
     prepare_transfers(choice, outputs, workspace);
     const int fault = cpu::run_job({*choice.program->plan, workspace.transfers, choice.rows},
                                    threads, workspace.tiles);
     if (fault != cpu::no_fault) refuse_fault(signature(), fault);
   });
+}
+
+void Network::report_faults() const {
+  if (state_->sums) return state_->sums->report_faults();
+  core::in_operation(path().c_str(), [&] { state_->report_faults(nullptr); });
+}
+
+std::int64_t Network::write_kernel(Arrays inputs, Arrays outputs, gpu::Kernel& kernel,
+                                   std::vector<std::int64_t>& words) const {
+  require(!state_->sums, "expected a model that is one kernel, got one that sums over its rows.");
+  Index rows = 0;
+  state_->with_workspace([&](Workspace& workspace) {
+    const Programs::Choice choice = read_inputs(*state_->programs, inputs, workspace);
+    check_outputs(signature(), choice, outputs);
+    describe_job(choice, outputs, workspace);
+    kernel = choice.program->runner->write_kernel(workspace.job);
+    words = workspace.job.words;
+    rows = choice.rows;
+  });
+  return rows;
 }
 
 Summary inspect(const std::string& path) {

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 
+#include "network/queue.hpp"
 #include "network/signature.hpp"
 #include "network/threads.hpp"
 
@@ -20,6 +21,9 @@ struct Arrays {
 };
 
 struct GraphSource;
+namespace gpu {
+struct Kernel;
+}
 
 /// Any number of threads may use one at once.
 class Network {
@@ -45,14 +49,26 @@ class Network {
   /// Sets the dtype, rank and extents of `outputs`, which has room for each, and nothing else.
   void describe_outputs(Arrays inputs, vb_array* outputs) const;
 
-  /// Arrays are in memory that the host can read, with any strides. Real ones may be float32 or
+  /// Arrays have any strides. Real ones may be float32 or
   /// float64 and integer ones int32 or int64, whatever the model has. An input with one element, or
   /// one for each row, may be given as an array of rank 0 and any number type.
   ///
   /// Outputs may overlap inputs in any way, but not each other. A number that does not fit its new
   /// type and an index out of range are refused, after other rows have been written. Any other
   /// refusal comes first. A call like an earlier one allocates nothing.
-  void run(Arrays inputs, Arrays outputs, const Threads& threads = {}) const;
+  ///
+  /// With a `queue`, whose device's context is current, the work is only queued there, and arrays
+  /// out of its reach are copied. What is found while the model runs is then refused by a later
+  /// call. With none, the host must be able to read every array.
+  void run(Arrays inputs, Arrays outputs, const Threads& threads = {},
+           const Queue* queue = nullptr) const;
+
+  /// Refuses what has been found on a GPU since this was last asked.
+  void report_faults() const;
+
+  /// For tests with no GPU: what such a call would launch. Gives the number of rows.
+  std::int64_t write_kernel(Arrays inputs, Arrays outputs, gpu::Kernel& kernel,
+                            std::vector<std::int64_t>& words) const;
 
  private:
   struct State;

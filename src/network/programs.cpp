@@ -16,7 +16,7 @@ Programs::Programs(SharedSource source, const cpu::Kernels& kernels)
       signature_(source_->signature),
       kernels_(kernels),
       has_rows_(source_->has_rows()) {
-  if (source_->usual) usual_ = program_of(*source_->usual, has_rows_);
+  if (source_->usual) usual_ = program_of({source_, &*source_->usual}, has_rows_);
 }
 
 /// Nothing where the inputs disagree, but may still suit the model as a whole.
@@ -78,20 +78,23 @@ std::shared_ptr<const Program> Programs::compile(const std::vector<Input>& input
   std::vector<Shape> shapes;
   for (const Input& input : inputs)
     shapes.emplace_back(input.array.extents, input.array.extents + input.array.rank);
-  const std::optional<Graph> graph = source_->lower(shapes, by_row);
-  return graph ? program_of(*graph, by_row) : nullptr;
+  std::optional<Graph> graph = source_->lower(shapes, by_row);
+  return graph ? program_of(std::make_shared<Graph>(std::move(*graph)), by_row) : nullptr;
 }
 
-std::shared_ptr<const Program> Programs::program_of(const Graph& graph, bool by_row) const {
-  for (const Id output : graph.outputs) {
-    require(graph.nodes[output].rank() <= VB_MAX_RANK,
+std::shared_ptr<const Program> Programs::program_of(std::shared_ptr<const Graph> graph,
+                                                    bool by_row) const {
+  for (const Id output : graph->outputs) {
+    require(graph->nodes[output].rank() <= VB_MAX_RANK,
             "expected outputs with at most 8 axes, got more.");
   }
   RowAxes axes = row_axes_of(signature_.inputs);
   for (const Parameter& output : signature_.outputs) axes.push_back(output.row_axis);
   if (!by_row) std::fill(axes.begin(), axes.end(), no_axis);
+  std::unique_ptr<const cpu::Plan> plan = cpu::make_plan(*graph, kernels_);
+  auto runner = std::make_unique<cuda::Runner>(std::move(graph), by_row);
   return std::make_shared<Program>(
-      Program{cpu::make_plan(graph, kernels_), std::move(axes), by_row});
+      Program{std::move(plan), std::move(runner), std::move(axes), by_row});
 }
 
 }  // namespace viewbridge::network

@@ -4,12 +4,14 @@
 #include <mutex>
 
 #include "network/arguments.hpp"
+#include "network/cuda/runner.hpp"
 #include "network/graph_source.hpp"
 
 namespace viewbridge::network {
 
 struct Program {
   std::unique_ptr<const cpu::Plan> plan;
+  std::unique_ptr<cuda::Runner> runner;
   /// Of the inputs and then of the outputs. All are `no_axis` if it runs whole.
   RowAxes row_axes;
   bool is_by_row;
@@ -38,7 +40,7 @@ class Programs {
   std::optional<Index> count_rows(const std::vector<Input>& inputs) const;
   std::shared_ptr<const Program> find(const std::vector<Input>& inputs, bool by_row, Indices& key);
   std::shared_ptr<const Program> compile(const std::vector<Input>& inputs, bool by_row) const;
-  std::shared_ptr<const Program> program_of(const Graph& graph, bool by_row) const;
+  std::shared_ptr<const Program> program_of(std::shared_ptr<const Graph> graph, bool by_row) const;
 
   SharedSource source_;
   const Signature& signature_;

@@ -102,7 +102,14 @@ void RowSums::check_sum(std::size_t which, const vb_array& terms, Arrays outputs
                      });
 }
 
-void RowSums::run(Arrays inputs, Arrays outputs, const Threads& threads) const {
+void RowSums::report_faults() const {
+  terms_.report_faults();
+  for (const Network& total : totals_) total.report_faults();
+}
+
+void RowSums::run(Arrays inputs, Arrays outputs, const Threads& threads, const Queue* queue) const {
+  const core::Place place = queue != nullptr ? core::Place{nullptr, VB_CUDA_SPACE, queue->device}
+                                             : core::Place{nullptr, VB_HOST_SPACE, 0};
   std::byte room[8192];  // so that a call with a dozen outputs allocates nothing
   std::pmr::monotonic_buffer_resource memory(room, sizeof(room));
   std::pmr::vector<vb_array> arrays(outputs_.size(), &memory);
@@ -118,14 +125,15 @@ void RowSums::run(Arrays inputs, Arrays outputs, const Threads& threads) const {
       }
       check_sum(which, array, outputs);
       const vb_array pattern = core::describe_shape(array.dtype, array.rank, array.extents);
-      buffers[sum] = core::take_buffer(core::packed(pattern, VB_LAYOUT_RIGHT),
-                                       {nullptr, VB_HOST_SPACE, 0}, "viewbridge::row_terms");
+      buffers[sum] =
+          core::take_buffer(core::packed(pattern, VB_LAYOUT_RIGHT), place, "viewbridge::row_terms");
       array = buffers[sum++].array;
     }
   });
-  terms_.run(inputs, {arrays.data(), arrays.size()}, threads);
+  terms_.run(inputs, {arrays.data(), arrays.size()}, threads, queue);
   for (std::size_t which = 0, sum = 0; which < outputs.count; ++which) {
-    if (is_summed(which)) totals_[sum++].run({&arrays[which], 1}, {&outputs[which], 1}, threads);
+    if (is_summed(which))
+      totals_[sum++].run({&arrays[which], 1}, {&outputs[which], 1}, threads, queue);
   }
 }
 

@@ -17,7 +17,8 @@ class RowSums {
 
   /// As those of Network.
   void describe_outputs(Arrays inputs, vb_array* outputs) const;
-  void run(Arrays inputs, Arrays outputs, const Threads& threads) const;
+  void run(Arrays inputs, Arrays outputs, const Threads& threads, const Queue* queue) const;
+  void report_faults() const;
 
  private:
   bool is_summed(std::size_t which) const { return outputs_[which].row_axis == no_axis; }

@@ -5,6 +5,7 @@
 
 #include "network/arguments.hpp"
 #include "network/cpu/runner.hpp"
+#include "network/cuda/runner.hpp"
 
 namespace viewbridge::network {
 
@@ -15,6 +16,7 @@ struct Workspace {
   std::vector<cpu::Transfer> transfers;
   Indices key;
   cpu::Scratch tiles;
+  cuda::Job job;
 };
 
 /// Takes a workspace from a list of idle ones, and puts it back.

@@ -40,6 +40,7 @@ Call = struct(
     instance=c_void_p,
     result=c_void_p,
 )
+Instance = struct(device=c_int32, threads=c_int32, stream=c_void_p, handle=c_void_p, fence=c_void_p)
 Error = struct(status=c_int32, text=c_char_p)
 Keeper = struct(count=ctypes.c_long, destroy=ctypes.CFUNCTYPE(None, c_void_p))
 Library = struct(
@@ -107,7 +108,8 @@ class Arguments:
             return self.of_kind("TEXT", Text(value.encode(), len(value)))
         if value is None:
             return self.of_kind("NONE", None)
-        array = np.asarray(value)
+        is_on_gpu = hasattr(value, "__cuda_array_interface__")  # CuPy's
+        array = value if is_on_gpu else np.asarray(value)
         dtype = Dtype(KINDS[array.dtype.kind], array.itemsize)
         if array is not value:
             numbers = (0, value) if isinstance(value, float) else (value, 0)
@@ -115,7 +117,8 @@ class Arguments:
         axes, room = c_int64 * array.ndim, ArrayRoom()
         strides = axes(*(stride // array.itemsize for stride in array.strides))
         layout = (array.ndim, axes(*array.shape), strides)
-        check(LIBRARY.describe(b"test", array.ctypes.data, dtype, 0, *layout, room))
+        data, space = (array.data.ptr, "CUDA") if is_on_gpu else (array.ctypes.data, "HOST")
+        check(LIBRARY.describe(b"test", data, dtype, CODES[f"{space}_SPACE"], *layout, room))
         return self.of_kind("OUT" if is_out else "ARRAY", room)
 
 
@@ -137,6 +140,11 @@ class HostModel:
         check(LIBRARY.derive(self.model, CODES["ADJOINT"], ctypes.byref(derived.model)))
         return derived
 
+    def on(self, stream, *args):
+        """With an instance that has this stream of CuPy's."""
+        instance = Instance(0, 1, stream.ptr)
+        self._run(None, args, {}, ctypes.addressof(instance))
+
     def number(self, *args, **kwargs):
         """`call<double>`."""
         taken = []
@@ -151,8 +159,8 @@ class HostModel:
         (number,) = taken
         return number
 
-    def _run(self, result, args, kwargs):
+    def _run(self, result, args, kwargs, instance=None):
         arguments = Arguments()
         group = arguments.group(args, kwargs)
-        call = Call(group.count, group.items, b"step", None, None, result)
+        call = Call(group.count, group.items, b"step", None, instance, result)
         check(LIBRARY.run(self.model, ctypes.byref(call)))

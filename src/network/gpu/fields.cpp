@@ -28,12 +28,13 @@ void describe_fields(const std::vector<Field>& fields, const std::vector<Shape>&
       std::memcpy(&words.emplace_back(0), array.data, array.dtype.itemsize);
       continue;
     }
+    const Index size = array.dtype.itemsize;
     const Index row_stride = row_axis != no_axis ? array.strides[row_axis] : 0;
     words.push_back(reinterpret_cast<std::intptr_t>(array.data));
-    words.push_back(row_axis != no_axis && array.extents[row_axis] != 1 ? row_stride : 0);
+    words.push_back(row_axis != no_axis && array.extents[row_axis] != 1 ? row_stride * size : 0);
     for (int axis = 0; axis < array.rank; ++axis) {
       if (shapes[which][axis] == 1) continue;
-      words.push_back(array.strides[axis]);
+      words.push_back(array.strides[axis] * size);
       if (std::abs(array.strides[axis]) < std::abs(row_stride)) form.is_by_row = false;
     }
   }

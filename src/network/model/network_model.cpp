@@ -10,6 +10,7 @@
 #include "call/failure.hpp"
 #include "call/values.hpp"
 #include "device/buffer.hpp"
+#include "device/cuda_library.hpp"
 #include "device/ordering.hpp"
 #include "network/model/wiring.hpp"
 
@@ -109,13 +110,20 @@ class NetworkModel : public vb_model {
     core::in_operation(call.name, [&] { gather(call, room); });
 
     core::CallOrder order(nullptr, call.instance);
+    std::optional<Queue> queue;
     for (const call::Node& node : room.arguments.nodes()) {
-      if (node.array != nullptr) order.add(*node.array, core::Side::host);
+      if (node.array != nullptr && node.array->space == VB_CUDA_SPACE)
+        queue = Queue{0, call.instance ? call.instance->cuda_stream : nullptr};
+      else if (node.array != nullptr)
+        order.add(*node.array, core::Side::host);
     }
-    order.before_call();
+    if (!queue) order.before_call();
+    std::optional<core::cuda::InContext> context;
+    if (queue) context.emplace(core::cuda::context_of(0));
     const Arrays inputs{room.inputs.data(), room.inputs.size()};
     fill_outputs(call, inputs, room);
-    network_->run(inputs, {room.outputs.data(), room.outputs.size()}, threads_of(call));
+    network_->run(inputs, {room.outputs.data(), room.outputs.size()}, threads_of(call),
+                  queue ? &*queue : nullptr);
 
     core::Buffer result =
         room.wiring.result ? std::move(room.buffers[*room.wiring.result]) : core::Buffer();

@@ -2,6 +2,8 @@
 
 #include "array/dtype.hpp"
 #include "array/errors.hpp"
+#include "network/cuda/device_code.hpp"
+#include "network/gpu/tile_choice.hpp"
 #include "python/network/network_call.hpp"
 
 namespace viewbridge::python {
@@ -82,12 +84,26 @@ void add_network(nb::module_& module) {
            [](const BoundNetwork& self) {
              return describe_network(self.network->signature(), self.network->metadata());
            })
+      .def("_write_kernel",
+           [](const BoundNetwork& self, const nb::args& arguments, const nb::kwargs& keywords) {
+             return write_network_kernel(*self.network, arguments, keywords);
+           })
       .def("_vector_bytes", [](const BoundNetwork& self) { return self.network->vector_bytes(); });
   module.def("inspect_network", [](const nb::bytes& path) {
     const network::Summary summary = network::inspect({path.c_str(), path.size()});
     return nb::make_tuple(describe_network(summary.signature, summary.metadata), summary.opset,
                           summary.weight_bytes, number_or_none(summary.operations),
                           file_texts(summary.unsupported));
+  });
+  module.def("force_network_tile",
+             [](std::int64_t rows, std::int64_t threads, std::int64_t chunk_bytes, bool is_split,
+                std::int64_t shared_bytes) {
+               network::gpu::overrides = {{rows, threads, chunk_bytes, is_split}, shared_bytes};
+             });
+  module.def("compile_network_kernel", [](const nb::str& source, const nb::str& architecture) {
+    const std::string code =
+        cuda::machine_code(network::cuda::source_of(source.c_str()), architecture.c_str());
+    return nb::bytes(code.data(), code.size());
   });
   module.def("network_operators", [] { return file_texts(network::supported_operators()); });
 }

@@ -77,6 +77,7 @@ template <unsigned count, int lanes, bool is_by_row, int together, class Compute
 VIEWBRIDGE_DEVICE void for_each(const Block& block, const Compute& compute, const Write& write) {
   constexpr unsigned packs = tile_rows / lanes;
   constexpr unsigned items = count * packs;
+  constexpr bool is_even = together == 1 || items % (together * block_threads) == 0;
   const auto element = [](unsigned item) { return is_by_row ? item / packs : item % count; };
   const auto row = [](unsigned item) {
     return static_cast<int>(is_by_row ? item % packs : item / count) * lanes;
@@ -87,13 +88,14 @@ VIEWBRIDGE_DEVICE void for_each(const Block& block, const Compute& compute, cons
     decltype(compute(0, 0)) results[together];
 #pragma unroll
     for (int which = 0; which < together; ++which) {
-      const unsigned item = lesser(first + which * block_threads, items - 1);
+      const unsigned next = first + which * block_threads;
+      const unsigned item = is_even ? next : lesser(next, items - 1);
       results[which] = compute(element(item), row(item));
     }
 #pragma unroll
     for (int which = 0; which < together; ++which) {
       const unsigned item = first + which * block_threads;
-      if (item < items) write(element(item), row(item), results[which]);
+      if (is_even || item < items) write(element(item), row(item), results[which]);
     }
   }
 }

@@ -8,12 +8,13 @@ namespace viewbridge::network::device {
 
 using Piece = Pack<unsigned, 4>;
 
-VIEWBRIDGE_DEVICE void start_copy(Piece* to, const Piece* from) {
+VIEWBRIDGE_DEVICE void start_copy(Piece* to, const Piece* from, unsigned piece) {
 #if __CUDA_ARCH__ >= 800
-  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from) : "memory");
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to)) + piece * 16;
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from + piece)
+               : "memory");
 #else
-  *to = *from;
+  to[piece] = from[piece];
 #endif
 }
 
@@ -74,9 +75,10 @@ class Feed {
   VIEWBRIDGE_DEVICE void request(Chunk chunk, int slot) const {
     Piece* to = reinterpret_cast<Piece*>(shared_memory + slot * slot_bytes) + threadIdx.x;
     const Piece* from = reinterpret_cast<const Piece*>(constants_) + chunk.first + threadIdx.x;
+    const auto left = static_cast<int>(chunk.count - threadIdx.x);
 #pragma unroll
     for (unsigned piece = 0; piece < slot_bytes / sizeof(Piece); piece += block_threads) {
-      if (piece + threadIdx.x < chunk.count) start_copy(to + piece, from + piece);
+      if (static_cast<int>(piece) < left) start_copy(to, from, piece);
     }
     end_group_of_copies();
   }

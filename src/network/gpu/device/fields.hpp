@@ -5,14 +5,16 @@ namespace viewbridge::network::device {
 
 using Flag = unsigned char;
 
-/// `strides[0]` is that of the rows. Axes of extent 1 have none.
+/// Strides are in bytes, and the first is that of the rows. Axes of extent 1 have none.
 template <class Stored, int axes>
 struct Field {
-  Stored* data;
+  char* data;
   Integer strides[1 + axes];
 
-  VIEWBRIDGE_DEVICE Stored& at(Integer row, Integer offset) const {
-    return data[row * strides[0] + offset];
+  VIEWBRIDGE_DEVICE Stored& at(const Block& block, int row, Integer offset) const {
+    const auto within = static_cast<unsigned>(lesser(row, block.rows - 1));
+    char* first = data + block.first_row * strides[0] + offset;
+    return *reinterpret_cast<Stored*>(first + within * strides[0]);
   }
 };
 
@@ -21,7 +23,9 @@ template <class Stored>
 struct alignas(8) Scalar {
   Stored value;
 
-  VIEWBRIDGE_DEVICE Stored at(Integer /*row*/, Integer /*offset*/) const { return value; }
+  VIEWBRIDGE_DEVICE Stored at(const Block& /*block*/, int /*row*/, Integer /*offset*/) const {
+    return value;
+  }
 };
 
 /// Each gives whether the number fits.
@@ -65,8 +69,7 @@ VIEWBRIDGE_DEVICE Pack<Number, lanes> load(Block& block, const Source& field, In
                                            int row) {
   return pack_of<lanes>([&](int which) {
     Number number;
-    const auto stored = field.at(block.first_row + lesser(row + which, block.rows - 1), offset);
-    if (!cast(stored, number)) block.fault = position + 1;
+    if (!cast(field.at(block, row + which, offset), number)) block.fault = position + 1;
     return number;
   });
 }
@@ -78,9 +81,8 @@ VIEWBRIDGE_DEVICE void store(Block& block, const Field<Stored, axes>& field, Int
   for (int which = 0; which < lanes; ++which) {
     Stored stored;
     if (!cast(pack.lane[which], stored)) block.fault = position + 1;
-    if (row + which < block.rows) {
-      field.at(block.first_row + row + which, offset) = with_plain_nan(stored);
-    }
+    // The repeats of the last row have its values, so they need no branch.
+    field.at(block, row + which, offset) = with_plain_nan(stored);
   }
 }
 

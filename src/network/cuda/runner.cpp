@@ -1,0 +1,85 @@
+#include "network/cuda/runner.hpp"
+
+#include <algorithm>
+
+#include "array/blocking.hpp"
+#include "device/cuda/nvrtc.hpp"
+
+namespace viewbridge::network::cuda {
+namespace {
+
+gpu::Machine with_overrides(gpu::Machine machine) {
+  const Index bytes = gpu::overrides.shared_bytes_per_block;
+  if (bytes != 0) machine.shared_bytes_per_block = bytes;
+  return machine;
+}
+
+gpu::Kernel kernel_for(const gpu::Stages& stages, const gpu::Tile& tile,
+                       const gpu::Machine& machine, const Job& job) {
+  const std::optional<gpu::Schedule> schedule = gpu::make_schedule(stages, tile, machine);
+  if (!schedule) throw std::logic_error("The chosen tile does not fit.");
+  return gpu::write_kernel(stages, *schedule, job.forms);
+}
+
+}  // namespace
+
+Runner::Runner(std::shared_ptr<const Graph> graph, bool has_rows)
+    : graph_(std::move(graph)), has_rows_(has_rows) {
+  for (Id id = 0; id < graph_->input_count; ++id) shapes_.push_back(graph_->nodes[id].shape);
+  for (const Id id : graph_->outputs) shapes_.push_back(graph_->nodes[id].shape);
+}
+
+void Runner::run(const Queue& queue, Job& job) {
+  gpu::describe_fields(job.fields, shapes_, job.forms, job.words);
+  DeviceCode* code = nullptr;
+  while ((code = find(queue.device, job)) == nullptr) {
+    // Whoever waits for `building_` must not hold the GIL, and the search for NVRTC may need it.
+    viewbridge::cuda::has_compiler();
+    core::run_unlocked([&] { build(queue.device, job); });
+  }
+  code->launch(queue, job.words, job.rows, job.fault);
+}
+
+DeviceCode* Runner::find(std::int32_t device, const Job& job) {
+  const std::lock_guard lock(mutex_);
+  Device& state = devices_[device];
+  const auto tile = state.tiles.find(gpu::row_class(job.rows));
+  if (tile == state.tiles.end()) return nullptr;
+  for (Variant& variant : state.variants) {
+    if (variant.tile == tile->second && variant.forms == job.forms) return variant.code.get();
+  }
+  return nullptr;
+}
+
+void Runner::build(std::int32_t device, const Job& job) {
+  const std::lock_guard building(building_);
+  std::unique_lock lock(mutex_);
+  Device& state = devices_[device];
+  lock.unlock();
+  if (!stages_) stages_.emplace(*graph_);
+  if (!state.choice) {
+    state.machine = with_overrides(machine_of(device));
+    state.choice.emplace(*stages_, state.machine, has_rows_);
+  }
+  std::vector<gpu::Tile> at_hand;
+  for (const Variant& variant : state.variants) at_hand.push_back(variant.tile);
+  const Index rows = gpu::row_class(job.rows);
+  const gpu::Tile best = state.choice->best(rows, at_hand);
+  lock.lock();
+  const gpu::Tile tile = state.tiles.try_emplace(rows, best).first->second;
+  lock.unlock();
+  if (find(device, job) != nullptr) return;
+  auto code = std::make_unique<DeviceCode>(device, kernel_for(*stages_, tile, state.machine, job));
+  lock.lock();
+  state.variants.push_back({tile, job.forms, std::move(code)});
+}
+
+gpu::Kernel Runner::write_kernel(Job& job) const {
+  gpu::describe_fields(job.fields, shapes_, job.forms, job.words);
+  const gpu::Stages stages(*graph_);
+  const gpu::Machine machine = with_overrides({});
+  const gpu::TileChoice choice(stages, machine, has_rows_);
+  return kernel_for(stages, choice.best(gpu::row_class(job.rows), {}), machine, job);
+}
+
+}  // namespace viewbridge::network::cuda

@@ -1,0 +1,63 @@
+// Compiles a graph for each CUDA device, tile and form of the arrays that calls ask for, and
+// launches it.
+#pragma once
+
+#include <list>
+#include <map>
+#include <mutex>
+
+#include "network/cuda/device_code.hpp"
+#include "network/gpu/tile_choice.hpp"
+#include "network/queue.hpp"
+
+namespace viewbridge::network::cuda {
+
+/// A call's arrays, all within the device's reach, and room for their description.
+struct Job {
+  std::vector<gpu::Field> fields;
+  Index rows = 0;
+  /// In pinned memory.
+  int* fault = nullptr;
+  std::vector<gpu::Form> forms;
+  Indices words;
+};
+
+/// Any number of threads may use one at once.
+class Runner {
+ public:
+  Runner(std::shared_ptr<const Graph> graph, bool has_rows);
+
+  /// The device's context is current. The host waits only for a compilation.
+  void run(const Queue& queue, Job& job);
+
+  /// What `run` would compile for an H100. It needs no GPU.
+  gpu::Kernel write_kernel(Job& job) const;
+
+ private:
+  struct Variant {
+    gpu::Tile tile;
+    std::vector<gpu::Form> forms;
+    std::unique_ptr<DeviceCode> code;
+  };
+
+  struct Device {
+    gpu::Machine machine;
+    std::optional<gpu::TileChoice> choice;
+    std::map<Index, gpu::Tile> tiles;  // by the class of the rows
+    std::list<Variant> variants;
+  };
+
+  DeviceCode* find(std::int32_t device, const Job& job);
+  void build(std::int32_t device, const Job& job);
+
+  std::shared_ptr<const Graph> graph_;
+  bool has_rows_;
+  std::vector<Shape> shapes_;  // of the fields
+  std::mutex mutex_;           // for `devices_`
+  std::map<std::int32_t, Device> devices_;
+  /// Held while compiling, which holds up only the calls that need something new.
+  std::mutex building_;
+  std::optional<gpu::Stages> stages_;
+};
+
+}  // namespace viewbridge::network::cuda

@@ -1,0 +1,67 @@
+#include "network/gpu_call.hpp"
+
+#include "array/array.hpp"
+#include "device/buffer.hpp"
+#include "device/copy.hpp"
+#include "network/aliasing.hpp"
+
+namespace viewbridge::network {
+namespace {
+
+bool is_within_reach(const vb_array& array, const Queue& queue) {
+  if (array.space == VB_CUDA_SPACE) return array.device == queue.device;
+  return array.space == VB_CUDA_UVM_SPACE || array.space == VB_CUDA_HOST_PINNED_SPACE;
+}
+
+}  // namespace
+
+void describe_job(const Programs::Choice& choice, Arrays outputs, Workspace& workspace) {
+  cuda::Job& job = workspace.job;
+  const int* row_axis = choice.program->row_axes.data();
+  job.rows = choice.rows;
+  job.fields.clear();
+  for (const Input& input : workspace.inputs) {
+    job.fields.push_back({input.array, *row_axis++, input.array.data == &input.value});
+  }
+  for (std::size_t which = 0; which < outputs.count; ++which) {
+    job.fields.push_back({outputs[which], *row_axis++, false});
+  }
+}
+
+bool run_on_gpu(const Programs::Choice& choice, Arrays outputs, const Queue& queue, int* fault,
+                Workspace& workspace) {
+  if (choice.rows == 0) return false;
+  describe_job(choice, outputs, workspace);
+  cuda::Job& job = workspace.job;
+  job.fault = fault;
+  const std::size_t inputs = workspace.inputs.size();
+  const auto is_spoiled = [&](const gpu::Field& input) {
+    for (std::size_t which = 0; which < outputs.count && choice.rows > 1; ++which) {
+      const int axis = job.fields[inputs + which].row_axis;
+      if (may_spoil(outputs[which], axis, input.array, input.row_axis)) return true;
+    }
+    return false;
+  };
+  std::vector<core::Buffer> copies;
+  for (std::size_t which = 0; which < job.fields.size(); ++which) {
+    gpu::Field& field = job.fields[which];
+    if (field.is_scalar || core::element_count(field.array) == 0) continue;
+    if (is_within_reach(field.array, queue) && !(which < inputs && is_spoiled(field))) continue;
+    copies.push_back(core::take_buffer(core::copy_pattern(field.array),
+                                       {nullptr, VB_CUDA_SPACE, queue.device},
+                                       "viewbridge::staging"));
+    if (which < inputs) core::copy(copies.back().array, field.array);
+    field.array = copies.back().array;
+  }
+  choice.program->runner->run(queue, job);
+  bool has_ended = false;
+  for (std::size_t which = 0; which < outputs.count; ++which) {
+    const vb_array& written = job.fields[inputs + which].array;
+    if (written.data == outputs[which].data) continue;
+    core::copy(outputs[which], written);
+    has_ended = has_ended || core::host_can_read(outputs[which].space);
+  }
+  return has_ended;
+}
+
+}  // namespace viewbridge::network
