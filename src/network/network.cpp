@@ -4,6 +4,7 @@
 
 #include "array/dtype.hpp"
 #include "array/errors.hpp"
+#include "device/cuda_streams.hpp"
 #include "network/aliasing.hpp"
 #include "network/cpu/float_mode.hpp"
 #include "network/cuda/fault_flag.hpp"
@@ -200,15 +201,18 @@ void Network::describe_outputs(Arrays inputs, vb_array* outputs) const {
   });
 }
 
-void Network::run(Arrays inputs, Arrays outputs, const Threads& threads, const Queue* queue) const {
-  if (state_->sums) return state_->sums->run(inputs, outputs, threads, queue);
+void Network::run(Arrays inputs, Arrays outputs, const Threads& threads,
+                  std::int32_t device) const {
+  if (state_->sums) return state_->sums->run(inputs, outputs, threads, device);
   state_->with_workspace([&](Workspace& workspace) {
     const Programs::Choice choice = read_inputs(*state_->programs, inputs, workspace);
     check_outputs(signature(), choice, outputs);
     state_->report_faults("in an earlier call on the GPU");
-    if (queue != nullptr) {
+    if (device != VB_ANY) {
+      const core::cuda::InContext context(core::cuda::context_of(device));
+      const core::cuda::RelaxedCapture relaxed;
       const bool has_ended =
-          run_on_gpu(choice, outputs, *queue, state_->fault_flag.address(), workspace);
+          run_on_gpu(choice, outputs, device, state_->fault_flag.address(), workspace);
       if (has_ended) state_->report_faults(nullptr);
       return;
     }

@@ -6,7 +6,6 @@
 #include <map>
 #include <memory>
 
-#include "network/queue.hpp"
 #include "network/signature.hpp"
 #include "network/threads.hpp"
 
@@ -57,11 +56,11 @@ class Network {
   /// type and an index out of range are refused, after other rows have been written. Any other
   /// refusal comes first. A call like an earlier one allocates nothing.
   ///
-  /// With a `queue`, whose device's context is current, the work is only queued there, and arrays
+  /// With a CUDA `device`, the work is only queued, on the stream of the `StreamScope`, and arrays
   /// out of its reach are copied. What is found while the model runs is then refused by a later
-  /// call. With none, the host must be able to read every array.
+  /// call. With none, the host must be able to read every array. A `Venue` does the ordering.
   void run(Arrays inputs, Arrays outputs, const Threads& threads = {},
-           const Queue* queue = nullptr) const;
+           std::int32_t device = VB_ANY) const;
 
   /// Refuses what has been found on a GPU since this was last asked.
   void report_faults() const;

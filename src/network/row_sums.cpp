@@ -107,8 +107,9 @@ void RowSums::report_faults() const {
   for (const Network& total : totals_) total.report_faults();
 }
 
-void RowSums::run(Arrays inputs, Arrays outputs, const Threads& threads, const Queue* queue) const {
-  const core::Place place = queue != nullptr ? core::Place{nullptr, VB_CUDA_SPACE, queue->device}
+void RowSums::run(Arrays inputs, Arrays outputs, const Threads& threads,
+                  std::int32_t device) const {
+  const core::Place place = device != VB_ANY ? core::Place{nullptr, VB_CUDA_SPACE, device}
                                              : core::Place{nullptr, VB_HOST_SPACE, 0};
   std::byte room[8192];  // so that a call with a dozen outputs allocates nothing
   std::pmr::monotonic_buffer_resource memory(room, sizeof(room));
@@ -130,10 +131,10 @@ void RowSums::run(Arrays inputs, Arrays outputs, const Threads& threads, const Q
       array = buffers[sum++].array;
     }
   });
-  terms_.run(inputs, {arrays.data(), arrays.size()}, threads, queue);
+  terms_.run(inputs, {arrays.data(), arrays.size()}, threads, device);
   for (std::size_t which = 0, sum = 0; which < outputs.count; ++which) {
     if (is_summed(which))
-      totals_[sum++].run({&arrays[which], 1}, {&outputs[which], 1}, threads, queue);
+      totals_[sum++].run({&arrays[which], 1}, {&outputs[which], 1}, threads, device);
   }
 }
 

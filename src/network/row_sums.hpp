@@ -17,7 +17,7 @@ class RowSums {
 
   /// As those of Network.
   void describe_outputs(Arrays inputs, vb_array* outputs) const;
-  void run(Arrays inputs, Arrays outputs, const Threads& threads, const Queue* queue) const;
+  void run(Arrays inputs, Arrays outputs, const Threads& threads, std::int32_t device) const;
   void report_faults() const;
 
  private:

@@ -55,7 +55,8 @@ def functions(dtype):
     kind = {"float32": "float", "float64": "double"}[dtype]
     lines = "\n".join(f"y{number} = {call}" for number, call in enumerate(calls))
     names = ", ".join(f"y{number}" for number in range(len(calls)))
-    text = f"""({kind}[N, 1] a, {kind}[N, 1] b) => ({kind}[N, ?] y, bool[N, 1] less, int64[N, 1] n) {{
+    text = f"""({kind}[N, 1] a, {kind}[N, 1] b)
+        => ({kind}[N, ?] y, bool[N, 1] less, int64[N, 1] n) {{
         less = Less(a, b)
         product = Mul(a, b)
         n = Cast<to = 7>(a)

@@ -101,6 +101,8 @@ def emulate(kernels, folder):
     source.write_text("".join(parts))
     flags = "-std=c++17 -shared -fPIC -w -ffp-contract=off -fno-gnu-unique -include".split()  # noqa: SIM905
     header = Path(__file__).with_name("emulated_gpu.hpp")
-    subprocess.run([os.environ.get("CXX", "g++"), *flags, header, source, "-o", library], check=True)
+    subprocess.run(
+        [os.environ.get("CXX", "g++"), *flags, header, source, "-o", library], check=True
+    )
     loaded = ctypes.CDLL(str(library))
     return [kernel.emulate(loaded[f"run{number}"]) for number, kernel in enumerate(kernels)]

@@ -13,7 +13,9 @@ from viewbridge import _core
 def differing(kernels, folder):
     faults = emulate(list(kernels.values()), folder)
     pairs = zip(kernels.items(), faults, strict=True)
-    return [name for (name, kernel), fault in pairs if fault or not kernel.has_the_bits_of_the_cpu()]
+    return [
+        name for (name, kernel), fault in pairs if fault or not kernel.has_the_bits_of_the_cpu()
+    ]
 
 
 def test_random_graphs_have_the_bits_of_the_cpu(tmp_path, request):

@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdlib>
+#include <filesystem>
 #include <memory>
 #include <stdexcept>
 
@@ -29,11 +31,28 @@ struct Nvrtc {
   Entry<Handle, char*> code{library, "nvrtcGetCUBIN"};
 };
 
+/// Where a toolkit has its libraries, for a host whose loader does not look there.
+std::vector<std::string> toolkit_folders() {
+  std::vector<std::string> folders;
+  Dl_info runtime{};
+  if (dladdr(dlsym(RTLD_DEFAULT, "cudaMalloc"), &runtime) != 0) {
+    folders.push_back(std::filesystem::path(runtime.dli_fname).remove_filename());
+  }
+  const char* const named = std::getenv("CUDA_HOME");
+  const std::string home = named != nullptr ? named : "/usr/local/cuda";
+  folders.insert(folders.end(), {home + "/lib64/", home + "/lib/"});
+  return folders;
+}
+
 void* open_library() {
   const std::string path = find_library != nullptr ? find_library("nvrtc") : "";
-  for (const char* name : {path.c_str(), "libnvrtc.so.13", "libnvrtc.so.12"}) {
-    void* library = *name != '\0' ? dlopen(name, RTLD_LAZY) : nullptr;
-    if (library != nullptr) return library;
+  if (void* library = path.empty() ? nullptr : dlopen(path.c_str(), RTLD_LAZY)) return library;
+  std::vector<std::string> folders = toolkit_folders();
+  folders.insert(folders.begin(), "");
+  for (const std::string& folder : folders) {
+    for (const char* name : {"libnvrtc.so.13", "libnvrtc.so.12"}) {
+      if (void* library = dlopen((folder + name).c_str(), RTLD_LAZY)) return library;
+    }
   }
   return nullptr;
 }
@@ -106,7 +125,7 @@ std::string machine_code(Source source, const std::string& architecture) {
   const Nvrtc* nvrtc = find_nvrtc();
   if (nvrtc == nullptr) {
     throw core::Refusal(
-        "strided work on the GPU needs NVRTC (libnvrtc.so), which was not found. Run pip install "
+        "this work on the GPU needs NVRTC (libnvrtc.so), which was not found. Run pip install "
         "nvidia-cuda-nvrtc (nvidia-cuda-nvrtc-cu12 for CUDA 12), or set CUDA_HOME.");
   }
   source.options.push_back("--gpu-architecture=" + architecture);

@@ -2,9 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <mutex>
 
+#include "array/array.hpp"
+#include "device/allocation.hpp"
+#include "device/buffer.hpp"
 #include "device/cuda/driver.hpp"
+#include "device/stream_scope.hpp"
 #include "network/gpu/device/launch.hpp"
 
 namespace viewbridge::network::cuda {
@@ -40,6 +45,24 @@ Handle function_for(std::int32_t device, const gpu::Kernel& kernel) {
   return functions[{device, kernel.source}] = function;
 }
 
+vb_array bytes_pattern(Index count) { return core::describe_shape({VB_UINT, 1}, 1, &count); }
+
+/// On a stream of its own, since the call's may be long, or be part of a capture.
+core::Kept upload(std::int32_t device, const Bytes& bytes) {
+  using viewbridge::cuda::Entry;
+  const Entry<Handle*, unsigned> create(driver().library, "cuStreamCreate");
+  const Entry<Handle> destroy(driver().library, "cuStreamDestroy_v2");
+  core::Allocation memory = core::allocate(bytes_pattern(static_cast<Index>(bytes.size()) + 1),
+                                           {nullptr, VB_CUDA_SPACE, device}, "viewbridge::weights");
+  constexpr unsigned non_blocking = 1;
+  Handle stream = nullptr;
+  call(create, &stream, non_blocking);
+  const std::unique_ptr<void, int (*)(Handle)> owner(stream, destroy.function);
+  call(driver().queue_copy, memory.array.data, bytes.data(), bytes.size(), stream);
+  call(driver().wait_for_stream, stream);
+  return core::Kept(new core::Boxed<core::Allocation>(std::move(memory)));
+}
+
 }  // namespace
 
 gpu::Machine machine_of(std::int32_t device) {
@@ -57,25 +80,28 @@ viewbridge::cuda::Source source_of(std::string text) {
 
 DeviceCode::DeviceCode(std::int32_t device, gpu::Kernel kernel) : kernel_(std::move(kernel)) {
   function_ = function_for(device, kernel_);
-  kernel_.constants.resize(kernel_.constants.size() + 16);
-  call(driver().allocate, &constants_, kernel_.constants.size());
-  call(driver().copy, constants_, kernel_.constants.data(), kernel_.constants.size());
-  call(driver().wait_for_stream, nullptr);
+  constants_ = upload(device, kernel_.constants);
   kernel_.source = std::string();
   kernel_.constants = Bytes();
 }
 
-void DeviceCode::launch(const Queue& queue, Indices& words, Index rows, int* fault) {
+void DeviceCode::launch(std::int32_t device, Indices& words, Index rows, int* fault) {
   const gpu::Tile& tile = kernel_.tile;
   if (kernel_.parts.empty()) return;
   const Index most_parts = *std::max_element(kernel_.parts.begin(), kernel_.parts.end());
   Index batch = std::min(gpu::divide_up(rows, tile.rows), INT32_MAX / most_parts);
-  gpu::Launch launch{static_cast<const char*>(constants_), nullptr, fault, 0, rows, 0, 1};
+  const void* constants = core::Boxed<core::Allocation>::in(constants_.get()).array.data;
+  gpu::Launch launch{static_cast<const char*>(constants), nullptr, fault, 0, rows, 0, 1};
+  core::Buffer scratch;
   if (kernel_.scratch_bytes != 0) {
     batch = std::clamp<Index>(most_scratch_bytes / kernel_.scratch_bytes, 1, batch);
-    static void* temporary = nullptr;
-    if (temporary == nullptr) call(driver().allocate, &temporary, most_scratch_bytes);
-    launch.scratch = static_cast<char*>(temporary);
+    scratch = core::take_buffer(bytes_pattern(batch * kernel_.scratch_bytes),
+                                {nullptr, VB_CUDA_SPACE, device}, "viewbridge::network_scratch");
+    launch.scratch = static_cast<char*>(scratch.array.data);
+  }
+  Handle stream = core::cuda_stream_on(device);
+  if (stream != nullptr && core::cuda::is_capturing(stream)) {
+    core::cuda::keep_with_capture(stream, constants_);
   }
   void* parameters[] = {&launch, words.data()};
   for (; launch.first_row < rows; launch.first_row += batch * tile.rows) {
@@ -84,7 +110,7 @@ void DeviceCode::launch(const Queue& queue, Indices& words, Index rows, int* fau
       launch.parts = static_cast<unsigned>(kernel_.parts[launch.stage]);
       call(driver().launch, function_, static_cast<unsigned>(tiles * launch.parts), 1U, 1U,
            static_cast<unsigned>(tile.threads), 1U, 1U, static_cast<unsigned>(kernel_.shared_bytes),
-           queue.stream, parameters, nullptr);
+           stream, parameters, nullptr);
     }
   }
 }

@@ -29,15 +29,15 @@ Runner::Runner(std::shared_ptr<const Graph> graph, bool has_rows)
   for (const Id id : graph_->outputs) shapes_.push_back(graph_->nodes[id].shape);
 }
 
-void Runner::run(const Queue& queue, Job& job) {
+void Runner::run(std::int32_t device, Job& job) {
   gpu::describe_fields(job.fields, shapes_, job.forms, job.words);
   DeviceCode* code = nullptr;
-  while ((code = find(queue.device, job)) == nullptr) {
+  while ((code = find(device, job)) == nullptr) {
     // Whoever waits for `building_` must not hold the GIL, and the search for NVRTC may need it.
     viewbridge::cuda::has_compiler();
-    core::run_unlocked([&] { build(queue.device, job); });
+    core::run_unlocked([&] { build(device, job); });
   }
-  code->launch(queue, job.words, job.rows, job.fault);
+  code->launch(device, job.words, job.rows, job.fault);
 }
 
 DeviceCode* Runner::find(std::int32_t device, const Job& job) {

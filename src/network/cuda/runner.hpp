@@ -8,7 +8,6 @@
 
 #include "network/cuda/device_code.hpp"
 #include "network/gpu/tile_choice.hpp"
-#include "network/queue.hpp"
 
 namespace viewbridge::network::cuda {
 
@@ -28,7 +27,7 @@ class Runner {
   Runner(std::shared_ptr<const Graph> graph, bool has_rows);
 
   /// The device's context is current. The host waits only for a compilation.
-  void run(const Queue& queue, Job& job);
+  void run(std::int32_t device, Job& job);
 
   /// What `run` would compile for an H100. It needs no GPU.
   gpu::Kernel write_kernel(Job& job) const;

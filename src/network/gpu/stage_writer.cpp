@@ -57,12 +57,14 @@ class StageWriter {
     lanes_ = has_field && (is_by_row || root_.count < 16) ? 1 : lanes_of(root_, tile);
     const Index rounds = divide_up(root_.count * tile.rows / lanes_, tile.threads * turn_.parts);
     const bool has_terms = root_.depth > 1 || root_.action == Action::scan;
-    const Index most = has_terms ? 1 : 256 / (stage_.instructions * lanes_);
+    const bool is_load = has_field && root_.action != Action::store;
+    const Index most = has_terms ? 1 : (is_load ? 384 : 256) / (stage_.instructions * lanes_);
     const Index turns = divide_up(rounds, std::clamp<Index>(most, 1, lanes_ == 1 ? 8 : 4));
+    const bool is_straight = is_load && turns == 1 && !tile.is_split;
     const string compute = lambda("unsigned e, int row", [&] { return value_of(root_, "e"); });
     const string write = root_.action == Action::scan ? "" : write_to_target("");
     return text("  for_each<", root_.count, ", ", lanes_, ", ", is_by_row, ", ",
-                divide_up(rounds, turns), ">(block, ", compute,
+                divide_up(rounds, turns), ", ", is_straight, ">(block, ", compute,
                 ", [&](unsigned e, int row, auto value) { ", write, " });\n");
   }
 

@@ -10,9 +10,11 @@
 #include "call/failure.hpp"
 #include "call/values.hpp"
 #include "device/buffer.hpp"
-#include "device/cuda_library.hpp"
-#include "device/ordering.hpp"
+#include "device/cuda/nvrtc.hpp"
+#include "device/cuda_driver.hpp"
+#include "device/stream_scope.hpp"
 #include "network/model/wiring.hpp"
+#include "network/venue.hpp"
 
 namespace viewbridge::network {
 namespace {
@@ -52,8 +54,21 @@ vb_array numbers_of(const call::Arguments& arguments, const call::Node& node) {
                       ": expected an array or a number, got neither. Pass one.");
 }
 
+/// Beside the model, unless the host wants the result somewhere else.
+core::Place place_for(const vb_result* result, const vb_runtime* runtime, std::int32_t device) {
+  const vb_requirement* const wanted = result != nullptr ? result->wanted.requirement : nullptr;
+  const std::int32_t space =
+      wanted != nullptr && wanted->space != VB_ANY ? wanted->space : VB_CUDA_SPACE;
+  const bool is_number = result != nullptr && result->wanted.kind == VB_SCALAR_ARGUMENT;
+  if (device == VB_ANY || is_number || core::space_info(space).vendor != core::Vendor::cuda) {
+    return {nullptr, VB_HOST_SPACE, 0};
+  }
+  return {runtime, space, device};
+}
+
 /// Memory for an output, of the precision and layout that the host wants for a result.
-core::Buffer buffer_for(vb_array described, const vb_result* result) {
+core::Buffer buffer_for(vb_array described, const vb_result* result, const vb_runtime* runtime,
+                        std::int32_t device) {
   const vb_requirement* const wanted = result != nullptr ? result->wanted.requirement : nullptr;
   if (wanted != nullptr && wanted->dtype.kind == described.dtype.kind &&
       wanted->dtype.itemsize >= 4) {
@@ -63,7 +78,7 @@ core::Buffer buffer_for(vb_array described, const vb_result* result) {
   const vb_array pattern =
       core::packed(core::describe_shape(described.dtype, described.rank, described.extents),
                    is_left ? VB_LAYOUT_LEFT : VB_LAYOUT_RIGHT);
-  return core::take_buffer(pattern, {nullptr, VB_HOST_SPACE, 0}, "viewbridge::result");
+  return core::take_buffer(pattern, place_for(result, runtime, device), "viewbridge::result");
 }
 
 void give_result(vb_result& result, core::Buffer buffer) {
@@ -90,7 +105,8 @@ class NetworkModel : public vb_model {
               nullptr};
     name = network_->path().c_str();
     run = &run_call;
-    needs_host_arrays = 1;
+    // A Kokkos with CUDA has loaded the driver before it has started.
+    needs_host_arrays = core::cuda::is_loaded() && viewbridge::cuda::has_compiler() ? 0 : 1;
     parameter_count = static_cast<std::uint32_t>(names_.size());
     parameter_names = names_.empty() ? nullptr : names_.data();
   }
@@ -109,21 +125,17 @@ class NetworkModel : public vb_model {
     room.arguments.read(call);
     core::in_operation(call.name, [&] { gather(call, room); });
 
-    core::CallOrder order(nullptr, call.instance);
-    std::optional<Queue> queue;
+    const core::StreamScope scope(call);
+    Venue venue(call.instance);
     for (const call::Node& node : room.arguments.nodes()) {
-      if (node.array != nullptr && node.array->space == VB_CUDA_SPACE)
-        queue = Queue{0, call.instance ? call.instance->cuda_stream : nullptr};
-      else if (node.array != nullptr)
-        order.add(*node.array, core::Side::host);
+      if (node.array != nullptr) venue.add(*node.array);
     }
-    if (!queue) order.before_call();
-    std::optional<core::cuda::InContext> context;
-    if (queue) context.emplace(core::cuda::context_of(0));
+    venue.before_run();
     const Arrays inputs{room.inputs.data(), room.inputs.size()};
-    fill_outputs(call, inputs, room);
+    fill_outputs(call, inputs, venue.device(), room);
     network_->run(inputs, {room.outputs.data(), room.outputs.size()}, threads_of(call),
-                  queue ? &*queue : nullptr);
+                  venue.device());
+    if (venue.after_run()) network_->report_faults();
 
     core::Buffer result =
         room.wiring.result ? std::move(room.buffers[*room.wiring.result]) : core::Buffer();
@@ -141,7 +153,7 @@ class NetworkModel : public vb_model {
     room.outputs.resize(room.wiring.outputs.size());
   }
 
-  void fill_outputs(const vb_call& call, Arrays inputs, CallRoom& room) const {
+  void fill_outputs(const vb_call& call, Arrays inputs, std::int32_t device, CallRoom& room) const {
     const std::vector<const call::Node*>& nodes = room.wiring.outputs;
     if (std::count(nodes.begin(), nodes.end(), nullptr) != 0) {
       network_->describe_outputs(inputs, room.outputs.data());
@@ -152,7 +164,8 @@ class NetworkModel : public vb_model {
         room.outputs[at] = *nodes[at]->array;
       } else {
         room.buffers[at] =
-            buffer_for(room.outputs[at], room.wiring.result == at ? call.result : nullptr);
+            buffer_for(room.outputs[at], room.wiring.result == at ? call.result : nullptr,
+                       call.runtime, device);
         room.outputs[at] = room.buffers[at].array;
       }
     }

@@ -44,12 +44,6 @@ std::optional<Imported> read_cupy_array(nb::handle array) {
   return Imported(described, nb::borrow(array));
 }
 
-Imported read_array(nb::handle object, Maker maker) {
-  std::optional<Imported> quick = maker == Maker::cupy ? read_cupy_array(object) : std::nullopt;
-  return quick && core::belongs_to_device(quick->array.space) ? std::move(*quick)
-                                                              : import_array(object);
-}
-
 std::string place_text(const linalg::Input& input) {
   const vb_array& array = input.array;
   return std::string(input.name) + " in " + core::space_info(array.space).name +
@@ -70,6 +64,12 @@ void require_same_device(const linalg::Input& first, const linalg::Input& other)
 }
 
 }  // namespace
+
+Imported import_unordered(nb::handle object, Maker maker) {
+  std::optional<Imported> quick = maker == Maker::cupy ? read_cupy_array(object) : std::nullopt;
+  return quick && core::belongs_to_device(quick->array.space) ? std::move(*quick)
+                                                              : import_array(object);
+}
 
 nb::object as_array(nb::handle object) {
   const bool is_ready =
@@ -111,7 +111,7 @@ void PythonCaller::hold(Held& held, const Argument& argument) {
         " requires a gradient, which this does not give. Use torch.linalg, or detach it.");
   }
   Imported imported =
-      core::in_operation(argument.name, [&] { return read_array(held.object, maker); });
+      core::in_operation(argument.name, [&] { return import_unordered(held.object, maker); });
   held.owner = std::move(imported.owner);
   held.input = {argument.name, imported.array, argument.may_overwrite, false};
   require_same_device(arguments_[0].input, held.input);

@@ -17,6 +17,9 @@ namespace viewbridge::python {
 /// As NumPy would take it: lists too, and any byte order or alignment.
 nb::object as_array(nb::handle object);
 
+/// For work on the current stream of the array's own library, which then needs no ordering.
+Imported import_unordered(nb::handle object, Maker maker);
+
 struct Argument {
   const char* name;
   nb::handle object;

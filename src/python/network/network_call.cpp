@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <atomic>
 #include <memory_resource>
+#include <optional>
 #include <vector>
 
 #include "array/array.hpp"
 #include "array/errors.hpp"
-#include "device/ordering.hpp"
+#include "device/stream_scope.hpp"
 #include "linalg/cpu/threads.hpp"
 #include "network/gpu/kernel.hpp"
+#include "network/venue.hpp"
 #include "python/linalg/python_caller.hpp"
 #include "python/linalg/result_arrays.hpp"
 #include "python/numpy_api.hpp"
@@ -61,12 +63,18 @@ class NetworkCall {
 
   nb::object run(int threads) {
     const network::Arrays inputs{arrays_.data(), inputs_};
+    std::optional<core::StreamScope> scope;
+    enter_stream(scope);
+    const std::int32_t device = venue_.device();
+    venue_.before_run();
     const auto is_missing = [](const Held& held) { return !held.object.is_valid(); };
-    if (std::any_of(held_.begin(), held_.end(), is_missing)) allocate_missing(inputs);
+    if (std::any_of(held_.begin(), held_.end(), is_missing)) allocate_missing(inputs, device);
     {
       const nb::gil_scoped_release released;
-      network_.run(inputs, {arrays_.data() + inputs_, outputs_}, {threads, &run_on_crew, nullptr});
+      network_.run(inputs, {arrays_.data() + inputs_, outputs_}, {threads, &run_on_crew, nullptr},
+                   device);
     }
+    if (venue_.after_run()) network_.report_faults();
     if (outputs_ == 1) return result(0);
     nb::object results = checked(PyTuple_New(static_cast<Py_ssize_t>(outputs_)));
     for (std::size_t which = 0; which < outputs_; ++which) {
@@ -140,28 +148,53 @@ class NetworkCall {
     const bool is_output = which >= inputs_;
     const bool was_array = is_array(object);
     if (!is_output) object = as_array(object);
-    if (was_array && !leader_.is_valid()) leader_ = object;
-    if (maker_of(object) == Maker::torch && object.attr("requires_grad").is(Py_True)) {
+    const Maker maker = maker_of(object);
+    if (maker == Maker::torch && object.attr("requires_grad").is(Py_True)) {
       throw core::Refusal("the tensor requires a gradient, which this does not give. Detach it.");
     }
-    Imported imported = import_array(object);
-    const core::Place place = core::place_of(imported.array);
-    if (core::host_can_read(place.space) && core::needs_order(place)) {
-      core::order_after_queued(place, core::Side::host);
-    }
+    Imported imported = import_unordered(object, maker);
     if (is_output) require_assignable(imported.array);
     arrays_[which] = imported.array;
     held_[which].owner = std::move(imported.owner);
+    venue_.add(arrays_[which]);
+    if (was_array) note_maker(maker, arrays_[which]);
   }
 
-  void allocate_missing(network::Arrays inputs) {
+  void note_maker(Maker maker, const vb_array& array) {
+    const bool is_on_gpu = core::belongs_to_device(array.space);
+    if (leader_ == nullptr || (is_on_gpu && !core::belongs_to_device(leader_->space))) {
+      leader_ = &array;
+      maker_ = maker;
+    }
+    mixes_libraries_ = mixes_libraries_ || (is_on_gpu && maker != maker_);
+  }
+
+  /// Where no one library's current stream orders every array, the whole device is ordered.
+  void enter_stream(std::optional<core::StreamScope>& scope) {
+    const std::int32_t device = venue_.device();
+    if (device == VB_ANY || mixes_libraries_) return;
+    if (maker_ != Maker::cupy && maker_ != Maker::torch) return;
+    const core::cuda::InContext context(core::cuda::context_of(leader_->device));
+    scope.emplace(leader_->device, current_stream(maker_, leader_->device));
+  }
+
+  void allocate_missing(network::Arrays inputs, std::int32_t device) {
     std::pmr::vector<vb_array> described(outputs_, &memory_);
     {
       const nb::gil_scoped_release released;  // it may wait while another thread makes a plan
       network_.describe_outputs(inputs, described.data());
     }
-    maker_ = leader_.is_valid() ? maker_of(leader_) : Maker::numpy;
-    if (maker_ == Maker::cupy || maker_ == Maker::numba) maker_ = Maker::numpy;
+    core::Place place{nullptr, VB_HOST_SPACE, 0};
+    std::optional<core::cuda::InContext> context;
+    if (device != VB_ANY && maker_ != Maker::numpy) {
+      // A View stays in its space, since the host may go on to read a managed one.
+      place = {leader_->runtime, maker_ == Maker::viewbridge ? leader_->space : VB_CUDA_SPACE,
+               device};
+      context.emplace(core::cuda::context_of(device));
+    } else if (maker_ == Maker::cupy || maker_ == Maker::numba) {
+      maker_ = Maker::numpy;
+    }
+    cuda::Handle stream = context ? core::cuda_stream_on(device) : nullptr;
     for (std::size_t which = 0; which < outputs_; ++which) {
       Held& held = held_[inputs_ + which];
       if (held.object.is_valid()) continue;
@@ -169,8 +202,10 @@ class NetworkCall {
       vb_array& array = arrays_[inputs_ + which];
       array = core::packed(core::describe_shape(wanted.dtype, wanted.rank, wanted.extents),
                            VB_LAYOUT_RIGHT);
-      NewArray made = allocate_result(maker_, array, {nullptr, VB_HOST_SPACE, 0}, nullptr);
+      NewArray made = allocate_result(maker_, array, place, stream);
       array.data = made.data;
+      array.space = place.space;
+      array.device = place.device;
       held.object = std::move(made.object);
       held.is_new = true;
     }
@@ -189,8 +224,10 @@ class NetworkCall {
   std::pmr::monotonic_buffer_resource memory_{room_, sizeof(room_)};
   std::pmr::vector<Held> held_;  // the inputs, and then the outputs
   std::pmr::vector<vb_array> arrays_;
-  /// The first array, whose library the results take.
-  nb::handle leader_;
+  network::Venue venue_{nullptr};
+  /// The first array on a GPU, or else the first of all. The results take its library.
+  const vb_array* leader_ = nullptr;
+  bool mixes_libraries_ = false;
   Maker maker_ = Maker::numpy;
 };
 

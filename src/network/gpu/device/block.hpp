@@ -73,29 +73,42 @@ struct Block {
 /// Calls `write(element, row, compute(element, row))` for `count` elements in all the rows, `lanes`
 /// rows at a time. A thread computes `together` results before it writes one, so that their reads
 /// overlap. Adjacent threads have adjacent rows if `is_by_row`, and otherwise adjacent elements.
-template <unsigned count, int lanes, bool is_by_row, int together, class Compute, class Write>
+/// With `is_straight` one turn does it all, with no branch, so that its reads may also overlap with
+/// those of the next stage.
+template <unsigned count, int lanes, bool is_by_row, int together, bool is_straight, class Compute,
+          class Write>
 VIEWBRIDGE_DEVICE void for_each(const Block& block, const Compute& compute, const Write& write) {
   constexpr unsigned packs = tile_rows / lanes;
   constexpr unsigned items = count * packs;
-  constexpr bool is_even = together == 1 || items % (together * block_threads) == 0;
+  constexpr bool is_even =
+      (together == 1 && !is_straight) || items % (together * block_threads) == 0;
   const auto element = [](unsigned item) { return is_by_row ? item / packs : item % count; };
   const auto row = [](unsigned item) {
     return static_cast<int>(is_by_row ? item % packs : item / count) * lanes;
   };
-#pragma unroll 1
-  for (unsigned first = block.part * together * block_threads + threadIdx.x; first < items;
-       first += block.parts * together * block_threads) {
+  const auto take = [&](unsigned first) {
+    const auto item = [&](int which) {
+      const unsigned next = first + which * block_threads;
+      return is_even ? next : lesser(next, items - 1);
+    };
     decltype(compute(0, 0)) results[together];
 #pragma unroll
     for (int which = 0; which < together; ++which) {
-      const unsigned next = first + which * block_threads;
-      const unsigned item = is_even ? next : lesser(next, items - 1);
-      results[which] = compute(element(item), row(item));
+      results[which] = compute(element(item(which)), row(item(which)));
     }
 #pragma unroll
     for (int which = 0; which < together; ++which) {
-      const unsigned item = first + which * block_threads;
-      if (is_even || item < items) write(element(item), row(item), results[which]);
+      if (!is_even && first + which * block_threads >= items) continue;
+      write(element(item(which)), row(item(which)), results[which]);
+    }
+  };
+  if constexpr (is_straight) {
+    take(threadIdx.x);
+  } else {
+#pragma unroll 1
+    for (unsigned first = block.part * together * block_threads + threadIdx.x; first < items;
+         first += block.parts * together * block_threads) {
+      take(first);
     }
   }
 }

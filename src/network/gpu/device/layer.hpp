@@ -96,17 +96,20 @@ class Layer {
     for (int k = 0; k < count; ++k) {
       Real factors[columns];
       read_weights<0>(weights + k * line, x, factors);
+      Pack<Real, lanes> terms[packs];
 #pragma unroll
       for (int pack = 0; pack < packs; ++pack) {
-        const Pack<Real, lanes> terms = lefts[pack].template read<lanes>(along(first, k), 0);
+        terms[pack] = lefts[pack].template read<lanes>(along(first, k), 0);
+      }
+      // To and fro, so that each instruction shares a factor with the last. Three new operands
+      // would wait for a bank of registers.
+      constexpr int rows = packs * lanes;
 #pragma unroll
-        for (int column = 0; column < columns; ++column) {
-#pragma unroll
-          for (int lane = 0; lane < lanes; ++lane) {
-            Real& sum = sums[pack][column].lane[lane];
-            sum = math::fma(terms.lane[lane], factors[column], sum);
-          }
-        }
+      for (int turn = 0; turn < rows * columns; ++turn) {
+        const int column = turn / rows;
+        const int row = column % 2 == 0 ? turn % rows : rows - 1 - turn % rows;
+        Real& sum = sums[row / lanes][column].lane[row % lanes];
+        sum = math::fma(terms[row / lanes].lane[row % lanes], factors[column], sum);
       }
     }
   }

@@ -1,0 +1,40 @@
+// Decides whether a call runs on the CPU or on a GPU, and orders it against the work around it.
+#pragma once
+
+#include <viewbridge/abi.h>
+
+#include <cstdint>
+
+#include "array/small_vector.hpp"
+#include "device/ordering.hpp"
+
+namespace viewbridge::network {
+
+/// It lives inside the call's `StreamScope`.
+class Venue {
+ public:
+  explicit Venue(const vb_instance* instance) : instance_(instance), order_(nullptr, instance) {}
+
+  /// For each array of the call, which outlives this.
+  void add(const vb_array& array) {
+    if (core::needs_order(core::place_of(array))) add_ordered(array);
+  }
+
+  /// The CUDA device that a call on those arrays runs on, or VB_ANY for the CPU.
+  std::int32_t device() const;
+
+  void before_run();
+  /// Gives whether the host has waited for a GPU.
+  bool after_run() const;
+
+ private:
+  void add_ordered(const vb_array& array);
+
+  const vb_instance* instance_;
+  core::CallOrder order_;
+  core::SmallVector<const vb_array*, 8> arrays_;  // one of each kind
+  const vb_array* on_gpu_ = nullptr;              // the first in CudaSpace, or else a managed one
+  bool waits_ = false;
+};
+
+}  // namespace viewbridge::network
