@@ -105,4 +105,23 @@ VIEWBRIDGE_MATH double square_root(double x) { return __builtin_sqrt(x); }
 
 #endif
 
+/// The same as `over`, where `b` is between 1 and 2^120, and `a` is at most `b` in size. An `a`
+/// below 2^-60 is not -0, and has a power of two as its `b`.
+template <class V>
+VIEWBRIDGE_MATH V tame_over(V a, V b) {
+  return over(a, b);
+}
+
+#ifdef __CUDA_ARCH__
+/// The GPU's own steps, without its branch for other operands, which keeps quotients from
+/// overlapping.
+VIEWBRIDGE_MATH float tame_over(float a, float b) {
+  float rough;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(rough) : "f"(b));
+  const float inverse = fused(rough, fused(-b, rough, 1.0F), rough);
+  const float quotient = times(a, inverse);
+  return fused(fused(-b, quotient, a), inverse, quotient);
+}
+#endif
+
 }  // namespace viewbridge::network::math

@@ -117,13 +117,13 @@ VIEWBRIDGE_MATH V expm1(V x) {
 template <class V>
 VIEWBRIDGE_MATH V tanh(V x) {
   const V t = moderate_expm1(at_most(abs(x + x), 80));
-  return with_sign(over(t, t + splat<V>(2)), x);
+  return with_sign(tame_over(t, t + splat<V>(2)), x);
 }
 
 template <class V>
 VIEWBRIDGE_MATH V sigmoid(V x) {
   const V small = join_exponential(split_exponential(at_least(-abs(x), -exp_limit<V>)));
-  return over(x < splat<V>(0) ? small : splat<V>(1), small + splat<V>(1));
+  return tame_over(x < splat<V>(0) ? small : splat<V>(1), small + splat<V>(1));
 }
 
 /// x = 2^exponent (1 + rest), with 1 + rest between sqrt(1/2) and sqrt(2).
@@ -149,7 +149,7 @@ VIEWBRIDGE_MATH Logarithm<V> split_logarithm(V x) {
 template <class V>
 VIEWBRIDGE_MATH V log(V x) {
   const Logarithm<V> parts = split_logarithm(x);
-  const V s = over(parts.rest, parts.rest + splat<V>(2));
+  const V s = tame_over(parts.rest, parts.rest + splat<V>(2));
   const V z = times(s, s);
   V series;  // (2 atanh(s) / s - 2) / z for z <= 0.0295
   if constexpr (is_single<V>) {
@@ -178,7 +178,7 @@ template <class V>
 VIEWBRIDGE_MATH V erf(V x) {
   const V a = at_most(abs(x), is_single<V> ? 4 : 6);
   const V z = times(a, a);
-  const V t = over(splat<V>(1), a + splat<V>(2)) - splat<V>(0.25);
+  const V t = tame_over(splat<V>(1), a + splat<V>(2)) - splat<V>(0.25);
   V series;  // erf(a) / a - 1 for a <= 1
   V tail;    // erfc(a) exp(z) for a >= 1
   if constexpr (is_single<V>) {

@@ -8,12 +8,6 @@
 namespace viewbridge::network::cuda {
 namespace {
 
-gpu::Machine with_overrides(gpu::Machine machine) {
-  const Index bytes = gpu::overrides.shared_bytes_per_block;
-  if (bytes != 0) machine.shared_bytes_per_block = bytes;
-  return machine;
-}
-
 gpu::Kernel kernel_for(const gpu::Stages& stages, const gpu::Tile& tile,
                        const gpu::Machine& machine, const Job& job) {
   const std::optional<gpu::Schedule> schedule = gpu::make_schedule(stages, tile, machine);
@@ -58,7 +52,7 @@ void Runner::build(std::int32_t device, const Job& job) {
   lock.unlock();
   if (!stages_) stages_.emplace(*graph_);
   if (!state.choice) {
-    state.machine = with_overrides(machine_of(device));
+    state.machine = machine_of(device);
     state.choice.emplace(*stages_, state.machine, has_rows_);
   }
   std::vector<gpu::Tile> at_hand;
@@ -77,7 +71,7 @@ void Runner::build(std::int32_t device, const Job& job) {
 gpu::Kernel Runner::write_kernel(Job& job) const {
   gpu::describe_fields(job.fields, shapes_, job.forms, job.words);
   const gpu::Stages stages(*graph_);
-  const gpu::Machine machine = with_overrides({});
+  const gpu::Machine machine;
   const gpu::TileChoice choice(stages, machine, has_rows_);
   return kernel_for(stages, choice.best(gpu::row_class(job.rows), {}), machine, job);
 }

@@ -52,7 +52,7 @@ std::vector<int> count_uses(const Stages& stages) {
 Index lay_out(const Stages& stages, Index most_bytes, Schedule& schedule) {
   const Tile& tile = schedule.tile;
   std::vector<int> uses = count_uses(stages);
-  Heap shared(feed_slots * schedule.slot_bytes);
+  Heap shared(feed_slots * schedule.slot_bytes + feed_spare_bytes);
   Heap scratch(0);
   schedule.homes.assign(stages.buffers.size(), {});
   Index largest = 0;

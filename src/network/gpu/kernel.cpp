@@ -68,7 +68,7 @@ class KernelWriter {
     set("int shared_pitch", tile.shared_pitch());
     set("unsigned block_threads", tile.threads);
     set("bool is_split", tile.is_split ? 1 : 0);
-    set("int feed_slots", feed_slots);
+    set("unsigned feed_slots", feed_slots);
     set("unsigned slot_bytes", schedule_.slot_bytes);
     set("long long scratch_bytes", schedule_.scratch_bytes);
     set("long long chunk_table", constants_.append_chunk_table());

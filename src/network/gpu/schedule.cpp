@@ -132,7 +132,8 @@ std::optional<Schedule> make_schedule(const Stages& stages, const Tile& tile,
   if (std::any_of(stages.steps.begin(), stages.steps.end(), is_too_long)) return std::nullopt;
   Schedule schedule{tile, {}, std::vector<Turn>(stages.stages.size())};
   const Index registers = choose_patches(stages, machine, schedule);
-  assign_homes(stages, machine.shared_bytes_per_block, schedule);
+  const Index wanted = tile.most_shared_bytes;
+  assign_homes(stages, wanted != 0 ? wanted : machine.shared_bytes_per_block, schedule);
   if (schedule.shared_bytes > machine.shared_bytes_per_block ||
       schedule.scratch_bytes > most_tile_bytes) {
     return std::nullopt;

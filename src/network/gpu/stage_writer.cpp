@@ -105,7 +105,9 @@ class StageWriter {
   template <class Result>
   string lambda(const char* parameters, const Result& result) {
     string outer = std::exchange(lines_, {});
+    reads_.clear();
     const string returned = result();
+    reads_.clear();
     return text("[&](", parameters, ") {\n", std::exchange(lines_, std::move(outer)), "    return ",
                 returned, ";\n  }");
   }
@@ -190,8 +192,12 @@ class StageWriter {
                   size_of(access.type) == 4 ? "u" : "ull", "))");
     }
     if (access.buffer == nothing || stages_.inlined[access.buffer] == nothing) {
+      string& known =
+          reads_[{access.buffer, access.constant, access.map, access.along, index + term}];
+      if (!known.empty()) return known;
       const string home = home_of(access);
-      return define(text(home, ".read<", lanes_, ">(", offset(access, index, term), ", row)"));
+      return known =
+                 define(text(home, ".read<", lanes_, ">(", offset(access, index, term), ", row)"));
     }
     // All its readers want the same element.
     string& known = inlined_[access.buffer];
@@ -273,6 +279,8 @@ class StageWriter {
   int names_ = 0;
   string lines_;
   std::map<int, string> inlined_;
+  /// In the lambda that is being written.
+  std::map<std::tuple<int, const Bytes*, IndexMap, IndexMap, string>, string> reads_;
   std::vector<std::uint32_t> parameters_;
 };
 

@@ -25,17 +25,21 @@ struct Tile {
   /// Whether each stage is a launch, in which many blocks share a tile. Otherwise one block takes
   /// the tile through all the stages.
   bool is_split = false;
+  /// Of a block, or 0 for all that there is. With less, more blocks work side by side.
+  Index most_shared_bytes = 0;
 
   /// The rows that a thread can read at once.
   Index lanes() const { return rows < 4 ? 1 : 4; }
   /// Between two elements in shared memory. An odd number of packs spreads them over the banks.
   Index shared_pitch() const { return rows >= 16 && rows % 8 == 0 ? rows + 4 : rows; }
 
-  auto key() const { return std::tie(rows, threads, chunk_bytes, is_split); }
+  auto key() const { return std::tie(rows, threads, chunk_bytes, is_split, most_shared_bytes); }
   bool operator==(const Tile& other) const { return key() == other.key(); }
 };
 
 inline constexpr Index feed_slots = 3;
+/// For the counters that follow the slots.
+inline constexpr Index feed_spare_bytes = 32;
 
 /// An estimate for one block, in clocks of a processor.
 struct Cost {

@@ -4,12 +4,12 @@
 
 namespace viewbridge::network::gpu {
 
-Overrides overrides;
+Tile forced_tile;
 
 namespace {
 
 std::vector<Tile> tiles_to_try(bool has_rows) {
-  if (overrides.tile.rows != 0) return {overrides.tile};
+  if (forced_tile.rows != 0) return {forced_tile};
   std::vector<Tile> tiles{{1, 256, 8192, false}, {1, 128, 8192, true}};
   if (!has_rows) return tiles;
   for (const Index rows : {4, 8, 12, 16, 24, 32, 48, 64, 128}) {

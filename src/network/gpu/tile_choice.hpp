@@ -34,12 +34,7 @@ class TileChoice {
 /// The largest number of rows that gets the same tile. There are eight to each power of two.
 Index row_class(Index rows);
 
-/// Tests and sweeps set these. The tile counts if it has rows, and the size if it is not zero.
-struct Overrides {
-  Tile tile;
-  Index shared_bytes_per_block = 0;
-};
-
-extern Overrides overrides;
+/// If it has rows, it is the only one. Tests and sweeps set it before a model's first call.
+extern Tile forced_tile;
 
 }  // namespace viewbridge::network::gpu

@@ -107,6 +107,7 @@ class NetworkModel : public vb_model {
     run = &run_call;
     // A Kokkos with CUDA has loaded the driver before it has started.
     needs_host_arrays = core::cuda::is_loaded() && viewbridge::cuda::has_compiler() ? 0 : 1;
+    keeps_intents = ports_.updates_an_input() ? 0 : 1;
     parameter_count = static_cast<std::uint32_t>(names_.size());
     parameter_names = names_.empty() ? nullptr : names_.data();
   }

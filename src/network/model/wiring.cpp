@@ -146,6 +146,11 @@ Ports::Ports(const Network& network) : signature_(network.signature()) {
   }
 }
 
+bool Ports::updates_an_input() const {
+  return std::any_of(outputs_.begin(), outputs_.end(),
+                     [&](const auto& output) { return inputs_.count(output.first) != 0; });
+}
+
 void Ports::connect(const Arguments& arguments, bool wants_result, Wiring& wiring) const {
   wiring.inputs.assign(signature_.inputs.size(), nullptr);
   wiring.outputs.assign(signature_.outputs.size(), nullptr);

@@ -26,6 +26,8 @@ class Ports {
   explicit Ports(const Network& network);
 
   const std::vector<std::string>& parameters() const { return parameters_; }
+  /// Whether some argument is both read and written.
+  bool updates_an_input() const;
   void connect(const call::Arguments& arguments, bool wants_result, Wiring& wiring) const;
 
  private:

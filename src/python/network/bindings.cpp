@@ -98,7 +98,7 @@ void add_network(nb::module_& module) {
   module.def("force_network_tile",
              [](std::int64_t rows, std::int64_t threads, std::int64_t chunk_bytes, bool is_split,
                 std::int64_t shared_bytes) {
-               network::gpu::overrides = {{rows, threads, chunk_bytes, is_split}, shared_bytes};
+               network::gpu::forced_tile = {rows, threads, chunk_bytes, is_split, shared_bytes};
              });
   module.def("compile_network_kernel", [](const nb::str& source, const nb::str& architecture) {
     const std::string code =

@@ -87,12 +87,31 @@ template <int function, unsigned depth, class Term, class Keep>
 VIEWBRIDGE_DEVICE auto accumulate(const Term& term, const Keep& keep) {
   auto total = term(0);
   keep(0, total);
-#pragma unroll 8
-  for (unsigned k = 1; k < depth; ++k) {
-    const auto next = term(k);
+  const auto take = [&](unsigned k, decltype(total) next) {
     total = apply<function>(total, next, next);
     keep(k, total);
+  };
+  // The chain is serial, so the next few terms are read while these are combined.
+  constexpr unsigned batch = sizeof(total) <= 8 ? 16 : 4;
+  constexpr unsigned end = 1 + (depth - 1) / batch * batch;
+  if constexpr (end > 1) {
+    decltype(total) terms[batch];
+#pragma unroll
+    for (unsigned at = 0; at < batch; ++at) terms[at] = term(1 + at);
+#pragma unroll 1
+    for (unsigned first = 1; first + batch < end; first += batch) {
+#pragma unroll
+      for (unsigned at = 0; at < batch; ++at) {
+        const auto later = term(first + batch + at);
+        take(first + at, terms[at]);
+        terms[at] = later;
+      }
+    }
+#pragma unroll
+    for (unsigned at = 0; at < batch; ++at) take(end - batch + at, terms[at]);
   }
+#pragma unroll
+  for (unsigned k = end; k < depth; ++k) take(k, term(k));
   return total;
 }
 
