@@ -31,7 +31,8 @@ struct Emulator {
   template <class Air>
   void run(const Air& air) const {
     const auto real = [](const auto& field) { return vb::unpadded(field, levels); };
-    step(vb::in(real(air.temperature)), vb::in(real(air.tracer(vapour))),
+    const typename decltype(air.heating)::execution_space instance;
+    step(instance, vb::in(real(air.temperature)), vb::in(real(air.tracer(vapour))),
          vb::in(real(air.tracer(cloud))), vb::named("heating", vb::out(real(air.heating))),
          vb::named("moistening", vb::out(real(air.moistening))));
   }

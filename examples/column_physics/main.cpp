@@ -23,20 +23,36 @@
 namespace {
 
 constexpr int traps = FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW;
-constexpr int most_native_columns = 1536;  // a GPU's share would be slow on the host
-using Options = std::map<std::string, int>;
+constexpr int most_compared_columns = 1536;  // a GPU's share would be slow on the CPU
+
+#ifdef KOKKOS_ENABLE_CUDA
+using FileAir = Atmosphere;
+#else
+using FileAir = Mirror;  // a file runs on no other kind of GPU
+#endif
+
+struct Options {
+  std::map<std::string, int> numbers;
+  std::string file;
+};
 
 Options parse(int argc, char** argv) {
   constexpr bool on_host = std::is_same_v<Field<int>::memory_space, Kokkos::HostSpace>;
-  Options options{
+  Options options;
+  options.numbers = {
       {"--columns", on_host ? 1536 : 86400}, {"--hidden", 1024}, {"--steps", 20}, {"--regrid", 0}};
   for (int index = 1; index < argc; index += 2) {
-    const long value = index + 1 < argc ? std::strtol(argv[index + 1], nullptr, 10) : 0;
-    if (options.count(argv[index]) == 0 || value <= 0 || value > 10'000'000) {
-      throw std::invalid_argument(
-          "usage: column_physics [--columns N] [--hidden N] [--steps N] [--regrid EVERY]");
+    if (index + 1 < argc && std::strcmp(argv[index], "--file") == 0) {
+      options.file = argv[index + 1];
+      continue;
     }
-    options[argv[index]] = static_cast<int>(value);
+    const long value = index + 1 < argc ? std::strtol(argv[index + 1], nullptr, 10) : 0;
+    if (options.numbers.count(argv[index]) == 0 || value <= 0 || value > 10'000'000) {
+      throw std::invalid_argument(
+          "usage: column_physics [--columns N] [--hidden N] [--steps N] [--regrid EVERY] [--file "
+          "ONNX]");
+    }
+    options.numbers[argv[index]] = static_cast<int>(value);
   }
   return options;
 }
@@ -93,54 +109,49 @@ double seconds_a_call(const Emulator& emulator, const Air& air, int untimed_call
 }
 
 /// The bits of this rank's tendencies, when it runs its columns in that many parts.
+template <class Air>
 std::vector<std::uint64_t> bits_of(const Emulator& file, int columns, int parts,
                                    const Ranks& ranks) {
   std::vector<std::uint64_t> bits;
   for (int part = 0; part < parts; ++part) {
-    const Mirror air(part_of(columns, (ranks.rank * parts) + part, ranks.size * parts));
+    const Air air(part_of(columns, (ranks.rank * parts) + part, ranks.size * parts));
     file.run(air);
-    for (const double value : air.tendencies()) {
+    for (const double value : Mirror(air).tendencies()) {
       std::memcpy(&bits.emplace_back(), &value, sizeof(value));
     }
   }
   return bits;
 }
 
-/// Exports the network, and runs the file from the same call site. A file needs host memory.
-void run_natively(const Emulator& python, const Weights& weights, int columns, const Ranks& ranks) {
-  Emulator("physics:network.export").run(Atmosphere(0, 4));
-  const Emulator file("column_physics.onnx");
-  const Mirror sample(share_of(std::min(columns, 64), ranks));
+/// The file runs where the fields are, and again on the CPU in seven parts.
+void check_file(const Emulator& file, const Weights& weights, int columns, const Ranks& ranks) {
+  const FileAir sample(share_of(std::min(columns, 64), ranks));
   file.run(sample);
-  const double error = error_of(sample, weights, ranks);
+  const double error = error_of(Mirror(sample), weights, ranks);
+  const double seconds = seconds_a_call(file, FileAir(share_of(columns, ranks)), 1, 5);
 
-  const Atmosphere air = share_of(columns, ranks);
-  const double python_seconds = seconds_a_call(python, air, 1, 5);
-  const double native_seconds = seconds_a_call(file, Mirror(air), 1, 5);
-
-  const std::vector<std::uint64_t> bits = bits_of(file, columns, 1, ranks);
-  const bool is_same = ranks.sum(bits == bits_of(file, columns, 7, ranks) ? 0 : 1) == 0;
+  const int compared = std::min(columns, most_compared_columns * ranks.size);
+  const std::vector<std::uint64_t> bits = bits_of<FileAir>(file, compared, 1, ranks);
+  const bool is_same = ranks.sum(bits == bits_of<Mirror>(file, compared, 7, ranks) ? 0 : 1) == 0;
   double checksum = 0;  // of small integers, so that its order cannot matter
   for (const std::uint64_t word : bits) checksum += static_cast<double>(word % 1'000'003);
   checksum = ranks.sum(checksum);
 
   if (ranks.rank == 0) {
     std::printf("native error against C++: %.2e\n", error);
-    std::printf("call in Python, us: %.1f\n", python_seconds * 1e6);
-    std::printf("native call on the host, us: %.1f\n", native_seconds * 1e6);
+    std::printf("native call, us: %.1f\n", seconds * 1e6);
     std::printf("native bits equal in 1 and 7 parts: %d\n", is_same ? 1 : 0);
     std::printf("native checksum: %.0f\n", checksum);
   }
   if (!is_same) throw std::runtime_error("column_physics: the two decompositions differ.");
 }
 
-void simulate(const Options& options, const Ranks& ranks) {
-  const int columns = options.at("--columns");
-  const int steps = options.at("--steps");
-  const int regrid = options.at("--regrid");
-  const Weights weights = make_weights(options.at("--hidden"));
-  set_up_python(weights, ranks);
-  const Emulator emulator("physics:network.step");
+/// Gives the seconds of a step.
+double simulate(const Emulator& emulator, const Weights& weights, const Options& options,
+                const Ranks& ranks) {
+  const int columns = options.numbers.at("--columns");
+  const int steps = options.numbers.at("--steps");
+  const int regrid = options.numbers.at("--regrid");
   const Atmosphere sample = share_of(std::min(columns, 64), ranks);
   emulator.run(sample);
   const double error = error_of(Mirror(sample), weights, ranks);
@@ -161,8 +172,6 @@ void simulate(const Options& options, const Ranks& ranks) {
   const double growth = resident_megabytes() - settled;
   const double variance = variance_of(air, ranks);
   const double touched = ranks.sum(air.touched_padding());
-  // Call 32 is the last audit before 64, so the timed calls are the steady state.
-  const double bridge_seconds = seconds_a_call(Emulator("physics:idle"), air, 32, 20);
 
   if (ranks.rank == 0) {
     std::printf("ranks: %d\n", ranks.size);
@@ -172,10 +181,32 @@ void simulate(const Options& options, const Ranks& ranks) {
     std::printf("traps still on: %d\n", fegetexcept() == traps ? 1 : 0);
     std::printf("memory growth, MB: %.2f\n", growth);
     std::printf("step, us: %.1f\n", step_seconds * 1e6);
+  }
+  return step_seconds;
+}
+
+void run(const Options& options, const Ranks& ranks) {
+  const int columns = options.numbers.at("--columns");
+  const Weights weights = make_weights(options.numbers.at("--hidden"));
+  if (!options.file.empty()) {
+    const Emulator file(options.file);
+    simulate(file, weights, options, ranks);
+    return check_file(file, weights, columns, ranks);
+  }
+  set_up_python(weights, ranks);
+  const Emulator python("physics:network.step");
+  const double step_seconds = simulate(python, weights, options, ranks);
+  const Atmosphere air = share_of(columns, ranks);
+  const double python_seconds = seconds_a_call(python, air, 1, 5);
+  // Call 32 is the last audit before 64, so the timed calls are the steady state.
+  const double bridge_seconds = seconds_a_call(Emulator("physics:idle"), air, 32, 20);
+  if (ranks.rank == 0) {
     std::printf("bridge, us: %.1f\n", bridge_seconds * 1e6);
     std::printf("bridge, %% of a step: %.2f\n", 100 * bridge_seconds / step_seconds);
+    std::printf("call in Python, us: %.1f\n", python_seconds * 1e6);
   }
-  run_natively(emulator, weights, std::min(columns, most_native_columns * ranks.size), ranks);
+  Emulator("physics:network.export").run(Atmosphere(0, 4));
+  check_file(Emulator("column_physics.onnx"), weights, columns, ranks);
 }
 
 }  // namespace
@@ -185,7 +216,7 @@ int main(int argc, char** argv) {
   try {
     const Kokkos::ScopeGuard kokkos(argc, argv);
     feenableexcept(traps);
-    simulate(parse(argc, argv), ranks);
+    run(parse(argc, argv), ranks);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     ranks.abort();

@@ -1,11 +1,13 @@
 // Fits a Python emulator to the full Lorenz-96 model, and runs it in place of the fast variables.
-// Then exports it, and runs the file from the same call site.
+// Then exports it, and runs the file from the same call site. With --file it runs only that file,
+// and loads no Python.
 #include <Kokkos_Core.hpp>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <exception>
 #include <iostream>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <viewbridge/kokkos.hpp>
@@ -26,9 +28,16 @@ constexpr const char* exported_file = "lorenz96.onnx";
 constexpr bool on_host =
     Kokkos::SpaceAccessibility<Kokkos::HostSpace, Field::memory_space>::accessible;
 
+#ifdef KOKKOS_ENABLE_CUDA
+using FileSpace = Field::memory_space;
+#else
+using FileSpace = Kokkos::HostSpace;  // a file runs on no other kind of GPU
+#endif
+
 struct Options {
   std::string framework = on_host ? "numpy" : "cupy";
   std::string plot = "lorenz96.png";
+  std::string file;
   int members = 256;
 };
 
@@ -45,6 +54,9 @@ Options parse(int argc, char** argv) {
       valid = !value.empty() && value.size() < 8 &&
               value.find_first_not_of("0123456789") == std::string::npos &&
               (options.members = std::stoi(value)) > 0;
+    } else if (name == "--file") {
+      options.file = value;
+      valid = !value.empty();
     } else {
       options.plot = value;
       valid = name == "--plot";
@@ -52,7 +64,8 @@ Options parse(int argc, char** argv) {
   }
   if (valid) return options;
   throw std::invalid_argument(std::string("usage: lorenz96 [--framework ") +
-                              (on_host ? "numpy" : "cupy") + "|torch] [--members N] [--plot FILE]");
+                              (on_host ? "numpy" : "cupy") +
+                              "|torch] [--members N] [--plot FILE] [--file ONNX]");
 }
 
 template <class Action>
@@ -110,18 +123,32 @@ class Experiment {
     const double python_seconds = take_python_seconds.call<double>() / forecast_steps;
 
     vb::Model("exporting:export")(options_.framework, vb::in(slow), coupling, exported_file);
-    const vb::Model file(exported_file);
-    // A file runs only on host memory.
-    const Forecast whole = forecast<Kokkos::HostSpace>("native forecast", file, slow, 1);
-    const Forecast split = forecast<Kokkos::HostSpace>("native, 3 parts", file, slow, 3);
+    const Forecast native = run_file(exported_file);
 
     const double full_seconds = compare_with_truth(emulated, slow);
     vb::Model("report:print_times")(full_seconds, emulated.step_seconds,
-                                    emulated.call_seconds - python_seconds, whole.step_seconds);
-    const bool is_same = have_the_same_bits(whole, split);
-    vb::Model("report:print_native")(emulated.call_seconds, whole.call_seconds,
-                                     vb::in(emulated.mirror()), vb::in(whole.mirror()), is_same);
-    if (!is_same) throw std::runtime_error("lorenz96: the two decompositions differ.");
+                                    emulated.call_seconds - python_seconds, native.step_seconds);
+    vb::Model("report:print_native")(emulated.call_seconds, native.call_seconds,
+                                     vb::in(emulated.mirror()), vb::in(native.mirror()));
+  }
+
+  /// Where the fields are, and again on the CPU in three parts, which must give the same bits.
+  Forecast run_file(const std::string& path) const {
+    const vb::Model file(path);
+    const Field slow = slow_field("slow");
+    Kokkos::deep_copy(slow, lorenz96::slow_part(truth_));
+    // On a GPU the first call compiles, so it is not timed.
+    file(vb::in(Kokkos::create_mirror_view(FileSpace(), slow_field("state"))),
+         vb::out(Kokkos::create_mirror_view(FileSpace(), slow_field("coupling"))));
+    const Forecast whole = forecast<FileSpace>("native forecast", file, slow, 1);
+    const Forecast split = forecast<Kokkos::HostSpace>("native, 3 parts", file, slow, 3);
+    if (!have_the_same_bits(whole, split)) {
+      throw std::runtime_error("lorenz96: the two decompositions differ.");
+    }
+    std::cout << "The file's bits are equal in 1 part on " << FileSpace::execution_space::name()
+              << " and in 3 parts on the CPU.\n"
+              << std::flush;
+    return whole;
   }
 
  private:
@@ -131,6 +158,7 @@ class Experiment {
   Forecast forecast(const char* phase, const vb::Model& predict, const Field& start,
                     int parts) const {
     const int members = options_.members;
+    const typename Space::execution_space instance;
     const Field state = slow_field("state");
     const lorenz96::ReducedRate rate{slow_field("coupling")};
     const lorenz96::Integrator integrator(state);
@@ -146,7 +174,7 @@ class Experiment {
           const auto rows = Kokkos::make_pair(members * part / parts, members * (part + 1) / parts);
           const auto x = Kokkos::subview(slow, rows, Kokkos::ALL);
           const auto u = Kokkos::subview(coupling, rows, Kokkos::ALL);
-          result.call_seconds += seconds_for([&] { predict(vb::in(x), vb::out(u)); });
+          result.call_seconds += seconds_for([&] { predict(instance, vb::in(x), vb::out(u)); });
         }
         Kokkos::deep_copy(rate.coupling, coupling);
         integrator.step(rate, dt);
@@ -199,11 +227,13 @@ class Experiment {
   }
 
   template <class Step>
-  static void repeat(const char* phase, int count, const Step& step) {
-    const vb::Model progress("report:progress");
+  void repeat(const char* phase, int count, const Step& step) const {
+    std::optional<vb::Model> progress;
+    if (options_.file.empty()) progress.emplace("report:progress");
     for (int index = 0; index < count; ++index) {
       step(index);
-      if ((index + 1) % 20 == 0 || index + 1 == count) progress(phase, index + 1, count);
+      if (progress && ((index + 1) % 20 == 0 || index + 1 == count))
+        (*progress)(phase, index + 1, count);
     }
   }
 
@@ -219,13 +249,18 @@ int main(int argc, char** argv) {
     const Kokkos::ScopeGuard kokkos(argc, argv);
     const Options options = parse(argc, argv);
     std::cout << "Lorenz-96: " << options.members << " members, Kokkos on "
-              << Kokkos::DefaultExecutionSpace::name() << ", emulator in " << options.framework
-              << '\n'
+              << Kokkos::DefaultExecutionSpace::name() << ", emulator in "
+              << (options.file.empty() ? options.framework : options.file) << '\n'
               << std::flush;
     const Experiment experiment(options);
     experiment.spin_up();
-    experiment.train();
-    experiment.evaluate();
+    if (options.file.empty()) {
+      experiment.train();
+      experiment.evaluate();
+    } else {
+      const double seconds = experiment.run_file(options.file).step_seconds;
+      std::cout << "A step with the file takes " << seconds * 1e6 << " us.\n";
+    }
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

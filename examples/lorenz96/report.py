@@ -41,14 +41,11 @@ def print_times(full: float, emulated: float, bridge: float, native: float) -> N
 
 
 @vb.takes("numpy")
-def print_native(
-    python_seconds: float, native_seconds: float, python: Any, native: Any, is_same: bool
-) -> None:
+def print_native(python_seconds: float, native_seconds: float, python: Any, native: Any) -> None:
     print("\nTime per call of the emulator")
     print(f"  in Python      {python_seconds * 1e6:9.1f} us")
-    print(f"  native         {native_seconds * 1e6:9.1f} us (on the host)")
+    print(f"  native         {native_seconds * 1e6:9.1f} us")
     print(f"\nThe native forecast is within {abs(native - python).max():.1e} of Python's.")
-    print(f"Its bits are {'equal' if is_same else 'NOT equal'} in 1 part and in 3 parts.")
 
 
 @vb.takes("numpy")

@@ -16,10 +16,13 @@ class Parameter(NamedTuple):
 
 
 class Model(_core.Network):
-    """An ONNX file, run on the CPU with the same bits for a row wherever that row is.
+    """An ONNX file, run on the CPU or an NVIDIA GPU with the same bits for a row everywhere.
 
-    Call it with the inputs, in order or by name, as host arrays of any library. It returns the
+    Call it with the inputs, in order or by name, as arrays of any library. It returns the
     output, or a tuple of them, in that library. `out=` gives arrays to fill instead.
+
+    If an array is in CUDA memory, the model runs on that GPU, on CuPy's or PyTorch's current
+    stream, and the call does not wait for it. The results then take that array's library.
     """
 
     _most_vector_bytes = 64  # the tests lower it, to reach the older instruction sets

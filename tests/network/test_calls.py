@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import viewbridge as vb
 from onnx_files import dense, load, numbers, parse, reference, save
-from project import needs_cuda, run
+from project import run
 
 STEP = """(float[N, 3] t, float[N, 3] q, float dt) => (float[N, 3] heated, bool[N, 3] is_wet) {
     change = Mul(q, dt)  heated = Add(t, change)  is_wet = Greater(q, t) }"""
@@ -172,12 +172,6 @@ def test_an_index_out_of_range_is_an_error(tmp_path):
     assert_array_equal(model(np.array([4, -5, 2], "int32")), T[[4, 0, 2]])
     with pytest.raises(vb.ConversionError, match="got one outside"):
         model(np.array([4, 5, 2]))
-
-
-@needs_cuda
-def test_device_memory_is_refused_by_name(square):
-    with pytest.raises(vb.ConversionError, match=r"input 1 .* got CudaSpace"):
-        square(vb.zeros((4, 8), dtype="float32", space=vb.CudaSpace))
 
 
 def test_many_threads_call_one_model(tmp_path, square):

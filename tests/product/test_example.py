@@ -13,6 +13,7 @@ from project import BUILD, HAS_CUDA, run
 PROGRAM = BUILD / "lorenz96" / "lorenz96"
 FRAMEWORK = "cupy" if HAS_CUDA else "numpy"
 PREDICT = f"emulator.with_{FRAMEWORK}.predict"
+SAME_BITS = rf"bits are equal in 1 part on {'Cuda' if HAS_CUDA else '.*'} and in 3 parts on the CPU"
 REFIT = f"""
 import viewbridge as vb
 from emulator import with_numpy
@@ -53,12 +54,20 @@ def assert_good_forecasts(output, folder):
     assert (folder / "lorenz96.png").read_bytes().startswith(b"\x89PNG")
     assert re.search(r"in Python +[\d.]+ us\n +native +[\d.]+ us", output)
     assert float(re.search(r"is within (\S+) of Python's", output)[1]) < 1e-6
-    assert "Its bits are equal in 1 part and in 3 parts." in output
+    assert re.search(SAME_BITS, output)
+
+
+def test_with_a_file_it_loads_no_python(recorded):
+    environment = os.environ | {"LD_DEBUG": "files"}
+    result = run(PROGRAM, "--file", "lorenz96.onnx", cwd=recorded[0], env=environment)
+    assert re.search(SAME_BITS, result.stdout)
+    assert "libviewbridge" in result.stderr
+    assert "libpython" not in result.stderr
 
 
 def test_the_calls_of_the_file_are_recorded(recorded):
     with vb.Recording(recorded[0] / "run.h5", "lorenz96.onnx") as calls:
-        assert len(calls) == 400 * (1 + 3)
+        assert len(calls) == 1 + 400 * (1 + 3)
         shapes = [array.shape for at in (0, -1) for array in calls[at]["outputs"].values()]
         assert shapes == [(32, 8), (11, 8)]
 

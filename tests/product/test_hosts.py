@@ -32,9 +32,9 @@ def mpirun():
     return [Path(found[1]).with_name("mpiexec"), "-n", "4"]
 
 
-def figures(*command):
+def figures(*command, kept_in=None):
     with tempfile.TemporaryDirectory() as folder:  # for the exported file
-        output = run(*command, cwd=folder, env=ENVIRONMENT).stdout
+        output = run(*command, cwd=kept_in or folder, env=ENVIRONMENT).stdout
     return {name: float(value) for name, value in re.findall(r"^(.*): (\S+)$", output, re.M)}
 
 
@@ -51,12 +51,25 @@ def assert_right_columns(found):
 
 
 @pytest.fixture(scope="module")
-def one_rank():
-    return figures(COLUMNS, *SMALL)
+def columns_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("columns")
+
+
+@pytest.fixture(scope="module")
+def one_rank(columns_folder):
+    return figures(COLUMNS, *SMALL, kept_in=columns_folder)
 
 
 def test_the_network_matches_cpp_and_keeps_off_the_padding(one_rank):
     assert_right_columns(one_rank)
+
+
+def test_with_its_file_the_column_model_starts_no_python(one_rank, columns_folder):
+    command = [COLUMNS, *SMALL, "--file", columns_folder / "column_physics.onnx"]
+    found = figures(*command)
+    assert_right_columns(found)
+    assert found["native checksum"] == one_rank["native checksum"]
+    assert "libpython" not in run(*command, env=ENVIRONMENT | {"LD_DEBUG": "files"}).stderr
 
 
 def test_four_ranks_give_the_same_climate(one_rank):

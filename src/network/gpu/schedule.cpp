@@ -90,14 +90,17 @@ void estimate(const Stages& stages, const Stage& stage, const Schedule& schedule
   const double busy =
       std::max(real(divide_up(share, machine.warp_threads)) * instructions / 4, far_bytes / 12);
   const Index rounds = divide_up(share, tile.threads);
-  const double waiting = real(divide_up(rounds * terms, 4)) * (far_reads != 0 ? 600 : 60);
-  turn.cost = {busy, std::max(busy, real(rounds) * instructions) + waiting + 50};
+  const double waiting =
+      real(divide_up(rounds * terms, 4)) * (far_reads != 0 ? (terms == 1 ? 400 : 150) : 40);
+  // A warp by itself issues an instruction about every other clock.
+  turn.cost = {busy, std::max(busy, 2 * real(rounds) * instructions) + waiting +
+                         (stage.layer != nothing ? 0 : 150)};
   if (stage.layer == nothing) return;
   const Step& layer = stages.steps[stage.layer];
   const double passes = real(turn.patch.passes() / turn.parts);
   const bool has_far_left = !tile.is_split && is_far(layer.operands[0].buffer);
   turn.cost.busy += passes * turn.patch.cost.busy;
-  turn.cost.alone += passes * (turn.patch.cost.alone + (has_far_left ? 60 * real(layer.depth) : 0));
+  turn.cost.alone += passes * (turn.patch.cost.alone + (has_far_left ? 25 * real(layer.depth) : 0));
 }
 
 /// Gives the registers that a thread needs.

@@ -12,12 +12,16 @@ std::vector<Tile> tiles_to_try(bool has_rows) {
   if (forced_tile.rows != 0) return {forced_tile};
   std::vector<Tile> tiles{{1, 256, 8192, false}, {1, 128, 8192, true}};
   if (!has_rows) return tiles;
-  for (const Index rows : {4, 8, 12, 16, 24, 32, 48, 64, 128}) {
-    tiles.push_back({rows, 128, 8192, false});
+  for (const Index rows : {4, 8, 12, 16, 24, 32, 48, 64, 96, 128}) {
+    tiles.push_back({rows, 128, rows < 128 ? 8192 : 4096, false});
     tiles.push_back({rows, 256, 16384, false});
-    if (rows <= 48) tiles.push_back({rows, 256, 32768, false});
+    if (rows > 48) continue;
+    tiles.push_back({rows, 128, 16384, false});
+    tiles.push_back({rows, 256, 32768, false});
   }
-  for (const Index rows : {4, 16, 64}) tiles.push_back({rows, 128, 8192, true});
+  // For long rows: several blocks to a processor, with the large values in scratch memory.
+  for (const Index rows : {4, 8}) tiles.push_back({rows, 128, 8192, false, 40960});
+  for (const Index rows : {4, 16, 64}) tiles.push_back({rows, rows < 64 ? 64 : 128, 8192, true});
   return tiles;
 }
 
