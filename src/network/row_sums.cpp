@@ -2,14 +2,19 @@
 
 #include <algorithm>
 #include <memory_resource>
+#include <numeric>
 
 #include "array/array.hpp"
 #include "device/buffer.hpp"
+#include "network/aliasing.hpp"
 #include "network/arguments.hpp"
 #include "network/graph/algebra.hpp"
 
 namespace viewbridge::network {
 namespace {
+
+/// The most that the terms take at a time. It fixes the order of the sums, and so their bits.
+constexpr Index block_bytes = Index{1} << 25;
 
 Parameter with_rows_in_front(Parameter parameter, int row_axis) {
   parameter.shape.insert(parameter.shape.begin(), VB_ANY);
@@ -46,14 +51,28 @@ SharedSource source_of_terms(const SharedSource& summed) {
   return source;
 }
 
-SharedSource source_of_total(const Parameter& output) {
+Type real_type_of(const Parameter& real) {
+  return real.dtype.itemsize == 4 ? Type::float32 : Type::float64;
+}
+
+SharedSource source_of_addition(const Parameter& output) {
+  auto source = std::make_shared<GraphSource>();
+  const Parameter flat{output.name, output.dtype, {VB_ANY}, 0};
+  source->signature = {{flat, flat}, {flat}};
+  source->may_be_scalar = {false, false};
+  Builder builder(0);
+  const Value first = builder.input(real_type_of(output), {1});
+  source->usual = builder.finish({first + builder.input(real_type_of(output), {1})});
+  return source;
+}
+
+SharedSource source_of_store(const Parameter& output) {
   auto source = std::make_shared<GraphSource>();
   Parameter terms = with_rows_in_front(output, no_axis);
   std::fill(terms.shape.begin(), terms.shape.end(), VB_ANY);
   source->signature = {{terms}, {output}};
   source->may_be_scalar = {false};
-  const Type type = output.dtype.itemsize == 4 ? Type::float32 : Type::float64;
-  source->lower = [type](const std::vector<Shape>& shapes, bool /*by_row*/) {
+  source->lower = [type = real_type_of(output)](const std::vector<Shape>& shapes, bool /*by_row*/) {
     Builder builder(8 * count_of(shapes[0]));
     const Value total = reduce_axes(Function::add, builder.input(type, shapes[0]), {0});
     return std::optional(builder.finish({squeeze(total, 0)}));
@@ -66,76 +85,194 @@ void drop_rows_in_front(vb_array& array) {
   --array.rank;
 }
 
+Index elements_of_a_row(const vb_array& terms) {
+  return std::accumulate(terms.extents + 1, terms.extents + terms.rank, Index{1},
+                         std::multiplies<>());
+}
+
+vb_array some_rows(vb_array array, int axis, Index first, Index count) {
+  array.data =
+      static_cast<std::byte*>(array.data) + first * array.strides[axis] * array.dtype.itemsize;
+  array.extents[axis] = count;
+  return array;
+}
+
+vb_array flattened(vb_array dense) {
+  dense.extents[0] *= elements_of_a_row(dense);
+  dense.strides[0] = 1;
+  dense.rank = 1;
+  return dense;
+}
+
 }  // namespace
+
+/// Takes the rows a block at a time. After the first block, row 0 of each buffer is the sum so far.
+class RowSums::Call {
+ public:
+  Call(const RowSums& model, Arrays inputs, Arrays outputs, const Threads& threads,
+       std::int32_t device)
+      : model_(model),
+        given_inputs_(inputs),
+        outputs_(outputs),
+        threads_(threads),
+        device_(device) {
+    arrays_.resize(model.signature_.outputs.size());
+    model.terms_.describe_outputs(inputs, arrays_.data());
+    core::in_operation(model.terms_.path().c_str(), [&] {
+      check_outputs();
+      take_buffers();
+    });
+  }
+
+  void run() {
+    for (Index first = 0; first < rows_; first += block_) {
+      const Index count = std::min(block_, rows_ - first);
+      const Index carried = first == 0 ? 0 : 1;
+      find_terms(first, count, carried);
+      for (std::size_t which = 0; which < buffers_.size(); ++which) add_up(which, carried + count);
+    }
+    for (std::size_t which = 0; which < buffers_.size(); ++which) {
+      const Sum& sum = model_.sums_[which];
+      const vb_array total = some_rows(buffers_[which].array, 0, 0, std::min<Index>(rows_, 1));
+      sum.store.run({&total, 1}, {&outputs_[sum.output], 1}, threads_, device_);
+    }
+  }
+
+ private:
+  /// Before any of them is written.
+  void check_outputs() const {
+    const std::vector<Parameter>& parameters = model_.signature_.outputs;
+    require_count("output", parameters, outputs_.count);
+    for (std::size_t which = 0; which < outputs_.count; ++which) {
+      const auto check = [&] {
+        vb_array wanted = arrays_[which];
+        if (parameters[which].row_axis == no_axis) drop_rows_in_front(wanted);
+        check_output(parameters[which], wanted, outputs_[which]);
+        for (std::size_t other = 0; other < which; ++other)
+          require_apart(outputs_[which], outputs_[other]);
+      };
+      core::in_operation([&] { return mention("output", which, parameters[which]); }, check);
+    }
+  }
+
+  void take_buffers() {
+    rows_ = arrays_[model_.sums_[0].output].extents[0];
+    Index row_bytes = 1;
+    for (const Sum& sum : model_.sums_)
+      row_bytes += elements_of_a_row(arrays_[sum.output]) * arrays_[sum.output].dtype.itemsize;
+    block_ = std::max<Index>(block_bytes / row_bytes, 1);
+    const core::Place place = device_ != VB_ANY ? core::Place{nullptr, VB_CUDA_SPACE, device_}
+                                                : core::Place{nullptr, VB_HOST_SPACE, 0};
+    buffers_.reserve(model_.sums_.size());
+    for (const Sum& sum : model_.sums_) {
+      vb_array& terms = arrays_[sum.output];
+      terms.extents[0] = std::min(rows_, block_ + 1);
+      const vb_array pattern = core::describe_shape(terms.dtype, terms.rank, terms.extents);
+      buffers_.push_back(core::take_buffer(core::packed(pattern, VB_LAYOUT_RIGHT), place,
+                                           "viewbridge::row_terms"));
+    }
+    if (rows_ <= block_) return;
+    for (std::size_t which = 0; which < given_inputs_.count; ++which) {
+      const vb_array& input = given_inputs_[which];
+      inputs_.push_back(is_spoiled(which) ? copies_.emplace_back(core::snapshot_beside(input)).array
+                                          : input);
+    }
+  }
+
+  /// A number, or one element that stands for all the rows, has no axis for them.
+  int row_axis_of_input(std::size_t which) const {
+    const int axis = model_.signature_.inputs[which].row_axis;
+    const vb_array& input = given_inputs_[which];
+    return axis != no_axis && input.rank != 0 && input.extents[axis] == rows_ ? axis : no_axis;
+  }
+
+  /// By the outputs of one block, before a later block has read it.
+  bool is_spoiled(std::size_t input) const {
+    for (std::size_t which = 0; which < outputs_.count; ++which) {
+      const int axis = model_.signature_.outputs[which].row_axis;
+      if (axis != no_axis &&
+          may_spoil(outputs_[which], axis, given_inputs_[input], row_axis_of_input(input))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  void find_terms(Index first, Index count, Index carried) {
+    const bool is_all = count == rows_;
+    for (std::size_t which = 0, sum = 0; which < outputs_.count; ++which) {
+      const int axis = model_.signature_.outputs[which].row_axis;
+      arrays_[which] = axis == no_axis ? some_rows(buffers_[sum++].array, 0, carried, count)
+                       : is_all        ? outputs_[which]
+                                       : some_rows(outputs_[which], axis, first, count);
+    }
+    std::vector<vb_array> part = inputs_;
+    for (std::size_t which = 0; which < part.size(); ++which) {
+      const int axis = row_axis_of_input(which);
+      if (axis != no_axis) part[which] = some_rows(part[which], axis, first, count);
+    }
+    model_.terms_.run(is_all ? given_inputs_ : Arrays{part.data(), part.size()},
+                      {arrays_.data(), arrays_.size()}, threads_, device_);
+  }
+
+  /// Adds the last half of the terms to the first, until one is left.
+  void add_up(std::size_t which, Index count) const {
+    const vb_array& terms = buffers_[which].array;
+    for (Index half = 0; (half = count / 2) != 0; count -= half) {
+      const vb_array halves[] = {flattened(some_rows(terms, 0, 0, half)),
+                                 flattened(some_rows(terms, 0, count - half, half))};
+      model_.sums_[which].add.run({halves, 2}, {halves, 1}, threads_, device_);
+    }
+  }
+
+  const RowSums& model_;
+  Arrays given_inputs_;
+  Arrays outputs_;
+  const Threads& threads_;
+  std::int32_t device_;
+  Index rows_ = 0;
+  Index block_ = 1;
+  std::byte room_[8192];  // so that one block with a dozen outputs allocates nothing
+  std::pmr::monotonic_buffer_resource memory_{room_, sizeof(room_)};
+  std::pmr::vector<vb_array> arrays_{&memory_};  // the outputs of the terms' network
+  std::pmr::vector<core::Buffer> buffers_{&memory_};
+  // These two are empty unless there are several blocks.
+  std::vector<vb_array> inputs_;
+  std::vector<core::Buffer> copies_;
+};
 
 bool RowSums::are_needed(const GraphSource& source) {
   const RowAxes axes = row_axes_of(source.signature.outputs);
   return source.has_rows() && std::count(axes.begin(), axes.end(), no_axis) != 0;
 }
 
+RowSums::Sum::Sum(const std::string& name, const Signature& signature, std::size_t which,
+                  int most_vector_bytes)
+    : output(which),
+      add(name, source_of_addition(signature.outputs[which]), most_vector_bytes),
+      store(name, source_of_store(signature.outputs[which]), most_vector_bytes) {}
+
 RowSums::RowSums(const std::string& name, const SharedSource& source, int most_vector_bytes)
-    : outputs_(source->signature.outputs),
-      terms_(name, source_of_terms(source), most_vector_bytes) {
-  for (std::size_t which = 0; which < outputs_.size(); ++which) {
-    if (is_summed(which))
-      totals_.emplace_back(name, source_of_total(outputs_[which]), most_vector_bytes);
+    : signature_(source->signature), terms_(name, source_of_terms(source), most_vector_bytes) {
+  for (std::size_t which = 0; which < signature_.outputs.size(); ++which) {
+    if (signature_.outputs[which].row_axis == no_axis)
+      sums_.emplace_back(name, signature_, which, most_vector_bytes);
   }
 }
 
 void RowSums::describe_outputs(Arrays inputs, vb_array* outputs) const {
   terms_.describe_outputs(inputs, outputs);
-  for (std::size_t which = 0; which < outputs_.size(); ++which) {
-    if (is_summed(which)) drop_rows_in_front(outputs[which]);
-  }
-}
-
-/// Before any output is written.
-void RowSums::check_sum(std::size_t which, const vb_array& terms, Arrays outputs) const {
-  vb_array wanted = terms;
-  drop_rows_in_front(wanted);
-  core::in_operation([&] { return mention("output", which, outputs_[which]); },
-                     [&] {
-                       check_output(outputs_[which], wanted, outputs[which]);
-                       for (std::size_t other = 0; other < outputs.count; ++other) {
-                         if (other != which) require_apart(outputs[which], outputs[other]);
-                       }
-                     });
-}
-
-void RowSums::report_faults() const {
-  terms_.report_faults();
-  for (const Network& total : totals_) total.report_faults();
+  for (const Sum& sum : sums_) drop_rows_in_front(outputs[sum.output]);
 }
 
 void RowSums::run(Arrays inputs, Arrays outputs, const Threads& threads,
                   std::int32_t device) const {
-  const core::Place place = device != VB_ANY ? core::Place{nullptr, VB_CUDA_SPACE, device}
-                                             : core::Place{nullptr, VB_HOST_SPACE, 0};
-  std::byte room[8192];  // so that a call with a dozen outputs allocates nothing
-  std::pmr::monotonic_buffer_resource memory(room, sizeof(room));
-  std::pmr::vector<vb_array> arrays(outputs_.size(), &memory);
-  std::pmr::vector<core::Buffer> buffers(totals_.size(), &memory);
-  terms_.describe_outputs(inputs, arrays.data());
-  core::in_operation(terms_.path().c_str(), [&] {
-    require_count("output", outputs_, outputs.count);
-    for (std::size_t which = 0, sum = 0; which < outputs.count; ++which) {
-      vb_array& array = arrays[which];
-      if (!is_summed(which)) {
-        array = outputs[which];
-        continue;
-      }
-      check_sum(which, array, outputs);
-      const vb_array pattern = core::describe_shape(array.dtype, array.rank, array.extents);
-      buffers[sum] =
-          core::take_buffer(core::packed(pattern, VB_LAYOUT_RIGHT), place, "viewbridge::row_terms");
-      array = buffers[sum++].array;
-    }
-  });
-  terms_.run(inputs, {arrays.data(), arrays.size()}, threads, device);
-  for (std::size_t which = 0, sum = 0; which < outputs.count; ++which) {
-    if (is_summed(which))
-      totals_[sum++].run({&arrays[which], 1}, {&outputs[which], 1}, threads, device);
-  }
+  Call(*this, inputs, outputs, threads, device).run();
+}
+
+void RowSums::report_faults() const {
+  terms_.report_faults();
+  for (const Sum& sum : sums_) sum.store.report_faults();
 }
 
 }  // namespace viewbridge::network

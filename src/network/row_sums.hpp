@@ -1,5 +1,5 @@
 // Runs a model in which some outputs are sums over the rows, as is an adjoint's gradient of an
-// input that all the rows share. One network gives each row's term, and another adds the terms.
+// input that all the rows share. One network gives each row's term, and another adds them in pairs.
 #pragma once
 
 #include <deque>
@@ -21,13 +21,24 @@ class RowSums {
   void report_faults() const;
 
  private:
-  bool is_summed(std::size_t which) const { return outputs_[which].row_axis == no_axis; }
-  void check_sum(std::size_t which, const vb_array& terms, Arrays outputs) const;
+  class Call;
 
-  std::vector<Parameter> outputs_;
+  /// The networks for one summed output.
+  struct Sum {
+    Sum(const std::string& name, const Signature& signature, std::size_t which,
+        int most_vector_bytes);
+
+    std::size_t output;
+    /// Of two flat arrays, so that no number of rows needs a plan or a kernel of its own.
+    Network add;
+    /// From the one term that is left, or from none, to the output.
+    Network store;
+  };
+
+  Signature signature_;
   /// Each summed output has one more axis in front, for the rows.
   Network terms_;
-  std::deque<Network> totals_;  // for each summed output
+  std::deque<Sum> sums_;
 };
 
 }  // namespace viewbridge::network

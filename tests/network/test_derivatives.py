@@ -104,6 +104,17 @@ def test_the_gradient_of_a_shared_input_is_the_sum_over_the_rows(tmp_path, rows)
     assert_matches_differences(model.adjoint(), *inputs, dy)
 
 
+def test_a_large_shared_input_is_summed_in_blocks_even_in_place(tmp_path):
+    text = """(double[N] x, int64[N] i, double[50000] table) => (double[N] y) {
+        looked_up = Gather(table, i)  y = Mul(x, looked_up) }"""
+    x, i, table = doubles(200), np.arange(200) ** 2 % 97, doubles(50_000, seed=1)
+    memory, by_table = doubles(201, seed=2), np.zeros(50_000)
+    dy = memory[:-1].copy()
+    load(tmp_path, text).adjoint()(x, i, table, memory[:-1], out=(memory[1:], by_table))
+    assert_array_equal(memory[1:], dy * table[i])
+    assert_allclose(by_table, np.bincount(i, dy * x, 50_000), rtol=0, atol=1e-14)
+
+
 def test_a_derivative_passes_through_a_change_of_precision(tmp_path):
     text = "(double[N] x) => (float[N] y) { f = Cast<to = 1>(x)  y = Mul(f, f) }"
     model, x = load(tmp_path, text), np.array([0.5, 3])
