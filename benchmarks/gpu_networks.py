@@ -16,7 +16,7 @@ import warnings
 from pathlib import Path
 
 import torch
-from whole_step import HIDDEN_WIDTHS, Network
+from whole_step import HIDDEN_WIDTHS, Network, export
 
 import viewbridge as vb
 from networks import LEVELS, Lstm, UNet, print_row
@@ -44,13 +44,6 @@ def field(rows, shape):
     *slower, width = shape
     padded = width if width < 16 else -(-width // 16) * 16
     return torch.randn(rows, *slower, padded, dtype=torch.float64, device="cuda")[..., :width]
-
-
-def export(network, shapes, path):
-    names = [f"x{which}" for which in range(len(shapes))]
-    free_rows = {"input_names": names, "dynamic_axes": {name: {0: "rows"} for name in names}}
-    examples = tuple(torch.zeros(2, *shape) for shape in shapes)
-    torch.onnx.export(network, examples, path, dynamo=False, **free_rows)
 
 
 def captured(step, uses_tf32=False):

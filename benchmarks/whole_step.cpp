@@ -137,6 +137,7 @@ void compare(const Kokkos::Cuda& exec, const Case& benchmark, int rows) {
       }
     };
   };
+  const auto file = vb::Function(step, "exported_file").call<std::string>();
   enum : std::uint8_t { eager, hand_graph, whole_device, in_place, staged, graphed };
   std::vector<Way> ways{
       {"PyTorch by hand", by_hand("eager")},
@@ -144,7 +145,8 @@ void compare(const Kokkos::Cuda& exec, const Case& benchmark, int rows) {
       {"takes(dtype=), in place, with no instance", through(vb::Function(step, "staged_in_place"))},
       {"takes(dtype=), in place", through(vb::Function(step, "staged_in_place"), exec)},
       {"takes(dtype=), returning", through(vb::Function(step, "staged"), exec)},
-      {"takes(dtype=, graph=True)", through(vb::Function(step, "graphed"), exec)}};
+      {"takes(dtype=, graph=True)", through(vb::Function(step, "graphed"), exec)},
+      {"An exported file", through(vb::Model(file), exec)}};
   measure(ways);
 
   const double operations = 2.0 * rows * vb::Function(step, "weight_count").call<double>();

@@ -1,7 +1,11 @@
 """The Python side of whole_step.cpp: three networks, through viewbridge and by hand."""
 
+import copy
 import itertools
+import tempfile
+import warnings
 from collections.abc import Callable
+from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -29,6 +33,19 @@ class Network(torch.nn.Module):
     def forward(self, a: Tensor, b: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
         y = self.layers(torch.cat([(a - 0.5) / 2, b * 3, c], 1))
         return y[:, : self.first] * 0.1, y[:, self.first :].clamp(min=-1)
+
+
+def export(network: torch.nn.Module, shapes: list[tuple[int, ...]], path: Path) -> None:
+    """`shapes` are those of a row of each input."""
+    names = [f"x{which}" for which in range(len(shapes))]
+    examples = tuple(torch.zeros(2, *shape) for shape in shapes)
+    free_rows = {name: {0: "rows"} for name in names}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        on_host = copy.deepcopy(network).cpu()
+        torch.onnx.export(
+            on_host, examples, path, dynamo=False, input_names=names, dynamic_axes=free_rows
+        )
 
 
 class Step:
@@ -62,6 +79,12 @@ class Step:
         x, y = self.network(a.float(), b.float(), c.float())
         p.copy_(x)
         q.copy_(y)
+
+    def exported_file(self) -> str:
+        self.folder = tempfile.TemporaryDirectory()
+        path = Path(self.folder.name, "step.onnx")
+        export(self.network, [tuple(x.shape[1:]) for x in self.tensors[:3]], path)
+        return str(path)
 
     def weight_count(self) -> int:
         return sum(weights.numel() for weights in self.network.parameters())

@@ -16,7 +16,7 @@ execute_process(COMMAND ${viewbridge_PYTHON_EXECUTABLE} -c "import mpi4py"
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_CXX_FOUND AND NOT lacks_mpi4py)
-  target_link_libraries(column_physics PRIVATE MPI::MPI_CXX viewbridge::embed)  # for to_mpi4py
+  target_link_libraries(column_physics PRIVATE MPI::MPI_CXX)
   target_compile_definitions(column_physics PRIVATE WITH_MPI)
 endif()
 

@@ -6,8 +6,8 @@
 #include "network.hpp"
 
 #ifdef WITH_MPI
-#include <viewbridge/mpi.hpp>
-inline auto to_python(const Ranks& ranks) { return viewbridge::to_mpi4py(ranks.communicator); }
+#include <viewbridge/communicator.h>
+inline auto to_python(const Ranks& ranks) { return vb_comm(ranks.communicator); }
 #else
 inline auto to_python(const Ranks& /*ranks*/) { return nullptr; }
 #endif

@@ -39,14 +39,17 @@ Cost cost_of(const Step& layer, const Tile& tile, const Machine& machine, const 
   const Index warps = divide_up(patch.down * patch.across, machine.warp_threads);
   const auto memory = std::max(1.25 * static_cast<double>(warps * deliveries),
                                static_cast<double>(patch.line_bytes) / 28);
+  const double share = std::min(
+      static_cast<double>(tile.threads) / static_cast<double>(4 * machine.warp_threads), 1.0);
   const auto turns = static_cast<double>(divide_up(warps, 4));
-  const double term_busy = std::max(static_cast<double>(warps) * instructions / 4, memory);
+  // A warp stays with one of the four schedulers, and the same ones are idle in every block.
+  const double term_busy = std::max(turns * instructions * share, memory);
   const double term_alone =
       std::max(turns * instructions, memory) * (1 + 0.3 / turns) + (tile.is_split ? 40 : 2);
   const double terms = static_cast<double>(layer.depth) + 4;  // the start and the end
   const auto chunks =
       static_cast<double>(divide_up(layer.depth * patch.line_bytes, tile.chunk_bytes));
-  return {terms * term_busy + 20 * chunks, terms * term_alone + 100 * chunks + 300};
+  return {terms * term_busy + 70 * chunks, terms * term_alone + 180 * chunks + 300};
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ std::vector<Tile> tiles_to_try(bool has_rows) {
     tiles.push_back({rows, 256, 32768, false});
   }
   // For long rows: several blocks to a processor, with the large values in scratch memory.
-  for (const Index rows : {4, 8}) tiles.push_back({rows, 128, 8192, false, 40960});
+  for (const Index rows : {4, 8}) tiles.push_back({rows, 128, 8192, false, 24576});
   for (const Index rows : {4, 16, 64}) tiles.push_back({rows, rows < 64 ? 64 : 128, 8192, true});
   return tiles;
 }

@@ -13,7 +13,8 @@ using Piece = Pack<unsigned, 4>;
 /// One thread asks for a whole chunk, and a barrier object after the slots counts its bytes in.
 class Copier {
  public:
-  static VIEWBRIDGE_DEVICE bool takes_part() { return threadIdx.x == 0; }
+  /// The last thread has the least other work.
+  static VIEWBRIDGE_DEVICE bool takes_part() { return threadIdx.x == block_threads - 1; }
 
   VIEWBRIDGE_DEVICE void prepare() const {
     for (unsigned slot = 0; slot < feed_slots; ++slot) {
