@@ -13,7 +13,7 @@ function(_viewbridge_add_fortran sources)
     # Threads call it, which -fcheck=all would take for recursion. The warning is a false one, which
     # gfortran gives for each string of a bind(C) procedure.
     target_compile_options(viewbridge_fortran PRIVATE
-      "$<$<Fortran_COMPILER_ID:GNU>:-frecursive;-Wno-uninitialized>")
+      "$<$<Fortran_COMPILER_ID:GNU>:-frecursive;-Wno-uninitialized;-fno-semantic-interposition>")
   endif()
   # Imported, so that a host can export its own targets that link it.
   add_library(viewbridge::fortran INTERFACE IMPORTED ${ARGN})

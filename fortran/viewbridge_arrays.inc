@@ -15,7 +15,7 @@ module viewbridge_arrays
   !>
   !> The array is a pointer or has `target`. It has a rank from 0 to 8, is `real32`, `real64`, `int32`
   !> or `int64`, and may be any section. Element `t(i, k)` is `t[i - 1, k - 1]` to the model,
-  !> counted from the lower bounds, or `t[k - 1, i - 1]` if `transposed` is true. With a `name`, it is
+  !> counted from the lower bounds, or `t[k - 1, i - 1]` if `transposed` is true. With a `name` of up to 96 characters, it is
   !> a keyword argument, and those come last. `vb_in` also shares a string of any length.
   interface vb_in
     module procedure real32_in, real64_in, int32_in, int64_in, text_in

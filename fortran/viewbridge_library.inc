@@ -26,11 +26,9 @@ module viewbridge_library
     integer(c_int32_t) :: form
     integer(c_int16_t) :: element_kind, element_bytes
     integer(c_int32_t) :: rank, is_transposed, name_length, text_length
-    integer(c_int64_t) :: whole_number
-    real(c_double) :: real_number
+    character(kind=c_char) :: letters(96)
     integer(c_int64_t) :: extents(max_rank)
     type(c_ptr) :: addresses(0:max_rank)
-    character(kind=c_char) :: letters(256)
   end type vb_argument
 
   type, bind(C) :: c_handle

@@ -6,7 +6,7 @@ module viewbridge_values
   public :: vb_argument, vb_value, vb_comm, append, length_of, list_addresses, set_name
 
   !> `vb_value(value [, name])` passes a copy of a number, a logical or a string. Trailing blanks
-  !> are dropped. A string and its name may have 256 characters together, and `vb_in` takes a longer
+  !> are dropped. A string and its name may have 232 characters together, and `vb_in` takes a longer
   !> string.
   interface vb_value
     module procedure real32_value, real64_value, int32_value, int64_value, logical_value, text_value
@@ -35,14 +35,13 @@ contains
   end function length_of
 
   ! The library refuses what did not fit.
-  pure subroutine store(text, first, letters)
+  pure subroutine store(text, letters)
     character(*), intent(in) :: text
-    integer(c_int32_t), intent(in) :: first
-    character(kind=c_char), intent(inout) :: letters(256)
+    character(kind=c_char), contiguous, intent(inout) :: letters(:)
     integer :: at
 
-    do at = 1, min(len(text), size(letters) - int(first))
-      letters(first + at) = text(at:at)
+    do at = 1, min(len(text), size(letters))
+      letters(at) = text(at:at)
     end do
   end subroutine store
 
@@ -51,7 +50,7 @@ contains
     character(*), intent(in) :: name
 
     argument%name_length = int(length_of(name), c_int32_t)
-    call store(name(:argument%name_length), 0_c_int32_t, argument%letters)
+    call store(name(:argument%name_length), argument%letters)
   end subroutine set_name
 
   pure subroutine append(address, addresses, count)
@@ -73,66 +72,70 @@ contains
     end do
   end subroutine list_addresses
 
-  pure type(vb_argument) function number(element_kind, bits, whole_number, real_number, name)
+  pure subroutine set_number(argument, element_kind, bytes, bits, name)
+    type(vb_argument), intent(out) :: argument
     integer(c_int16_t), intent(in) :: element_kind
-    integer, intent(in) :: bits
-    integer(c_int64_t), intent(in) :: whole_number
-    real(c_double), intent(in) :: real_number
+    integer, intent(in) :: bytes
+    integer(c_int64_t), intent(in) :: bits
     character(*), optional, intent(in) :: name
 
-    number%form = number_form
-    number%element_kind = element_kind
-    number%element_bytes = int(bits / 8, c_int16_t)
-    number%whole_number = whole_number
-    number%real_number = real_number
-    number%name_length = 0
-    if (present(name)) call set_name(number, name)
-  end function number
+    argument%form = number_form
+    argument%element_kind = element_kind
+    argument%element_bytes = int(bytes, c_int16_t)
+    argument%extents(1) = bits
+    argument%name_length = 0
+    if (present(name)) call set_name(argument, name)
+  end subroutine set_number
 
   pure type(vb_argument) function real32_value(value, name)
     real(c_float), intent(in) :: value
     character(*), optional, intent(in) :: name
 
-    real32_value = number(float_kind, 32, 0_c_int64_t, real(value, c_double), name)
+    call set_number(real32_value, float_kind, 4, transfer(real(value, c_double), 0_c_int64_t), name)
   end function real32_value
 
   pure type(vb_argument) function real64_value(value, name)
     real(c_double), intent(in) :: value
     character(*), optional, intent(in) :: name
 
-    real64_value = number(float_kind, 64, 0_c_int64_t, value, name)
+    call set_number(real64_value, float_kind, 8, transfer(value, 0_c_int64_t), name)
   end function real64_value
 
   pure type(vb_argument) function int32_value(value, name)
     integer(c_int32_t), intent(in) :: value
     character(*), optional, intent(in) :: name
 
-    int32_value = number(int_kind, 32, int(value, c_int64_t), 0.0_c_double, name)
+    call set_number(int32_value, int_kind, 4, int(value, c_int64_t), name)
   end function int32_value
 
   pure type(vb_argument) function int64_value(value, name)
     integer(c_int64_t), intent(in) :: value
     character(*), optional, intent(in) :: name
 
-    int64_value = number(int_kind, 64, value, 0.0_c_double, name)
+    call set_number(int64_value, int_kind, 8, value, name)
   end function int64_value
 
   pure type(vb_argument) function logical_value(value, name)
     logical, intent(in) :: value
     character(*), optional, intent(in) :: name
 
-    logical_value = number(bool_kind, 8, merge(1_c_int64_t, 0_c_int64_t, value), 0.0_c_double, name)
+    call set_number(logical_value, bool_kind, 1, merge(1_c_int64_t, 0_c_int64_t, value), name)
   end function logical_value
 
   pure type(vb_argument) function text_value(value, name)
     character(*), intent(in) :: value
     character(*), optional, intent(in) :: name
+    character(kind=c_char) :: bytes(256)
+    integer, parameter :: header_bytes = 24
 
     text_value%form = text_form
     text_value%name_length = 0
     if (present(name)) call set_name(text_value, name)
     text_value%text_length = int(length_of(value), c_int32_t)
-    call store(value(:text_value%text_length), text_value%name_length, text_value%letters)
+    ! The string follows the name, and runs on over the components that only arrays use.
+    bytes = transfer(text_value, bytes)
+    call store(value(:text_value%text_length), bytes(header_bytes + text_value%name_length + 1:))
+    text_value = transfer(bytes, text_value)
   end function text_value
 
   pure type(vb_argument) function integer_communicator(communicator, name)

@@ -23,8 +23,9 @@ contains
     call check_in_python("a == ('x' * 700, 1) and list(named) == ['t', 'dt', 's'] and named['s'] == 'on'", &
                          [vb_in(long), vb_value(1, " "), vb_in(t, "t"), vb_value(2, padded), &
                           vb_value("on", name="s")])
-    call check_refusal(vb_value(long), "expected a name and a string of 256 characters at most")
-    call check_refusal(vb_in(t, long), "expected a name and a string of 256 characters at most")
+    call check_refusal(vb_value(long(:232), "s"), "expected a string and its name to have 232 characters at most")
+    call check_refusal(vb_in(t, long), "expected a name of 96 characters at most")
+    call check_in_python("named == {'x' * 96: 'x' * 136}", [vb_value(long(:136), long(:96))])
 
     padded = "  numpy:sum"
     call model%open(padded)

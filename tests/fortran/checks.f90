@@ -23,12 +23,12 @@ contains
 
   ! Python's `expression` is true of the arguments, which it has as `a` and `named`.
   subroutine check_in_python(expression, arguments)
-    character(*), intent(in) :: expression
+    character(*), target, intent(in) :: expression
     type(vb_argument), intent(in) :: arguments(:)
     type(vb_model) :: model
 
     call model%open("fortran_models:require")
-    call model%run([vb_value(expression), arguments])
+    call model%run([vb_in(expression), arguments])
   end subroutine check_in_python
 
   subroutine check_refusal(argument, part)

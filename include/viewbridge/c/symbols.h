@@ -32,26 +32,25 @@ enum vb_detail_form {
   VB_DETAIL_OUT,
   VB_DETAIL_INOUT,
   VB_DETAIL_NUMBER,
-  VB_DETAIL_TEXT,          /* in `letters`, after the name */
+  VB_DETAIL_TEXT,          /* after the name, up to the end of the struct */
   VB_DETAIL_BORROWED_TEXT, /* at the first address */
   VB_DETAIL_COMMUNICATOR,
   VB_DETAIL_UNALLOCATED
 };
 
 /* What vb_in and its like return. It points to nothing of its own, since Fortran copies it freely,
- * and only the members that its form needs are set. */
+ * and only the members that its form needs are set. Past 256 bytes, those copies are much slower.
+ */
 struct vb_detail_argument {
   int32_t form;
   struct vb_dtype dtype;
   int32_t rank;
   int32_t is_transposed;
-  int32_t name_length; /* these two may be more than `letters` holds */
+  int32_t name_length; /* these two may be more than was stored */
   int32_t text_length;
-  int64_t integer;
-  double real;
-  int64_t extents[VB_MAX_RANK];
+  char name[96];
+  int64_t extents[VB_MAX_RANK];     /* the first also holds an integer, or the bits of a double */
   char* addresses[VB_MAX_RANK + 1]; /* of the first element, and of the next along each axis */
-  char letters[256];
 };
 
 /* A vb_model or a vb_site of Fortran's. src/library/fortran/handles.hpp explains it. */

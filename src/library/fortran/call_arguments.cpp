@@ -1,5 +1,7 @@
 #include "library/fortran/call_arguments.hpp"
 
+#include <cstddef>
+#include <cstring>
 #include <string>
 #include <viewbridge/core/plain_arrays.hpp>
 
@@ -14,10 +16,28 @@ namespace {
 
 [[noreturn, gnu::noinline]] void refuse(const char* text) { throw core::Refusal(text); }
 
-[[noreturn, gnu::noinline]] void refuse_length(std::int64_t length) {
-  throw core::Refusal("expected a name and a string of " + std::to_string(sizeof(Given::letters)) +
-                      " characters at most together, got " + std::to_string(length) +
+void require_name_fits(const Given& given) {
+  if (given.name_length <= static_cast<std::int32_t>(sizeof(given.name))) return;
+  throw core::Refusal("expected a name of " + std::to_string(sizeof(given.name)) +
+                      " characters at most, got " + std::to_string(given.name_length) +
+                      ". Shorten it.");
+}
+
+vb_text text_in(const Given& given) {
+  constexpr std::size_t start = offsetof(Given, name);
+  const std::size_t length = given.text_length;
+  if (start + given.name_length + length <= sizeof(Given))
+    return {reinterpret_cast<const char*>(&given) + start + given.name_length, length};
+  throw core::Refusal("expected a string and its name to have " +
+                      std::to_string(sizeof(Given) - start) + " characters at most, got " +
+                      std::to_string(given.name_length + length) +
                       ". Give a longer string `target`, and pass it with vb_in.");
+}
+
+vb_scalar number_in(const Given& given) {
+  vb_scalar number{given.dtype, given.extents[0], 0, 0};
+  if (given.dtype.kind == VB_FLOAT) std::memcpy(&number.real, given.extents, sizeof(double));
+  return number;
 }
 
 void classify(bool is_transposed, vb_array& array) {
@@ -89,9 +109,9 @@ CallArguments::CallArguments(const char* name, const Given* const* given, std::i
       Value& value = values_[size_];
       value.named.value = arguments_[size_] = convert(**one, value);
       if (const std::int32_t length = (*one)->name_length; length != 0) {
-        if (length > static_cast<std::int32_t>(sizeof(Given::letters))) refuse_length(length);
+        require_name_fits(**one);
         value.named.length = length;
-        value.named.name = (*one)->letters;
+        value.named.name = (*one)->name;
         arguments_[size_] = {VB_NAMED_ARGUMENT, &value.named};
       }
       ++size_;
@@ -118,19 +138,16 @@ vb_argument CallArguments::convert(const Given& given, Value& value) {
       if (may_have_cuda_ && place_in_cuda(value.array)) on_device_ = &value.array;
       return {given.form == VB_DETAIL_OUT ? VB_OUT_ARGUMENT : VB_ARRAY_ARGUMENT, &value.array};
     case VB_DETAIL_NUMBER:
-      value.scalar = {given.dtype, given.integer, given.real, 0};
+      value.scalar = number_in(given);
       return {VB_SCALAR_ARGUMENT, &value.scalar};
-    case VB_DETAIL_TEXT: {
-      const std::int64_t length = std::int64_t{given.name_length} + given.text_length;
-      if (length > static_cast<std::int64_t>(sizeof(given.letters))) refuse_length(length);
-      value.text = {given.letters + given.name_length, static_cast<std::size_t>(given.text_length)};
+    case VB_DETAIL_TEXT:
+      value.text = text_in(given);
       return {VB_TEXT_ARGUMENT, &value.text};
-    }
     case VB_DETAIL_BORROWED_TEXT:
       value.text = {given.addresses[0], static_cast<std::size_t>(given.text_length)};
       return {VB_TEXT_ARGUMENT, &value.text};
     case VB_DETAIL_COMMUNICATOR:
-      value.communicator = {static_cast<std::int32_t>(given.integer), nullptr};
+      value.communicator = {static_cast<std::int32_t>(given.extents[0]), nullptr};
       return {VB_COMMUNICATOR_ARGUMENT, &value.communicator};
     case VB_DETAIL_UNALLOCATED:
       refuse("it is not allocated, or is a null pointer. Allocate it first.");
