@@ -9,8 +9,12 @@ target_compile_definitions(fortran_overhead PRIVATE BLEND="${root}/tests/library
 warn_about_viewbridge(fortran_overhead)
 configure_file(empty_step.py empty_step.py COPYONLY)
 include(CheckLanguage)
-check_language(Fortran)
-if(CMAKE_Fortran_COMPILER)
+if(GROUP STREQUAL "bench")
+  check_language(Fortran)
+endif()
+if(GROUP STREQUAL "lint")  # which links nothing
+  target_compile_definitions(fortran_overhead PRIVATE HAS_FORTRAN)
+elseif(GROUP STREQUAL "bench" AND CMAKE_Fortran_COMPILER)
   enable_language(Fortran)
   find_package(viewbridge REQUIRED COMPONENTS fortran)
   # A target of its own, which Kokkos's flags for C++ do not reach.

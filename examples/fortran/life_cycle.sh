@@ -6,7 +6,7 @@ columns=$1 production=$2
 cp "$(dirname "$0")/emulator.py" .
 # Open MPI would refuse root in a container, and more ranks than cores.
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMP_NUM_THREADS=1
+export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_mpi_yield_when_idle=1 OMP_NUM_THREADS=1
 mpiexec=${MPIEXEC:-mpiexec}
 
 echo "== 1. Record the Fortran physics"

@@ -34,8 +34,7 @@ int main() try {
   std::vector<double> mild{0, 50};
   std::vector<double> extreme{0, 1000};
   for (std::vector<double>* field : {&mild, &extreme}) {
-    softplus(
-        vb::AnyView(field->data(), vb::dtype_code<double>, {field->size()}, {}, VB_HOST_SPACE));
+    softplus(*field);
     std::printf("softplus gave %g and %g\n", field->front(), field->back());
   }
 
