@@ -54,10 +54,11 @@ test-install:
 
 bench:
 	$(call prepare,bench)
-	@cmake --build $(build) -j $(JOBS) --target call_overhead fortran_overhead guard_overhead tool_overhead column_physics molecular_dynamics
+	@cmake --build $(build) -j $(JOBS) --target call_overhead fortran_overhead guard_overhead tool_overhead column_physics molecular_dynamics gpu_benchmarks
 	$(build)/benchmarks/call_overhead
 	$(build)/benchmarks/fortran_overhead
 	$(build)/benchmarks/tool_overhead
+	[ ! -e $(build)/benchmarks/whole_step ] || $(build)/benchmarks/whole_step
 	$(build)/column_physics/column_physics
 	$(build)/molecular_dynamics/molecular_dynamics
 	$(venv_python) benchmarks/arrays.py

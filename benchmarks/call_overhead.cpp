@@ -69,6 +69,7 @@ struct Case {
   int sets = 1;
   int columns = 1024;
   bool holds_gil = false;
+  bool names_instance = false;
 };
 
 /// Unless the case holds the GIL, the bridge takes and releases it in every call.
@@ -86,7 +87,7 @@ Run through_bridge(const Case& benchmark) {
       if (benchmark.with_kernel) relax(a);
       if constexpr (std::is_same_v<typename Space::execution_space,
                                    Kokkos::DefaultExecutionSpace>) {
-        function(a, b, c, d);
+        benchmark.names_instance ? function(instance, a, b, c, d) : function(a, b, c, d);
       } else {
         function(instance, a, b, c, d);  // like the glue, do not wait for the GPU
       }
@@ -222,6 +223,12 @@ void run() {
     compare<Gpu>({"GPU, empty function, PyTorch", "empty_gpu_torch", 15});
     compare<Gpu>({"GPU step, CuPy", "add_cupy", 2.5, true});
     compare<Gpu>({"GPU step, PyTorch", "add_gpu_torch", 6, true});
+    compare<Gpu>({"GPU, empty, an instance, CuPy", "empty_cupy", 10, false, 1, 1024, false, true});
+    compare<Gpu>(
+        {"GPU, empty, an instance, PyTorch", "empty_gpu_torch", 15, false, 1, 1024, false, true});
+    compare<Gpu>({"GPU step, an instance, CuPy", "add_cupy", 2.5, true, 1, 1024, false, true});
+    compare<Gpu>(
+        {"GPU step, an instance, PyTorch", "add_gpu_torch", 6, true, 1, 1024, false, true});
     compare<Gpu>({"GPU, changing Views, CuPy", "empty_cupy", 1, false, many});
     compare<Gpu>({"GPU, changing Views, PyTorch", "empty_gpu_torch", 1, false, many});
   } else {

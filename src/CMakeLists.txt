@@ -2,6 +2,8 @@ include(../cmake/layer.cmake)
 
 add_layer(array)
 add_layer(device USES array)
+embed_headers(strided_casts.inc ../include/viewbridge/core/strided_casts)
+target_include_directories(viewbridge_device PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 add_layer(call USES device)
 add_layer(record USES call)
 add_layer(emulator USES record)

@@ -23,9 +23,9 @@ struct PairStyle {
 
   /// Sets the forces, and gives the potential energy.
   double run(const Atoms& atoms) const {
-    return compute.call<double>(vb::in(first(atoms.positions, atoms.count())),
-                                vb::in(first(atoms.pairs, atoms.pair_count)),
-                                vb::out(first(atoms.forces, atoms.count())));
+    return compute.call<double>(
+        Kokkos::DefaultExecutionSpace(), vb::in(first(atoms.positions, atoms.count())),
+        vb::in(first(atoms.pairs, atoms.pair_count)), vb::out(first(atoms.forces, atoms.count())));
   }
 
   vb::Session python;

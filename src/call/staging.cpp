@@ -26,7 +26,6 @@ void transfer(core::CastBatch& casts, const vb_array& destination, const vb_arra
   const core::CopyEvent event(destination, source);
   if (core::same_dtype(destination.dtype, source.dtype)) return core::assign({destination, source});
   casts.add(destination, source, options);
-  if (event.is_heard()) casts.flush();  // a tool times each copy by itself
 }
 
 template <class Action>

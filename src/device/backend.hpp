@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "array/copy_plan.hpp"
 #include "array/space.hpp"
@@ -41,11 +42,10 @@ class Backend {
   virtual bool try_fill(const vb_array& /*destination*/, const void* /*element*/) { return false; }
   /// A hash of the elements' bits, if it has a kernel for that. The host waits for it.
   virtual std::optional<std::uint64_t> try_checksum(const vb_array& /*array*/) { return {}; }
-  /// From float to double or back, if it has a kernel for that. The plan counts real numbers.
-  virtual bool try_cast(const Place& /*place*/, const CopyPlan& /*plan*/, bool /*widens*/,
-                        const CastOptions& /*options*/) {
-    return false;
-  }
+  /// Whether it has a kernel for `queue_casts`.
+  virtual bool can_cast() { return false; }
+  /// Between float and double. None writes what another uses.
+  virtual void queue_casts(const Place& /*place*/, const std::vector<vb_cast>& /*casts*/) {}
 };
 
 /// A back end that works with no Kokkos in the process.

@@ -85,10 +85,9 @@ void cast_on_host(const CopyPlan& plan, const CastOptions& options) {
 }
 
 /// The host's own kernel needs no other library, and serves every back end.
-bool kokkos_can_cast(const Place& place, const CopyPlan& plan) {
+bool kokkos_can_cast(const Place& place) {
   const vb_runtime* kokkos = place.runtime;
-  return has_gpu_space(kokkos, place.space) && is_live(kokkos) &&
-         kokkos->device() == place.device && plan.depth < VB_MAX_RANK;
+  return has_gpu_space(kokkos, place.space) && is_live(kokkos) && kokkos->device() == place.device;
 }
 
 void cast_through_host(const vb_array& destination, const vb_array& source, CastOptions options) {
@@ -147,13 +146,9 @@ void CastBatch::add(const vb_array& destination, const vb_array& source, CastOpt
   }
   const Place place = place_of(belongs_to_device(destination.space) ? destination : source);
   const bool can_report = !options.checks_range || options.alarm != nullptr;
-  if (can_report && kokkos_can_cast(place, plan)) {
+  if (can_report && plan.depth + (plan.run > 1 ? 1 : 0) <= VB_MAX_RANK &&
+      (kokkos_can_cast(place) || backend_for(place).can_cast())) {
     hold_back(place, plan, widens, planned);
-    return;
-  }
-  order_after_queued(place, Side::device);
-  if (can_report && backend_for(place).try_cast(place, plan, widens, planned)) {
-    order_after_queued(place, Side::device);
   } else {
     cast_through_host(destination, source, options);
   }
@@ -161,7 +156,7 @@ void CastBatch::add(const vb_array& destination, const vb_array& source, CastOpt
 
 void CastBatch::hold_back(const Place& place, const CopyPlan& plan, bool widens,
                           const CastOptions& options) {
-  if (place.runtime != place_.runtime) flush();
+  if (place.runtime != place_.runtime || place.device != place_.device) flush();
   place_ = place;
   vb_array to{};
   vb_array from{};
@@ -182,7 +177,11 @@ void CastBatch::hold_back(const Place& place, const CopyPlan& plan, bool widens,
 void CastBatch::launch() {
   const std::vector<vb_cast> casts = std::exchange(waiting_, {});
   order_after_queued(place_, Side::device);
-  check_kokkos(queue_on_stream(place_, place_.runtime->queue_casts, casts.data(), casts.size()));
+  if (kokkos_can_cast(place_)) {
+    check_kokkos(queue_on_stream(place_, place_.runtime->queue_casts, casts.data(), casts.size()));
+  } else {
+    backend_for(place_).queue_casts(place_, casts);
+  }
   order_after_queued(place_, Side::device);
 }
 

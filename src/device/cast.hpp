@@ -28,8 +28,8 @@ void cast(const vb_array& destination, const vb_array& source, const CastOptions
 
 std::string overflow_text(const char* when = "");
 
-/// Such casts, of which none writes what another uses. Those that a host's Kokkos does on its GPU
-/// wait for `flush`, so that they share a launch and its ordering.
+/// Such casts, of which none writes what another uses. Those on a GPU wait for `flush`, so that
+/// they share a launch and its ordering.
 class CastBatch {
  public:
   void add(const vb_array& destination, const vb_array& source, CastOptions options);

@@ -19,8 +19,6 @@ class CopyEvent {
   CopyEvent(const CopyEvent&) = delete;
   CopyEvent& operator=(const CopyEvent&) = delete;
 
-  bool is_heard() const { return is_open_; }
-
  private:
   bool is_open_;
 };

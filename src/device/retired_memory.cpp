@@ -1,5 +1,6 @@
 #include "device/retired_memory.hpp"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -29,6 +30,8 @@ void run_free(const std::function<void()>& free) {
 }  // namespace
 
 void retire_memory(std::size_t bytes, std::function<void()> free) noexcept {
+  constexpr std::size_t least_counted = std::size_t{1} << 14U;  // which also bounds their number
+  bytes = std::max(bytes, least_counted);
   auto lock = lock_library();
   if (retired().bytes + bytes <= most_retired_bytes) {
     retired().bytes += bytes;

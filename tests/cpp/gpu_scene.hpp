@@ -22,6 +22,8 @@ static __global__ void write_late(double* to, int count, double value, long cycl
   for (int index = 0; index < count; ++index) to[index] = value;
 }
 
+static __global__ void copy_first(double* to, const double* from) { *to = *from; }
+
 /// Gives up after two seconds, so that a deadlock fails its test and no more.
 static __global__ void await_change(const volatile double* value, double old, int* has_seen) {
   for (const long start = clock64(); *value == old && clock64() - start < 4'000'000'000;) {
@@ -41,12 +43,16 @@ inline void write(const Kokkos::Cuda& exec, const Vector& to, double value, long
                                               cycles);
 }
 
-/// The first element, as the next kernel on `exec` would see it.
+/// The first element, as the next kernel on `exec` sees it.
 inline double read(const Kokkos::Cuda& exec, const Vector& from) {
-  double value = -1;
-  cudaMemcpyAsync(&value, from.data(), sizeof(value), cudaMemcpyDeviceToHost, exec.cuda_stream());
+  static double* const seen = [] {
+    void* pinned = nullptr;
+    cudaMallocHost(&pinned, sizeof(double));
+    return static_cast<double*>(pinned);
+  }();
+  copy_first<<<1, 1, 0, exec.cuda_stream()>>>(seen, from.data());
   EXPECT_EQ(cudaStreamSynchronize(exec.cuda_stream()), cudaSuccess);
-  return value;
+  return *seen;
 }
 
 /// Sets how the library orders, for a scope.
@@ -87,6 +93,7 @@ SLOW = 60_000_000
 spin(0)
 )");
     write(exec, x, 0);
+    read(exec, x);
     await_change<<<1, 1>>>(x.data(), 1, has_seen_.data());  // loading a kernel waits for the device
     Kokkos::fence();
   }
@@ -105,7 +112,7 @@ spin(0)
     gate_(0) = 0;
     await_change<<<1, 1, 0, other.cuda_stream()>>>(gate_.data(), 0, has_seen_.data());
     action();
-    exec.fence();
+    read(exec, x);
     gate_(0) = 1;
     other.fence();
     return has_seen_(0) == 1;

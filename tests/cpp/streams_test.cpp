@@ -75,8 +75,9 @@ TEST_P(Streams, AStreamThatTheFunctionEntersIsInOrder) {
 
 TEST_P(Streams, AFunctionWithoutTakesIsInOrder) {
   for (const std::string reader : {"convert", "xp.from_dlpack", "cupy.asarray"}) {
-    prove_step(define("def f(x, y):\n  with on_side(): spin(0)\n  y = " + reader +
-                      "(y)\n  y[...] = " + reader + "(x[:].copy()) + 1"));
+    SCOPED_TRACE(reader);
+    prove_step(define("def f(x, y):\n  x, y = map(" + reader +
+                      ", (x, y)); z = x + 1\n  spin(SLOW); y[...] = z"));
   }
 }
 
@@ -87,6 +88,7 @@ TEST_P(Streams, AReturnedNumberOrViewIsInOrder) {
     return total.call<double>(exec, x);
   });
   const vb::Function made = define("@takes()\ndef f(x): z = x + 0; spin(SLOW); z += 1; return z");
+  SCOPED_TRACE("a View");
   prove([&] { return read(exec, made.call<Vector>(exec, x)); });
 }
 
@@ -186,6 +188,7 @@ TEST_P(Streams, TheChecksStillFindMistakes) {
   EXPECT_TRUE(mistake("y = x + 1", "neither written nor returned"));
   EXPECT_TRUE(mistake("return x", "too large for float32"));
   const vb::Function writer = define("@takes()\ndef f(x): spin(SLOW); x += 1");
+  write(exec, x, 1);
   EXPECT_TRUE(throws<vb::ConversionError>([&] { writer(exec, vb::in(x)); }, {"read-only"}));
 }
 
@@ -201,30 +204,33 @@ TEST_P(Streams, ACallSparesAnotherThreadsCapture) {
 }
 
 TEST_P(Streams, DeathsWaitForNoOtherStreamAndSpareCaptures) {
-  const vb::Function keep = define("def f(*views): held.extend([*views, *map(convert, views)])");
-  Vector imported;
-  vb::Object exported;
-  const auto prepare = [&] {
-    execute(
-        "held = [vb.zeros(9, space=s) for s in ('CudaSpace', 'CudaUVMSpace', "
-        "'CudaHostPinnedSpace')]\n"
-        "held += [convert(held[0]), vb.asview(full(1)), "
-        "vb.linalg.inv(vb.asview(xp.diag(full(1)))), held]");
-    keep(x);
-    imported = vb::from_python<Vector>(evaluate("full(1)").get());
-    exported = vb::to_python(y);
+  const auto expect_quiet = [&](const std::function<void()>& make,
+                                const std::function<void()>& drop) {
+    make();
+    EXPECT_TRUE(passes_blocked_stream(drop));
+    for (const bool on_other_thread : {false, true}) {
+      make();
+      EXPECT_TRUE(spares_capture(drop, on_other_thread)) << on_other_thread;
+    }
   };
-  const auto drop = [&] {
-    execute("del held; gc.collect()");
-    imported = Vector();
-    exported = vb::Object();
-  };
-  prepare();
-  EXPECT_TRUE(passes_blocked_stream(drop));
-  for (const bool on_other_thread : {false, true}) {
-    prepare();
-    EXPECT_TRUE(spares_capture(drop, on_other_thread));
+  const auto collect = [] { execute("del held; gc.collect()"); };
+  for (const std::string made :
+       {"vb.zeros(9, space='CudaSpace')", "vb.zeros(9, space='CudaUVMSpace')",
+        "vb.zeros(9, space='CudaHostPinnedSpace')", "convert(vb.zeros(9, space='CudaSpace'))",
+        "vb.asview(full(1))", "vb.linalg.inv(vb.asview(xp.diag(full(1))))"}) {
+    SCOPED_TRACE(made);
+    expect_quiet([&] { execute("held = [" + made + "]; held.append(held)"); }, collect);
   }
+  const vb::Function keep = define("def f(view): global held; held = [view, convert(view)]");
+  expect_quiet([&] { keep(x); }, collect);
+
+  SCOPED_TRACE("from_python");
+  Vector imported;
+  expect_quiet([&] { imported = vb::from_python<Vector>(evaluate("full(1)").get()); },
+               [&] { imported = Vector(); });
+  SCOPED_TRACE("to_python");
+  vb::Object exported;
+  expect_quiet([&] { exported = vb::to_python(y); }, [&] { exported = vb::Object(); });
 }
 
 TEST_P(Streams, TheLastReferenceToAKokkosViewSparesACapture) {

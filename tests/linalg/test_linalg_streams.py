@@ -117,7 +117,7 @@ def test_without_checks_a_call_can_be_captured(framework, name, shape):
 
 
 @pytest.mark.parametrize("shape", [(300, 300), (50, 4, 4)])
-def test_a_capture_survives_the_refusal_of_a_check(framework, shape):
+def test_a_capture_survives_the_refusal_of_a_wait(framework, shape):
     a = identity(framework, *shape)
     linalg.inv(a)
     torch.cuda.synchronize()
@@ -125,6 +125,8 @@ def test_a_capture_survives_the_refusal_of_a_check(framework, shape):
     def refused_and_then_not():
         with pytest.raises(vb.ConversionError, match="check=False"):
             linalg.inv(a)
+        with pytest.raises(vb.ConversionError, match="makes the host wait"):
+            linalg.eigvals(a, check=False)
         return linalg.inv(a * 2, check=False)
 
     inverse, replay = replay_of(framework, refused_and_then_not)

@@ -7,6 +7,7 @@
 #include "array/subview.hpp"
 #include "device/backend.hpp"
 #include "device/buffer.hpp"
+#include "device/cuda/cast_kernel.hpp"
 #include "device/cuda/copy_kernels.hpp"
 #include "device/cuda/driver.hpp"
 #include "device/cuda/nvrtc.hpp"
@@ -132,12 +133,11 @@ class Cuda final : public core::NativeBackend {
     return checksum;
   }
 
-  bool try_cast(const core::Place& place, const core::CopyPlan& plan, bool widens,
-                const core::CastOptions& options) override {
-    if (!has_compiler()) return false;
+  bool can_cast() override { return has_compiler(); }
+
+  void queue_casts(const core::Place& place, const std::vector<vb_cast>& casts) override {
     const InContext scope(context_of(place.device));
-    launch_cast(place.device, plan, widens, options);
-    return true;
+    launch_casts(place.device, casts);
   }
 };
 

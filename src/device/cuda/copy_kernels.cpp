@@ -25,8 +25,6 @@ struct Job {
   alignas(widest_word) std::array<char, widest_word> element;
   void* to;
   const void* from;  // null for a fill
-  const void* compared;
-  std::int32_t* overflow;
   std::int64_t total;
   std::int64_t depth;
   std::array<core::Loop, VB_MAX_RANK + 1> loops;
@@ -39,8 +37,6 @@ struct Job {
   alignas(16) Word element[16 / sizeof(Word)];
   Word* to;
   const Word* from;
-  const Word* compared;
-  int* overflow;
   Index total, depth;
   Loop loops[MAX_DEPTH];
 };
@@ -88,25 +84,6 @@ extern "C" __global__ void viewbridge_checksum(const Job job) {
   for (int lanes = 16; lanes > 0; lanes /= 2) sum += __shfl_down_sync(~0U, sum, lanes);
   if (threadIdx.x % 32 == 0) atomicAdd(reinterpret_cast<Hash*>(job.to), sum);
 }
-
-#ifdef Other
-template <class Real>
-__device__ bool is_same(Real a, Real b) { return a == b || (a != a && b != b); }
-
-// Steps count numbers on both sides, and the source holds the other floating-point type.
-extern "C" __global__ void viewbridge_cast(const Job job) {
-  const Index threads = Index(gridDim.x) * BLOCK;
-  for (Index i = Index(blockIdx.x) * BLOCK + threadIdx.x; i < job.total; i += threads) {
-    Index to = 0, from = 0;
-    locate<0>(job, i, to, from);
-    const Other value = reinterpret_cast<const Other*>(job.from)[from];
-    if (job.compared == job.to ? is_same(Other(job.to[to]), value)
-        : job.compared != nullptr && is_same(job.compared[to], Word(value))) continue;
-    job.to[to] = Word(value);
-    if (isinf(Word(value)) && !isinf(value) && job.overflow != nullptr) *job.overflow = 1;
-  }
-}
-#endif
 
 // A block reads a tile along the source's fast axis, and writes it along the destination's.
 extern "C" __global__ void viewbridge_transpose(const Job job) {
@@ -163,14 +140,6 @@ auto cached(const Key& key, const Make& make) {
   return known.emplace(key, made).first->second;
 }
 
-Handle cast_kernel_for(std::int32_t device, bool widens) {
-  return cached(std::pair(device, widens), [&] {
-    return function_in(compile_with(device, {widens ? "-DWord=double" : "-DWord=float",
-                                             widens ? "-DOther=float" : "-DOther=double"}),
-                       "viewbridge_cast");
-  });
-}
-
 Kernels kernels_for(std::int32_t device, int word) {
   return cached(std::pair(device, word), [&] {
     constexpr std::array by_log_size{"char", "short", "int", "int2", "int4"};
@@ -193,7 +162,7 @@ int word_for(const core::CopyPlan& plan) {
 }
 
 Job job_for(const core::CopyPlan& plan, int word) {
-  Job job{{}, plan.to, plan.from, nullptr, nullptr, plan.run / word, 0, {}};
+  Job job{{}, plan.to, plan.from, plan.run / word, 0, {}};
   if (plan.run > word) job.loops[job.depth++] = {plan.run / word, 1, 1};
   for (int index = 0; index < plan.depth; ++index) {
     const core::Loop& loop = plan.loops[index];
@@ -235,15 +204,6 @@ void launch_checksum(std::int32_t device, const core::CopyPlan& plan, void* sum)
   job.to = sum;
   launch(kernels_for(device, word).checksum,
          std::min(parts_of(job.total, block_size), enough_blocks), job,
-         core::cuda_stream_on(device));
-}
-
-void launch_cast(std::int32_t device, const core::CopyPlan& plan, bool widens,
-                 const core::CastOptions& options) {
-  Job job = job_for(plan, 1);
-  job.compared = options.written == core::Written::changes ? plan.to : options.reference;
-  job.overflow = options.alarm;
-  launch(cast_kernel_for(device, widens), parts_of(job.total, block_size), job,
          core::cuda_stream_on(device));
 }
 

@@ -17,8 +17,4 @@ void launch_fill(std::int32_t device, const core::CopyPlan& plan);
 /// Adds a hash of each word of the plan's source, and of its place, to the 64 bits at `sum`.
 void launch_checksum(std::int32_t device, const core::CopyPlan& plan, void* sum);
 
-/// From float to double or back. The plan counts real numbers.
-void launch_cast(std::int32_t device, const core::CopyPlan& plan, bool widens,
-                 const core::CastOptions& options);
-
 }  // namespace viewbridge::cuda

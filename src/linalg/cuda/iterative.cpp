@@ -27,10 +27,13 @@ void GpuEngine::eigh(const Matrices& a, const Matrices& values, bool wants_vecto
   static Function syevd(Library::cusolver, "cusolverDnXsyevd");
   const int job = wants_vectors ? with_vectors : values_only;
   constexpr Index syevd_waits_up_to = 32;
-  if ((suits_batch(a) || a.rows <= syevd_waits_up_to) && syev_batched().exists()) {
+  const bool prefers_batch =
+      suits_batch(a) || a.rows <= syevd_waits_up_to || station_.is_captured();
+  if (prefers_batch && syev_batched().exists()) {
     eigh_batched(a, values, job, status);
     return;
   }
+  station_.require_no_capture();
   const int type = code_of(a.type);
   const int real = code_of(values.type);
   const int triangle = triangle_code(true);
@@ -74,6 +77,7 @@ void GpuEngine::eig(const Matrices& a, const Matrices& values, const Matrices& v
                     int* status) {
   static Function size_of(Library::cusolver, "cusolverDnXgeev_bufferSize");
   static Function geev(Library::cusolver, "cusolverDnXgeev");
+  station_.require_no_capture();
   const int job = vectors.data != nullptr ? with_vectors : values_only;
   const int type = code_of(a.type);
   const Index n = a.rows;
@@ -92,6 +96,7 @@ void GpuEngine::eig(const Matrices& a, const Matrices& values, const Matrices& v
 
 bool GpuEngine::try_quick_svd(const Matrices& a, const Matrices& values, const Matrices& u,
                               const Matrices& vh) {
+  station_.require_no_capture();
   constexpr Index largest_in_batch = 32;
   // Jacobi's method gains nothing by leaving out the vectors, and counts its workspace in 32 bits.
   const Index largest = u.data != nullptr ? 16384 : 1024;
@@ -130,6 +135,7 @@ void GpuEngine::svd_tall(const Matrices& a, const Matrices& values, const Matric
                          const Matrices& vh, int* status) {
   static Function size_of(Library::cusolver, "cusolverDnXgesvd_bufferSize");
   static Function gesvd(Library::cusolver, "cusolverDnXgesvd");
+  station_.require_no_capture();
   const signed char job = u.data == nullptr ? 'N' : u.columns == a.rows ? 'A' : 'S';
   const int type = code_of(a.type);
   const auto call_on = [&](Function& function, Index i, auto... rest) {

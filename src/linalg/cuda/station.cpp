@@ -70,8 +70,8 @@ Handle Station::jacobi_settings() {
 void Station::require_no_capture() const {
   if (!is_captured_) return;
   throw core::Refusal(
-      "this call makes the host wait, which a CUDA graph cannot hold. Pass check=False, or call it "
-      "outside of the capture.");
+      "this call makes the host wait, which a CUDA graph cannot hold. Pass check=False, or if it "
+      "still waits, call it outside of the capture.");
 }
 
 Station::Alarm Station::alarm() {

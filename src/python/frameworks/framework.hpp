@@ -12,6 +12,12 @@
 
 namespace viewbridge::python {
 
+inline bool has_weak_references(PyObject* object) {
+  const Py_ssize_t offset = Py_TYPE(object)->tp_weaklistoffset;
+  return offset != 0 &&
+         *reinterpret_cast<PyObject**>(reinterpret_cast<char*>(object) + offset) != nullptr;
+}
+
 /// The state of a new array, to tell later whether it can pass for a new one.
 class Snapshot {
  public:
@@ -22,13 +28,11 @@ class Snapshot {
 
   /// Whether nobody else holds the array or its memory, and nothing but its values has changed.
   virtual bool still_holds() const = 0;
-  /// Points the array at other memory of the same rank and type, if its library allows that.
-  virtual bool retarget(const vb_array& /*array*/) { return false; }
 };
 
 class Framework {
  public:
-  explicit Framework(bool retargets = false) : retargets_(retargets) {}
+  Framework() = default;
   Framework(const Framework&) = delete;
   Framework& operator=(const Framework&) = delete;
   virtual ~Framework() = default;
@@ -42,11 +46,6 @@ class Framework {
   virtual std::unique_ptr<Snapshot> snapshot(nb::handle /*array*/) { return nullptr; }
 
   nb::object share(nb::handle view);
-  /// Whether its snapshots can usually `retarget`.
-  bool retargets() const { return retargets_; }
-
- private:
-  bool retargets_;
 };
 
 /// Each imports its library on first use.

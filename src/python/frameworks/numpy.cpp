@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdint>
 #include <memory>
 
 #include "array/array.hpp"
@@ -14,63 +13,40 @@ namespace {
 /// Arrays derived from this one hold it as their base, so its count covers them.
 class NumPySnapshot final : public Snapshot {
  public:
-  explicit NumPySnapshot(nb::handle array) : array_(array), made_(fields()) {
-    std::copy_n(made_.dimensions, made_.nd, extents_.begin());
-    std::copy_n(made_.strides, made_.nd, strides_.begin());
+  explicit NumPySnapshot(nb::handle array) : array_(as_ndarray(array)) {
+    std::copy_n(PyArray_DIMS(array_), rank_, extents_.begin());
+    std::copy_n(PyArray_STRIDES(array_), rank_, strides_.begin());
   }
 
   bool still_holds() const override {
-    const PyArrayObject_fields& now = fields();
-    if (Py_REFCNT(array_.ptr()) != 1 || now.weakreflist != nullptr || now.data != made_.data ||
-        now.base != made_.base || now.descr != made_.descr || now.flags != made_.flags ||
-        now.nd != made_.nd) {
+    if (Py_REFCNT(array_) != 1 || has_weak_references(reinterpret_cast<PyObject*>(array_)) ||
+        PyArray_DATA(array_) != data_ || PyArray_BASE(array_) != base_ ||
+        PyArray_DESCR(array_) != dtype_ || PyArray_FLAGS(array_) != flags_ ||
+        PyArray_NDIM(array_) != rank_) {
       return false;
     }
-    for (int axis = 0; axis < now.nd; ++axis) {
-      if (now.dimensions[axis] != extents_[axis] || now.strides[axis] != strides_[axis]) {
+    for (int axis = 0; axis < rank_; ++axis) {
+      if (PyArray_DIM(array_, axis) != extents_[axis] ||
+          PyArray_STRIDE(array_, axis) != strides_[axis]) {
         return false;
       }
     }
     return true;
   }
 
-  bool retarget(const vb_array& array) override {
-    PyArrayObject_fields& now = fields();
-    // NumPy remembers each shape that it has shown as a buffer, for as long as the array lives.
-    if (now._buffer_info != nullptr) return false;
-    auto* data = static_cast<char*>(readable_address(array));
-    const std::uintptr_t moved_bits =
-        reinterpret_cast<std::uintptr_t>(data) ^ reinterpret_cast<std::uintptr_t>(now.data);
-    bool same_flags = (moved_bits & (array.dtype.itemsize - 1U)) == 0;
-    now.data = made_.data = data;
-    for (int axis = 0; axis < array.rank; ++axis) {
-      const std::int64_t stride = array.strides[axis] * array.dtype.itemsize;
-      same_flags = same_flags && extents_[axis] == array.extents[axis] && strides_[axis] == stride;
-      now.dimensions[axis] = extents_[axis] = array.extents[axis];
-      now.strides[axis] = strides_[axis] = stride;
-    }
-    if (!same_flags) {
-      PyArray_UpdateFlags(as_ndarray(array_), NPY_ARRAY_UPDATE_ALL);
-      made_.flags = now.flags;
-    }
-    return true;
-  }
-
  private:
-  PyArrayObject_fields& fields() const {
-    return *reinterpret_cast<PyArrayObject_fields*>(array_.ptr());
-  }
-
-  nb::handle array_;
-  PyArrayObject_fields made_;
+  PyArrayObject* array_;
+  const void* data_ = PyArray_DATA(array_);
+  const PyObject* base_ = PyArray_BASE(array_);
+  const PyArray_Descr* dtype_ = PyArray_DESCR(array_);
+  int flags_ = PyArray_FLAGS(array_);
+  int rank_ = PyArray_NDIM(array_);
   core::Axes extents_{};
   core::Axes strides_{};
 };
 
 class NumPy final : public Framework {
  public:
-  NumPy() : Framework(true) {}
-
   core::Side side_for(const vb_array& array) const override {
     require_host_readable(array);
     return core::Side::host;

@@ -14,12 +14,6 @@ nb::object read_probe(nb::handle reader, nb::handle subject) {
                        : type->tp_descr_get(reader.ptr(), subject.ptr(), nullptr));
 }
 
-bool has_weak_references(PyObject* object) {
-  const Py_ssize_t offset = Py_TYPE(object)->tp_weaklistoffset;
-  return offset != 0 &&
-         *reinterpret_cast<PyObject**>(reinterpret_cast<char*>(object) + offset) != nullptr;
-}
-
 bool has_attributes(PyObject* object) {
   if (Py_TYPE(object)->tp_dictoffset == 0) return false;
   const nb::object attributes = nb::steal(PyObject_GenericGetDict(object, nullptr));

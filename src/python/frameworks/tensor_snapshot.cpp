@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <string>
 #include <utility>
 
 #include "array/array.hpp"
@@ -83,12 +84,21 @@ std::unique_ptr<Snapshot> snapshot_of(nb::handle tensor, const dlpack::ExchangeA
   return std::make_unique<TensorSnapshot>(tensor, tensor.attr("untyped_storage")(), exchange);
 }
 
+/// Add a version here once tests/python/function/test_reuse.py has passed with it.
+bool is_tested(nb::handle torch) {
+  const std::string version = text_of(torch.attr("__version__"));
+  constexpr std::array tested{"2.11.", "2.16."};
+  return std::any_of(tested.begin(), tested.end(),
+                     [&](const char* start) { return version.rfind(start, 0) == 0; });
+}
+
 }  // namespace
 
 TensorSnapshots::TensorSnapshots(nb::handle torch, const dlpack::ExchangeApi* exchange)
-    : exchange_(exchange), reliable_(notices_changes(torch)) {}
+    : exchange_(exchange), reliable_(is_tested(torch) && notices_changes(torch)) {}
 
-/// PyTorch does not promise what those first bytes hold, so try each kind of change once.
+/// PyTorch does not promise what those first bytes hold, and a build of a tested version may
+/// differ, so try three kinds of change once.
 bool TensorSnapshots::notices_changes(nb::handle torch) const {
   using Change = nb::object (*)(nb::handle tensor);
   const auto notices = [&](Change change) {

@@ -13,7 +13,7 @@ class TensorSnapshots {
   /// `exchange` may be null.
   TensorSnapshots(nb::handle torch, const dlpack::ExchangeApi* exchange);
 
-  /// Null if a snapshot would miss changes in this version of PyTorch.
+  /// Null unless snapshots are known to notice every change in this version of PyTorch.
   std::unique_ptr<Snapshot> take(nb::handle tensor) const;
 
  private:

@@ -42,12 +42,10 @@ std::uint64_t key_of(const Framework& framework, const vb_array& array, std::siz
                              (array.rank << 1U) + array.readonly;
   std::uint64_t key = reinterpret_cast<std::uintptr_t>(&framework) + (type << 32U) + position +
                       (static_cast<std::uint64_t>(array.space) << 56U);
-  if (!framework.retargets()) {
-    key += reinterpret_cast<std::uintptr_t>(array.data) * large_odd;
-    for (int axis = 0; axis < array.rank; ++axis) {
-      key += (static_cast<std::uint64_t>(array.extents[axis]) << (20U + axis)) +
-             (static_cast<std::uint64_t>(array.strides[axis]) << (8U + axis));
-    }
+  key += reinterpret_cast<std::uintptr_t>(array.data) * large_odd;
+  for (int axis = 0; axis < array.rank; ++axis) {
+    key += (static_cast<std::uint64_t>(array.extents[axis]) << (20U + axis)) +
+           (static_cast<std::uint64_t>(array.strides[axis]) << (8U + axis));
   }
   return key * golden_ratio;
 }
@@ -104,15 +102,12 @@ bool has_same_type(const Loan& loan, const Framework& framework, const vb_array&
          last.device == array.device;
 }
 
-/// Lends a stored wrapper again, if it can be made to stand for `array`.
+/// Lends a stored wrapper again, if it stands for `array`.
 [[gnu::always_inline]] inline bool renew(Loan* loan, const Framework& framework,
                                          const vb_array& array) {
   if (loan == nullptr || loan->is_lent || !has_same_type(*loan, framework, array)) return false;
   View& view = view_of(loan->view);
-  if (!core::same_elements(view.array, array)) {
-    if (!framework.retargets() || !loan->snapshot->retarget(array)) return false;
-    view.array = array;
-  }
+  if (!core::same_elements(view.array, array)) return false;
   view.array.layout = array.layout;
   loan->is_lent = true;
   loan->last_use = ++use_clock;

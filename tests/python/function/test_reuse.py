@@ -198,3 +198,14 @@ shape = vb.takes("torch")(lambda x: tuple(x.unsqueeze_(0).shape))
 print([version(view) for _ in range(3)][-1], shape(view), shape(view))
 """)
     assert output == "2 (1, 2) (1, 2)\n"
+
+
+def test_an_untested_version_of_pytorch_gets_new_tensors():
+    output = run_python("""
+import numpy as np, torch, viewbridge as vb
+torch.__version__ = "2.110.0"
+view = vb.asview(np.zeros(2))
+version = vb.takes("torch")(lambda x: x.add_(1)._version)
+print({version(view) for _ in range(5)}, view[0])
+""")
+    assert output == "{1} 5.0\n"
