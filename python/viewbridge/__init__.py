@@ -41,6 +41,7 @@ from viewbridge._core import (
     from_dlpack,
     is_finalized,
     is_initialized,
+    set_step,
     to_cupy,
     to_dpnp,
     to_jax,
@@ -58,14 +59,15 @@ if _typing.TYPE_CHECKING:
     from viewbridge import tools
     from viewbridge import torch as torch  # not in __all__, where it would hide PyTorch
     from viewbridge._recording.dataset import Recording
+    from viewbridge._recording.rows import Rows
 else:
 
     def __getattr__(name: str) -> object:
         # On first use, since their imports would take several times as long as the rest.
         if name in ("tools", "torch"):
             return _importlib.import_module(f"viewbridge.{name}")
-        if name == "Recording":
-            return _importlib.import_module("viewbridge._recording.dataset").Recording
+        if name in ("Recording", "Rows"):
+            return getattr(_importlib.import_module("viewbridge._recording.dataset"), name)
         raise AttributeError(f"module 'viewbridge' has no attribute {name!r}")
 
 
@@ -86,6 +88,7 @@ __all__ = [
     "MemorySpace",
     "Model",
     "Recording",
+    "Rows",
     "SYCLDeviceUSMSpace",
     "SYCLHostUSMSpace",
     "SYCLSharedUSMSpace",
@@ -104,6 +107,7 @@ __all__ = [
     "is_finalized",
     "is_initialized",
     "linalg",
+    "set_step",
     "takes",
     "to_cupy",
     "to_dpnp",

@@ -25,11 +25,8 @@ struct Bindings {
   void (*end_copy)();
   std::shared_ptr<void> (*note_allocation)(const vb_array& array, const char* label);
 
-  // These give a status.
+  /// Gives a status.
   std::int32_t (*open)(const char* module, const char* attribute, vb_model** model);
-  std::int32_t (*record_before)(const vb_call* call, const vb_model* model, vb_keeper** pending);
-  std::int32_t (*record_after)(vb_keeper* pending, const vb_call* call, const vb_argument* result,
-                               const char* error);
 };
 
 /// Null until then.

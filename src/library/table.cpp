@@ -73,7 +73,7 @@ std::int32_t record_before(const vb_call* call, const char* python, vb_keeper** 
 
 std::int32_t record_after(vb_keeper* pending, const vb_call* call, const vb_argument* result,
                           const char* error) {
-  return core::bindings.load()->record_after(pending, call, result, error);
+  return status_of([&] { record::after(pending, *call, *result, error); });
 }
 
 std::int32_t begin_trial(vb_model* model, std::int32_t kind, vb_keeper** trial) {

@@ -15,6 +15,7 @@
 #include "python/linalg/bindings.hpp"
 #include "python/network/bindings.hpp"
 #include "python/numpy_api.hpp"
+#include "python/recording/gather.hpp"
 #include "python/recording/recorder.hpp"
 #include "python/recording/replay.hpp"
 #include "python/sycl/sycl_backend.hpp"
@@ -99,6 +100,7 @@ NB_MODULE(_core, module) {
   add_checks(module);
   add_switch_parser(module);
   add_recorder(module);
+  add_gather(module);
   add_replay(module);
   add_tools(module);
   add_linalg(module);

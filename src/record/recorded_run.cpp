@@ -1,25 +1,33 @@
 #include "record/recorded_run.hpp"
 
-#include <atomic>
-#include <viewbridge/process/switch.hpp>
+#include <algorithm>
 
+#include "call/arguments.hpp"
 #include "call/failure.hpp"
 #include "call/observed_result.hpp"
-#include "call/python_loader.hpp"
+#include "record/subject.hpp"
 
 namespace viewbridge::record {
 namespace {
 
-enum class State : std::uint8_t { unread, off, on };
-std::atomic<State> state{State::unread};
+/// A routine's result is saved even if the host drops it, as a Python function's is.
+bool drops_result(const vb_model& model, const vb_call& call) {
+  if (model.wanted == nullptr || call.result != nullptr) return false;
+  const call::Arguments arguments(call);
+  return std::none_of(arguments.nodes().begin(), arguments.nodes().end(),
+                      [](const call::Node& node) { return node.is_out(); });
+}
 
-[[gnu::noinline]] void run_and_record(vb_model& model, const vb_call& call) {
+[[gnu::noinline]] void run_and_record(vb_model& model, vb_call call) {
   core::Kept pending = before(call, &model, nullptr);
+  if (!pending) return call::check(model.run(&model, &call));
   const auto finish = [&](const vb_argument& result, const char* error) {
     const core::Kept ended = std::move(pending);
-    if (ended) call::check(core::bindings.load()->record_after(ended.get(), &call, &result, error));
+    if (ended) after(ended.get(), call, result, error);
   };
   constexpr vb_argument nothing{VB_NONE_ARGUMENT, nullptr};
+  vb_result unwanted{{VB_NONE_ARGUMENT, {}, nullptr}, nullptr};
+  if (drops_result(model, call)) call.result = &unwanted;
   const call::ObservedCall observed(call,
                                     [&](const vb_argument& result) { finish(result, nullptr); });
   try {
@@ -33,25 +41,13 @@ std::atomic<State> state{State::unread};
 
 }  // namespace
 
-bool prepare(const char* python) {
-  if (state != State::unread) return state == State::on;
-  const bool is_asked = !detail::read_path_or_off("VIEWBRIDGE_RECORD", "file").empty();
-  if (is_asked) call::load_python(python, "VIEWBRIDGE_RECORD");
-  state = is_asked ? State::on : State::off;
-  return is_asked;
-}
-
-core::Kept before(const vb_call& call, const vb_model* model, const char* python) {
-  core::Kept pending;
-  if (prepare(python))
-    call::check(core::bindings.load()->record_before(&call, model, pending.receive()));
-  return pending;
+core::Kept before(const vb_call& call, vb_model* model, const char* python) {
+  if (!prepare(python)) return {};
+  return start(call, model != nullptr ? subject_of(*model) : Subject());
 }
 
 std::int32_t run(vb_model* model, const vb_call* call) {
-  if (model->records_itself != 0 || state.load(std::memory_order_relaxed) == State::off) {
-    return model->run(model, call);
-  }
+  if (model->records_itself != 0 || is_off()) return model->run(model, call);
   return call::status_of([&] { run_and_record(*model, *call); });
 }
 

@@ -1,4 +1,4 @@
-// Runs any model, and has the call recorded if VIEWBRIDGE_RECORD asks. Python writes the file.
+// Runs any model, and has the call recorded if VIEWBRIDGE_RECORD asks.
 #pragma once
 
 #include <viewbridge/abi.h>
@@ -6,15 +6,13 @@
 #include <cstdint>
 
 #include "array/bindings.hpp"
+#include "record/capture.hpp"
 
 namespace viewbridge::record {
 
-/// Loads Python if calls are recorded. Gives whether they are.
-bool prepare(const char* python);
-
 std::int32_t run(vb_model* model, const vb_call* call);
 
-/// Nothing for a call that is not recorded. `model` may be null.
-core::Kept before(const vb_call& call, const vb_model* model, const char* python);
+/// `prepare` and `start`. `model` gives the parameters their names, and may be null.
+core::Kept before(const vb_call& call, vb_model* model, const char* python);
 
 }  // namespace viewbridge::record

@@ -133,9 +133,9 @@ TEST(Routine, CallsAndRoutinesAreRecorded) {
   EXPECT_EQ(show("np.array_equal(pair['inputs']['padded'], v.to_numpy(copy=True))", x), "True");
   EXPECT_EQ(show("np.array_equal(pair['outputs']['y'] + 1, v.to_numpy(copy=True))", y), "True");
   EXPECT_EQ(show("np.array_equal(call['outputs']['fields.0'], v.to_numpy(copy=True))", y), "True");
-  EXPECT_EQ(show("pair['inputs']['y'].any() * 1.0 + pair['inputs']['dt']"), "0.5");
+  EXPECT_EQ(show("list(pair['inputs']), pair['inputs']['dt']"), "(['padded', 'dt'], 0.5)");
   EXPECT_EQ(show("list(pair['outputs']), pair['outputs']['result']"), "(['y', 'result'], 1.0)");
-  EXPECT_EQ(show("list(call['inputs']), failure['error']"), "(['fields.0'], 'backwards')");
+  EXPECT_EQ(show("list(call['inputs']), failure['error']"), "([], 'backwards')");
 }
 
 }  // namespace

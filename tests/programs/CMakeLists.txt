@@ -15,6 +15,12 @@ target_link_libraries(openmp_host PRIVATE OpenMP::OpenMP_C m)
 set_property(TARGET openmp_host PROPERTY EXPORT_COMPILE_COMMANDS OFF)  # clang-tidy has no omp.h
 add_dependencies(tool_programs kokkos_app embedding_app counting_tool openmp_host)
 
+# This one does use it, to record with no Python of its own.
+find_package(Threads REQUIRED)
+add_executable(recording_host recording_host.cpp)
+target_link_libraries(recording_host PRIVATE viewbridge::core Threads::Threads)
+add_dependencies(tool_programs recording_host)
+
 execute_process(COMMAND ${viewbridge_PYTHON_EXECUTABLE} -c [[
 import glob, sys
 print(*(path for folder in sys.path for path in glob.glob(folder + "/nvidia/*/include")), sep=";", end="")

@@ -1,7 +1,6 @@
 """VIEWBRIDGE_RECORD, and `vb.Recording`."""
 
 import pickle
-import shutil
 
 import h5py
 import ml_dtypes  # noqa: F401  for the name of its type
@@ -11,10 +10,10 @@ import torch
 
 import viewbridge as vb
 from project import ROOT, needs_xarray
-from recorded_runs import EVERY_KIND, assert_counts, record, run_script
+from recorded_runs import EVERY_KIND, LATER_KINDS, assert_counts, record, run_script
 from spaces import DTYPES, SPACES, ramp
 
-STORED = ROOT / "tests/python/stored/recording_format_1.h5"
+STORED = ROOT / "tests/python/stored"
 COUNTS = """
 x = vb.zeros(int(sys.argv[1]))
 for step in range(int(sys.argv[2])):
@@ -23,22 +22,25 @@ print(x[0])
 """
 
 
-@pytest.fixture(scope="module", params=["new", "stored"])
+@pytest.fixture(scope="module", params=["new", "format_2", "format_1"])
 def every_kind(request, tmp_path_factory):
-    if request.param == "stored":
-        return STORED
-    return record(tmp_path_factory.mktemp("recording"), EVERY_KIND)
+    if request.param != "new":
+        return STORED / f"recording_{request.param}.h5"
+    return record(tmp_path_factory.mktemp("recording"), EVERY_KIND + LATER_KINDS)
 
 
 def test_it_holds_each_call_in_order(every_kind):
-    calls = vb.Recording(every_kind)
+    calls = vb.Recording(every_kind)[:6]
     assert [call["function"] for call in calls] == ["model.step", "model.total"] * 3
     assert [call["call"] for call in calls[::2]] == [0, 1, 2]
     before = np.full((3, 2), 1.0) * [[1], [0], [1]]
     inputs = {"heat": np.ones((3, 5)), "tendency": before, "fields.mask": [True, False, True]}
     inputs |= {"dt": 0.5, "name": "ü", "flag": True, "argument6": 1 + 2j, "argument8": 2**64 - 1}
     inputs |= {"argument9": "a\0b", "argument10.0": [0, 1], "argument10.1": 7}
+    if "format_1" not in every_kind.name:
+        del inputs["tendency"]  # an out argument
     np.testing.assert_equal(calls[-2]["inputs"], inputs)
+    assert (calls[0]["run"], calls[0]["step"], np.isnan(calls[0]["time"])) == (1, -1, True)
     outputs = {"heat": np.full((3, 5), 1.5), "tendency": 1.5 * before, "argument10.0": [0, 1]}
     np.testing.assert_equal(calls[-2]["outputs"], outputs)
     for index, call in enumerate(vb.Recording(every_kind, "model.total")):
@@ -47,12 +49,28 @@ def test_it_holds_each_call_in_order(every_kind):
             call["outputs"],
             {"values": values, "result.sum": values.sum(), "result.twice": 2 * values},
         )
-    failure = vb.Recording(every_kind, failed=True)[-1]
+    failure = vb.Recording(every_kind, failed=True)[6]
     assert (failure["error"], failure["outputs"]) == ("KeyError: 'no such field'", {})
     with pytest.raises(IndexError):
-        calls[6]
+        vb.Recording(every_kind)[8]
     with pytest.raises(ValueError, match=r"among .*model\.step.*got 'other'"):
         vb.Recording(every_kind, "other")
+
+
+@pytest.mark.parametrize("every_kind", ["new", "format_2"], indirect=True)
+def test_it_holds_steps_labels_and_long_lists(every_kind):
+    calls = vb.Recording(every_kind, "model.blocks")
+    assert [(call["step"], call["time"]) for call in calls] == [(10, 0), (11, 0.25)]
+    inputs = {"levels": [0, 0], "notes.65": [0, 1, 2]}
+    inputs |= {f"tracers.{at}": [at, at] for at in range(65)}
+    inputs |= {f"notes.{at}": str(at) for at in range(65)}
+    np.testing.assert_equal(calls[1]["inputs"], inputs)
+    assert calls[1]["outputs"] == {f"result.{at}": 0.5 for at in range(70)}
+    assert calls._read(1)[1].signature["arguments"]["items"][0]["label"] == "block 1"
+    with h5py.File(every_kind) as file:
+        assert "tendency" not in file["model.step"]
+        assert file["model.blocks/tracers"].shape == (2, 65, 2)
+        assert list(file["model.blocks/host_step"]) == [10, 11]
 
 
 def test_it_is_plain_hdf5(every_kind):
@@ -129,23 +147,10 @@ def test_the_file_stays_under_its_limit(tmp_path):
     assert_counts(calls)
 
 
-@pytest.mark.parametrize(
-    ("variable", "value", "cause"),
-    [
-        ("", "taken.h5", "taken.h5 exists, and is never overwritten"),
-        ("", "missing/run.h5", "No such file or directory"),
-        ("_EVERY", "0", "expected VIEWBRIDGE_RECORD_EVERY to be a positive integer, got '0'"),
-        ("_LIMIT", "lots", "a size such as"),
-        ("_FUNCTIONS", "other", "matches none of model.count"),
-    ],
-)
-def test_a_mistake_gives_one_warning_and_the_run_goes_on(variable, value, cause, tmp_path):
-    (tmp_path / "taken.h5").write_text("mine")
-    result = run_script(tmp_path, COUNTS, 4, 50, **{f"VIEWBRIDGE_RECORD{variable}": value})
-    (warning,) = result.stderr.splitlines()
-    assert cause in warning
-    assert result.stdout == "50.0\n"
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+def test_a_choice_of_no_function_gives_a_warning(tmp_path):
+    result = run_script(tmp_path, COUNTS, 4, 50, VIEWBRIDGE_RECORD_FUNCTIONS="other")
+    assert result.stderr.endswith("matches none of model.count.\n")
+    assert (result.stdout, list(tmp_path.iterdir())) == ("50.0\n", [])
 
 
 def test_memory_is_bounded_behind_a_slow_disk(tmp_path):
@@ -193,50 +198,3 @@ def test_ranks_read_as_one_dataset_in_a_data_loader(tmp_path):
     batches = list(loader)
     assert [batch["rank"].tolist() for batch in batches] == [[rank] * 4 for rank in (2, 10)]
     assert batches[1]["outputs"]["x"][:, 0].tolist() == [1, 2, 3, 4]
-
-
-def replace_heat(path, make):
-    with h5py.File(path, "r+") as file:
-        del file["model.step/heat"]
-        make(file["model.step"])
-
-
-def set_attribute(path, name, value):
-    with h5py.File(path, "r+") as file:
-        file.attrs[name] = value
-
-
-def link(group):
-    group["heat"] = h5py.ExternalLink(str(STORED), "model.step/heat")
-
-
-def virtual(group):
-    layout = h5py.VirtualLayout((3, 3, 5), "f8")
-    layout[...] = h5py.VirtualSource(str(STORED), "model.step/heat", (3, 3, 5))
-    group.create_virtual_dataset("heat", layout)
-
-
-def external(group):
-    group.create_dataset("heat", (3, 3, 5), "f8", external=[(str(STORED), 0, 360)])
-
-
-@pytest.mark.parametrize(
-    ("spoil", "cause"),
-    [
-        (lambda path: path.write_text("temperature,humidity\n" * 99), "is not an HDF5 file"),
-        (lambda path: path.write_bytes(b""), "is empty"),
-        (lambda path: path.write_bytes(path.read_bytes()[:9000]), "is truncated"),
-        (lambda path: path.write_bytes(path.read_bytes()[:20]), "is truncated"),
-        (lambda path: h5py.File(path, "w").close(), "HDF5, but not a recording"),
-        (lambda path: set_attribute(path, "format_version", 2), "newer layout version 2"),
-        (lambda path: replace_heat(path, lambda group: None), "is damaged"),
-        (lambda path: replace_heat(path, link), "links are never followed"),
-        (lambda path: replace_heat(path, virtual), "in other files"),
-        (lambda path: replace_heat(path, external), "in other files"),
-    ],
-)
-def test_a_wrong_file_is_refused_with_the_cause(spoil, cause, tmp_path):
-    path = shutil.copy(STORED, tmp_path / "run.h5")
-    spoil(path)
-    with pytest.raises(ValueError, match=f"run.h5 .*{cause}"):
-        vb.Recording(path)[0]

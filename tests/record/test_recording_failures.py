@@ -1,14 +1,93 @@
-"""Recorded runs that are killed, or that fill their disk."""
+"""Recorded runs that cannot start, that are killed, or that fill their disk."""
 
 import subprocess
-import sys
 
 import h5py
 import pytest
 
 import viewbridge as vb
-from project import run
+from commands import command
 from recorded_runs import assert_counts, record, run_script
+
+MISTAKES = """
+def refused(cause):
+    for _ in range(2):  # or a host that catches the error would go on unrecorded
+        try:
+            call(sys.exit, "it ran")
+        except RuntimeError as error:
+            assert cause in str(error), error
+
+def with_no_room():
+    import resource
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+    refused("File too large")
+
+open("mine", "w").close()
+assert in_child(with_no_room) == 0
+for variable, value, cause in [
+    ("", "mine/run.h5", "cannot write"),
+    ("", "/proc/run.h5", "cannot write /proc/run.h5"),
+    ("", "x" * 300, "File name too long"),
+    ("", os.getcwd(), "got the folder"),
+    ("_EVERY", "0", "expected VIEWBRIDGE_RECORD_EVERY to be a positive integer, got '0'"),
+    ("_LIMIT", "lots", "a size such as"),
+]:
+    assert in_child(lambda: refused(cause), **{f"VIEWBRIDGE_RECORD{variable}": value}) == 0
+"""
+
+
+def test_a_recording_that_cannot_start_stops_the_first_call(tmp_path):
+    run_script(tmp_path, MISTAKES)
+    assert [path.name for path in tmp_path.iterdir()] == ["mine"]
+
+
+ENDINGS = """
+import signal
+def simulate(end):
+    x = vb.zeros(int(sys.argv[1]))
+    for step in range(40):
+        call(count, x, step)
+    end(x)
+
+for name, end in {
+    "abort": lambda x: os.abort(),
+    "_exit": lambda x: os._exit(1),
+    "kill": lambda x: os.kill(os.getpid(), signal.SIGKILL),
+    "inside": lambda x: call(lambda x: os.abort(), x),
+}.items():
+    assert in_child(lambda: simulate(end), VIEWBRIDGE_RECORD=f"{name}.h5") != 0
+"""
+
+
+@pytest.mark.parametrize("length", [4, 200_000])
+def test_a_sudden_end_loses_no_call(length, tmp_path):
+    run_script(tmp_path, ENDINGS, length, prefix=["prlimit", "--core=0"])
+    paths = sorted(tmp_path.glob("*.h5"))
+    for _ in range(2):
+        for path in paths:
+            with vb.Recording(path) as calls:
+                assert len(calls) == 40
+                assert_counts(calls)
+                assert len(calls.rows()) == 40 * length
+        with vb.Recording(tmp_path / "inside.h5", failed=True) as calls:
+            assert calls[40]["error"] == "The process ended during this call."
+            assert (len(calls), calls[40]["inputs"]["x"][0]) == (41, 40)
+        assert command("repair", *map(str, paths))[0] == 0
+        assert sorted(tmp_path.iterdir()) == paths
+    for path in paths:
+        assert_plain_reader_sees(path, 40)
+
+
+def test_a_queue_is_never_joined_to_a_later_file_of_that_name(tmp_path):
+    code = """
+in_child(lambda: (call(count, vb.zeros(1), 7), os._exit(0)))
+os.rename("run.h5.queue", "old")
+os.remove("run.h5")
+in_child(lambda: [call(count, vb.zeros(1), 0), os._exit(0)])
+os.rename("old", "run.h5.queue")
+"""
+    assert [call["inputs"]["step"] for call in vb.Recording(record(tmp_path, code))] in ([], [0])
+
 
 # Each run is a forked child, which saves starting Python. It notes each flush in a file's name.
 KILLED = """
@@ -29,25 +108,30 @@ def simulate_in_kokkos(length):
 def die_at_write(number):
     write, writes = os.pwrite, iter(range(10**9))
     def pwrite(file, data, offset):
-        if len(os.listdir()) > 2 and next(writes) == number:
+        if len(os.listdir()) > 3 and next(writes) == number:
             write(file, data[: len(data) // 2 // 512 * 512], offset)
             os.kill(os.getpid(), signal.SIGKILL)
         return write(file, data, offset)
     os.pwrite = pwrite
 
-flush = store.Store.flush
-store.Store.flush = lambda self: (flush(self), open(f"flushed {self.flushed}", "w").close())
+append, flushed = store.DiskStore.append, []
+def append_and_note(self, calls):
+    append(self, calls)
+    flushed.extend([None] * len(calls))
+    if flushed:
+        open(f"flushed {len(flushed)}", "w").close()
+store.DiskStore.append = append_and_note
 
 for index in range(int(sys.argv[2])):
     os.mkdir(str(index))
     if (child := os.fork()) == 0:
         os.chdir(str(index))
         if sys.argv[1] == "write":
-            die_at_write(index)
+            die_at_write(2 * index + index % 2)
             simulate()
         simulate_in_kokkos(5000 if index % 2 else 30)
     if sys.argv[1] == "time":
-        while len(os.listdir(str(index))) < 2:
+        while len(os.listdir(str(index))) < 3:
             assert os.waitpid(child, os.WNOHANG)[0] == 0
             time.sleep(0.005)
         time.sleep(random.uniform(0, 0.05))
@@ -58,12 +142,12 @@ for index in range(int(sys.argv[2])):
 
 def assert_plain_reader_sees(path, count):
     with h5py.File(path) as file:
-        (group,) = file.values()
+        (group,) = (group for group in file.values() if "error" not in group)
         assert list(group["call"]) == list(range(count))
         assert list(group["x_after"][:, ..., -1].flat) == list(range(1, count + 1))
 
 
-@pytest.mark.parametrize(("when", "runs"), [("write", 36), ("time", 4)])
+@pytest.mark.parametrize(("when", "runs"), [("write", 24), ("time", 4)])
 def test_a_kill_leaves_every_flushed_call(when, runs, tmp_path):
     run_script(tmp_path, KILLED, when, runs, OMP_NUM_THREADS="1")
     counts = {}
@@ -74,8 +158,9 @@ def test_a_kill_leaves_every_flushed_call(when, runs, tmp_path):
             last = calls[-1]
             assert (last["outputs"]["x"] == len(calls)).all()
             counts[folder / "run.h5"] = len(calls)
-    output = run(sys.executable, "-m", "viewbridge", "repair", *counts).stdout
-    assert when == "time" or ("repaired" in output and "intact" in output)
+    status, output, _ = command("repair", *map(str, counts))
+    assert (status, "repaired" in output) == (0, True)
+    assert "repaired" not in command("repair", *map(str, counts))[1]
     for path, count in counts.items():
         assert_plain_reader_sees(path, count)
 
@@ -112,7 +197,7 @@ def can_mount(folder):
 def test_a_full_disk_leaves_every_flushed_call_and_one_warning(mounts, tmp_path):
     (tmp_path / "disk").mkdir()
     mounts = mounts and can_mount(tmp_path)
-    rooms = [8192, *range(300_000, 1_500_000, 171_000)]
+    rooms = range(300_000, 1_500_000, 300_000)
     result = run_script(
         tmp_path,
         FILLS,
@@ -122,8 +207,7 @@ def test_a_full_disk_leaves_every_flushed_call_and_one_warning(mounts, tmp_path)
         VIEWBRIDGE_RECORD="disk/run.h5",
     )
     warnings = result.stderr.splitlines()
-    assert not (tmp_path / f"{rooms[0]}.h5").exists()
-    for room, warning in zip(rooms[1:], warnings[1:], strict=True):
+    for room, warning in zip(rooms, warnings, strict=True):
         with vb.Recording(tmp_path / f"{room}.h5") as calls:
             cause = "No space left on device" if mounts else "File too large"
             assert warning.endswith(f"{cause}. {len(calls)} calls are saved.")

@@ -1,4 +1,4 @@
-"""Recording is set up when viewbridge is imported, so each recorded run is a process."""
+"""A process reads VIEWBRIDGE_RECORD once, so each recorded run is a process."""
 
 import os
 import subprocess
@@ -21,6 +21,16 @@ def call(function, *unnamed, **named):
     return vb._core.call_as_host(name, function, list(unnamed), named, intents, False)
 def count(x, step):
     x[...] = step + 1
+
+def in_child(action, **variables):
+    "A run of its own, which saves starting Python. Returns its exit code."
+    import h5py, viewbridge._recording.writer
+    sys.stdout.flush()
+    if (child := os.fork()) == 0:
+        os.environ.update({name: str(value) for name, value in variables.items()})
+        action()
+        sys.exit()
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 """
 
 
@@ -73,4 +83,15 @@ try:
     call(broken, mask)
 except KeyError:
     pass
+"""
+
+# And recording_format_2.h5 is what EVERY_KIND and then this gave.
+LATER_KINDS = """
+def blocks(levels, tracers, notes):
+    return [0.5] * 70
+for index in range(2):
+    vb.set_step(10 + index, 0.25 * index)
+    tracers = [read(vb.asview(np.full(2, at, "f4"))) for at in range(65)]
+    notes = [str(at) for at in range(65)] + [read(vb.asview(np.arange(3)))]
+    call(blocks, read(vb.zeros(2, label=f"block {index}")), tracers, notes)
 """

@@ -6,20 +6,26 @@
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <viewbridge/core/recorded_result.hpp>
 #include <viewbridge/core/routine.hpp>
 #include <viewbridge/core/step.hpp>
 #include <viewbridge/process/switch.hpp>
 
 namespace viewbridge {
 
-/// Takes the arguments of a `Model` call, and passes them on without `in`, `out` and `named`.
-/// Unless VIEWBRIDGE_RECORD names a file, Python is not touched.
+/// Saves the calls of a C++ routine under a name, as those of a `Model` are saved.
+///
+/// It takes the arguments of a `Model` call, and passes them on without `in`, `out` and `named`.
+/// The result is saved too, with its tuples, lists and dicts. Unless VIEWBRIDGE_RECORD names a
+/// file, Python is not touched. A call throws `std::runtime_error` if that file cannot be made.
 template <class Routine>
 class Recorded {
  public:
+  /// Keeps a copy of `routine`, which is any callable.
   Recorded(std::string name, Routine routine)
       : name_(std::move(name)), routine_(std::move(routine)) {}
 
+  /// Calls the routine, and returns or throws what that does.
   template <class... Arguments>
   auto operator()(Arguments&&... arguments) const {
     constexpr vb_argument nothing{VB_NONE_ARGUMENT, nullptr};
@@ -37,8 +43,7 @@ class Recorded {
       end(pending, nothing, nullptr, arguments...);
     } else {
       auto result = run();
-      detail::with_result(result,
-                          [&](vb_argument value) { end(pending, value, nullptr, arguments...); });
+      if (pending) end(pending, detail::RecordedResult().describe(result), nullptr, arguments...);
       return result;
     }
   }

@@ -87,6 +87,7 @@ class Function {
  private:
   void adopt(Object callable) {
     callable_ = std::move(callable);
+    detail::check(detail::api().announce(callable_.get(), name_.c_str()), name_.c_str());
     needs_host_arrays_ = detail::api().needs_host_arrays(callable_.get()) != 0;
     if (detail::api().replays_graphs(callable_.get()) != 0) replaying_ = operator Model();
   }

@@ -30,6 +30,8 @@ struct vb_api {
   int32_t (*needs_host_arrays)(PyObject* callable);
   /* Whether it has graph=True, so that its model may run without the GIL. */
   int32_t (*replays_graphs)(PyObject* callable);
+  /* Tells a recording of a callable as the host takes it, so that all ranks number it alike. */
+  int32_t (*announce)(PyObject* callable, const char* name);
   int32_t (*make_model)(PyObject* callable, const char* name, struct vb_model** model);
 
   /* For C, which has no vb::Gil to keep the host's state, and no exceptions. */

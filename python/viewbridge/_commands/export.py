@@ -12,7 +12,7 @@ from viewbridge._commands.target import find_function, open_calls
 from viewbridge._export import Example, export_examples
 from viewbridge._recording.dataset import Recording
 from viewbridge._recording.layout import Node
-from viewbridge._recording.reader import StoredCall
+from viewbridge._recording.stored_call import StoredCall
 
 _LATER_CALLS = 3
 
@@ -45,10 +45,13 @@ def _argument(node: Node, call: StoredCall) -> Any:
         return {key: _argument(entry, call) for key, entry in node["entries"].items()}
     if kind in ("none", "unrecorded"):
         return None if kind == "none" else object()
-    value = call.inputs[node["name"]]
+    name = node["name"]
     if kind != "array":
-        return value
-    array = np.array(value)
+        return call.inputs[name]
+    # An out argument's old values are not saved. Its new ones have the type and the shape.
+    array = (
+        np.array(call.inputs[name]) if name in call.inputs else np.zeros_like(call.outputs[name])
+    )
     array.flags.writeable = node["intent"] != "in"
     return _core.asview(array)
 

@@ -1,27 +1,52 @@
-"""`python -m viewbridge repair`: finishes the flush that a killed run was in the middle of."""
+"""`python -m viewbridge repair`: finishes what a killed run was writing."""
 
 import argparse
+import math
 from pathlib import Path
 
 from viewbridge._commands.console import escape_what_cannot_be_encoded
-from viewbridge._recording.dataset import Recording
 from viewbridge._recording.journal import open_interrupted
+from viewbridge._recording.layout import files_of, queue_of
+from viewbridge._recording.leftovers import is_being_written, is_queue_of
+from viewbridge._recording.reader import StoredFile, reading
+from viewbridge._recording.store import DiskStore
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.description = (
-        "Finish the flush that a killed run was in, so that other HDF5 readers can open its "
-        "recording. It prints repaired or intact for each file."
+        "Move the calls that a killed or aborted run left in its queue into its file, and finish "
+        "the flush that it was in, so that other HDF5 readers see every call. It prints repaired "
+        "or intact for each file."
     )
-    parser.add_argument("files", nargs="+", type=Path, metavar="file", help="a recording")
+    parser.add_argument(
+        "files", nargs="+", type=Path, metavar="file", help="a recording, or one file of it"
+    )
+
+
+def _repair(path: Path) -> bool:
+    if is_being_written(path):
+        raise ValueError(f"repair: {path} is still being written. Wait until its run has ended.")
+    with reading(path):
+        stored = StoredFile.open(path)  # nothing but a recording is ever written to
+        calls = stored.leftovers(path)
+        stored.close()
+    interrupted = open_interrupted(path, "r+")
+    if interrupted:
+        with interrupted:
+            interrupted.apply_pages()
+    if calls:
+        store = DiskStore(path, math.inf, None)
+        try:
+            store.append(calls)
+        finally:
+            store.close()
+    if is_queue_of(path, stored.started):
+        queue_of(path).unlink()
+    return bool(interrupted or calls)
 
 
 def main(options: argparse.Namespace) -> None:
     escape_what_cannot_be_encoded()
-    for path in options.files:
-        Recording(path).close()  # nothing else is ever written to
-        file = open_interrupted(path, "r+")
-        if file:
-            with file:
-                file.apply_pages()
-        print(f"{path}: {'repaired' if file else 'intact'}")
+    groups = ([name.path(whole) for name in files_of(whole)] or [whole] for whole in options.files)
+    for path in dict.fromkeys(path for group in groups for path in group):
+        print(f"{path}: {'repaired' if _repair(path) else 'intact'}")

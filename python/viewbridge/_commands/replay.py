@@ -16,8 +16,8 @@ from viewbridge._commands.plot import Plot
 from viewbridge._commands.replay_summary import Summary
 from viewbridge._commands.target import find_function, open_calls
 from viewbridge._recording.dataset import Recording
-from viewbridge._recording.reader import StoredCall
 from viewbridge._recording.replay import Replay
+from viewbridge._recording.stored_call import StoredCall
 
 
 def _tolerance(text: str) -> tuple[str, float]:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from viewbridge import _core
 from viewbridge._commands.plot import History
-from viewbridge._recording.reader import StoredCall
 from viewbridge._recording.replay import Output
+from viewbridge._recording.stored_call import StoredCall
 
 _ENTRY = 6  # a call's index, and what Figures.add gives
 

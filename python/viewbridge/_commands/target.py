@@ -2,11 +2,14 @@
 
 import functools
 import importlib
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from viewbridge import _core
 from viewbridge._recording.dataset import Recording
+from viewbridge._recording.layout import files_of
 
 
 def find_function(command: str, target: str) -> Callable[..., Any]:
@@ -26,10 +29,18 @@ def find_function(command: str, target: str) -> Callable[..., Any]:
     return found  # type: ignore[no-any-return]
 
 
+def _is_recorded_to(path: Path) -> bool:
+    """Whether the calls that a command makes would become a run of the recording that it reads."""
+    whole = Path(os.environ.get("VIEWBRIDGE_RECORD") or "off").resolve()
+    return path.resolve() in (whole, *(name.path(whole) for name in files_of(whole)))
+
+
 def open_calls(
     command: str, path: Path, target: str, function: str | None, **choices: Any
 ) -> Recording:
     """Choose `function`'s calls, or else the only function's, or else the target's."""
+    if _is_recorded_to(path):  # the variable is left over from the run
+        _core.stop_recording("")
     recording = Recording(path, function, **choices)
     if function is not None or len(recording.functions) < 2:
         return recording

@@ -12,7 +12,7 @@ import numpy as np
 from viewbridge._commands import options as types
 from viewbridge._recording.dataset import Recording
 from viewbridge._recording.layout import Node
-from viewbridge._recording.reader import StoredCall
+from viewbridge._recording.stored_call import StoredCall
 
 _FITS_A_LINE = re.compile(r"[^\s#:\0\ufffd]([^\n\r#:\0\ufffd]*[^\s#:\0\ufffd])?")
 

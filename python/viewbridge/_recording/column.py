@@ -4,13 +4,9 @@ import math
 from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 
-from viewbridge._recording.layout import import_h5py
+from viewbridge._recording.layout import Array, import_h5py
 
-h5py = import_h5py()
-
-Array = npt.NDArray[Any]
 _SMALL_CHUNK = 1 << 15
 _LARGE_CHUNK = 1 << 22
 
@@ -24,25 +20,23 @@ def _chunk_for(shape: tuple[int, ...], itemsize: int) -> tuple[int, ...]:
     return (min(max(_SMALL_CHUNK // (math.prod(extents) * itemsize), 1), 256), *extents)
 
 
+def create_column(group: Any, name: str, dtype: Any, shape: tuple[int, ...] = ()) -> Any:
+    chunk = _chunk_for(shape, np.dtype(dtype).itemsize)
+    return group.create_dataset(
+        name, (0, *shape), dtype, maxshape=(None,) * len(chunk), chunks=chunk, track_times=False
+    )
+
+
 class Column:
     """It grows on every axis, as arrays do between calls."""
 
-    def __init__(self, group: Any, name: str, dtype: Any, shape: tuple[int, ...] = ()) -> None:
-        self._dtype = np.dtype(dtype)
-        self._chunk = _chunk_for(shape, self._dtype.itemsize)
-        self._rows = 0
-        self.shape = shape
-        self.waiting: list[Any] = []
-        unlimited = (None,) * len(self._chunk)
-        self.dataset = group.create_dataset(
-            name, (0, *shape), dtype, maxshape=unlimited, chunks=self._chunk, track_times=False
-        )
+    def __init__(self, dataset: Any) -> None:
+        self.dataset = dataset
+        self.shape: tuple[int, ...] = dataset.shape[1:]
+        self._dtype, self._chunk, self._rows = dataset.dtype, dataset.chunks, len(dataset)
 
-    def flush(self) -> None:
-        """Write the plain values in `waiting`. A write costs the same for one as for many."""
-        if self.waiting:
-            self._write(self._grow(len(self.waiting)), 0, np.array(self.waiting, self._dtype))
-            self.waiting.clear()
+    def append_values(self, values: list[Any]) -> None:
+        self._write(self._grow(len(values)), 0, np.array(values, self._dtype))
 
     def append(self, arrays: list[Array]) -> None:
         shapes = {array.shape for array in arrays}
@@ -72,4 +66,4 @@ class Column:
         if block.size:
             space = self.dataset.id.get_space()
             space.select_hyperslab((row, offset, *[0] * block.ndim)[: block.ndim], block.shape)
-            self.dataset.id.write(h5py.h5s.create_simple(block.shape), space, block)
+            self.dataset.id.write(import_h5py().h5s.create_simple(block.shape), space, block)

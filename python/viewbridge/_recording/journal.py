@@ -101,16 +101,17 @@ def open_interrupted(path: Path, mode: str = "r") -> PatchedFile | None:
 
 
 class JournaledFile(PatchedFile):
-    """A new file. HDF5 cannot recover from a failed write, so only `commit` raises."""
+    """HDF5 cannot recover from a failed write, so only `commit` raises."""
 
-    def __init__(self, path: Path, limit: float) -> None:
-        super().__init__(io.FileIO(path, "x+"))
+    def __init__(self, path: Path, mode: str, limit: float) -> None:
+        super().__init__(io.FileIO(path, mode))
         self._path = path
         self._limit = limit
         self._process = os.getpid()
         self._failure: OSError | None = None
-        self.committed = 0
-        self._protected = PAGE  # no write before this offset goes to the disk
+        self.committed = self.size
+        # No write before this offset goes to the disk.
+        self._protected = max(self.size + -self.size % PAGE, PAGE)
 
     def truncate(self, size: int | None = None) -> int:
         self.size = max(self.size, size or 0)

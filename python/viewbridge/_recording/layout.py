@@ -1,17 +1,23 @@
 """What the writer and the reader agree on."""
 
+import dataclasses
+import functools
 import importlib
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy.typing as npt
 
 FORMAT = "viewbridge recording"
-VERSION = 1
+VERSION = 2
 
+Array = npt.NDArray[Any]
 # One entry of a signature: an argument, a result, or a part of one.
 Node = dict[str, Any]
 
 
+@functools.cache
 def import_h5py() -> Any:
     try:
         return importlib.import_module("h5py")
@@ -21,14 +27,32 @@ def import_h5py() -> Any:
         ) from error
 
 
-def path_of_rank(path: Path, rank: int) -> Path:
-    return path.with_name(f"{path.stem}.rank{rank}{path.suffix}")
+class FileName(NamedTuple):
+    """What the name of one file of a recording says."""
+
+    run: int
+    rank: int | None
+
+    def path(self, whole: Path) -> Path:
+        run = f".run{self.run}" if self.run > 1 else ""
+        rank = "" if self.rank is None else f".rank{self.rank}"
+        return whole.with_name(f"{whole.stem}{run}{rank}{whole.suffix}")
 
 
-def paths_of_ranks(path: Path) -> dict[int, Path]:
-    pattern = re.compile(rf"{re.escape(path.stem)}\.rank(\d+){re.escape(path.suffix)}")
-    found = (pattern.fullmatch(entry.name) for entry in path.parent.glob("*.rank*"))
-    return dict(sorted((int(match[1]), path.with_name(match[0])) for match in found if match))
+def files_of(whole: Path) -> list[FileName]:
+    """Return those that exist, by run and then by rank."""
+    numbers = r"(?:\.run([2-9]|[1-9][0-9]+))?(?:\.rank(0|[1-9][0-9]*))?"
+    pattern = re.compile(re.escape(whole.stem) + numbers + re.escape(whole.suffix))
+    try:
+        matches = [pattern.fullmatch(path.name) for path in whole.parent.iterdir()]
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return [FileName(1, None)] * whole.exists()
+    names = [FileName(int(one[1] or 1), int(one[2]) if one[2] else None) for one in matches if one]
+    return sorted(names, key=lambda name: (name.run, -1 if name.rank is None else name.rank))
+
+
+def queue_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}.queue")
 
 
 def leaves_of(node: Node) -> list[Node]:
@@ -37,3 +61,15 @@ def leaves_of(node: Node) -> list[Node]:
         parts = node["entries"].values() if node["kind"] == "dict" else node["items"]
         return [leaf for part in parts for leaf in leaves_of(part)]
     return [] if node["kind"] == "none" else [node]
+
+
+def entries_of(result: Any) -> dict[str, Any] | None:
+    """Return a dict or a dataclass as a recording names its parts, and None for anything else."""
+    if isinstance(result, dict):
+        entries = {str(key): value for key, value in result.items()}
+        if len(entries) < len(result):  # it has both 1 and "1"
+            entries = {repr(key): value for key, value in result.items()}
+        return entries
+    if dataclasses.is_dataclass(result) and not isinstance(result, type):
+        return {one.name: getattr(result, one.name, None) for one in dataclasses.fields(result)}
+    return None

@@ -1,9 +1,9 @@
-"""Reads one rank's file, which may come from anywhere."""
+"""Reads one rank's file, which may come from anywhere, and which a user may have edited."""
 
 import contextlib
-import functools
-import importlib
+import io
 import json
+import struct
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,15 +11,24 @@ from typing import Any
 import numpy as np
 
 from viewbridge._recording.journal import open_interrupted
-from viewbridge._recording.layout import FORMAT, VERSION, Node, import_h5py, leaves_of
+from viewbridge._recording.layout import FORMAT, VERSION, Array, Node, import_h5py
+from viewbridge._recording.leftovers import read_leftovers
+from viewbridge._recording.signature import stored_nodes
+from viewbridge._recording.store import Store
+from viewbridge._recording.values import Call
 
 _SUPERBLOCK = 96
 _INDEX_CACHE = 1 << 18
-_OPEN_SERIES = 64
+_OPEN_SERIES = 256
 _BUILT_IN_FILTERS = {1, 2, 3}  # any other makes HDF5 load a plugin
+_UNKNOWN = {"seconds": np.nan, "host_step": -1, "host_time": np.nan}
 
 
-class _RefusalError(ValueError):
+class RefusalError(ValueError):
+    """Its text follows the name of a file."""
+
+
+class EmptyFileError(RefusalError):
     pass
 
 
@@ -28,11 +37,19 @@ def reading(path: Path) -> Iterator[None]:
     """Put the file's name, and the cause, in whatever goes wrong."""
     try:
         yield
-    except _RefusalError as refusal:
+    except RefusalError as refusal:
         raise ValueError(f"Recording: {path} {refusal}") from None
     except (FileNotFoundError, PermissionError, IsADirectoryError):
         raise
-    except (OSError, LookupError, TypeError, ValueError, RuntimeError, AttributeError) as error:
+    except (
+        OSError,
+        LookupError,
+        TypeError,
+        ValueError,
+        RuntimeError,
+        AttributeError,
+        struct.error,
+    ) as error:
         if "truncated file" in str(error):
             cause = "is truncated: it is shorter than its header says. Copy it again."
         elif "signature not found" in str(error):
@@ -42,18 +59,30 @@ def reading(path: Path) -> Iterator[None]:
         raise ValueError(f"Recording: {path} {cause}") from error
 
 
-def _member(group: Any, name: str) -> Any:
+def _attribute(holder: Any, name: str, default: Any = None) -> Any:
+    """netCDF saves a text as bytes, and a number as an array."""
+    value = holder.attrs.get(name, default)
+    value = value.item() if isinstance(value, np.ndarray | np.generic) else value
+    return value.decode() if isinstance(value, bytes) else value
+
+
+def _is_here(group: Any, name: str) -> bool:
+    return isinstance(group.get(name, getlink=True), import_h5py().HardLink)
+
+
+def _dataset(group: Any, name: str) -> Any:
     h5py = import_h5py()
-    if "/" in name or not isinstance(group.get(name, getlink=True), h5py.HardLink | None):
-        raise _RefusalError(f"has a link as {name!r}, and links are never followed.")
-    member = group[name]
-    if isinstance(member, h5py.Dataset):
-        plan = member.id.get_create_plist()
-        if plan.get_layout() == h5py.h5d.VIRTUAL or plan.get_external_count():
-            raise _RefusalError(f"keeps {name!r} in other files, which are never opened.")
-        if {plan.get_filter(at)[0] for at in range(plan.get_nfilters())} - _BUILT_IN_FILTERS:
-            raise _RefusalError(f"needs a plugin for {name!r}. Use gzip, or no compression.")
-    return member
+    if "/" not in name and group.get(name, getlink=True) is None:
+        return None
+    if "/" in name or not _is_here(group, name):
+        raise RefusalError(f"has a link as {name!r}, and links are never followed.")
+    dataset = group[name]
+    plan = dataset.id.get_create_plist()
+    if plan.get_layout() == h5py.h5d.VIRTUAL or plan.get_external_count():
+        raise RefusalError(f"keeps {name!r} in other files, which are never opened.")
+    if {plan.get_filter(at)[0] for at in range(plan.get_nfilters())} - _BUILT_IN_FILTERS:
+        raise RefusalError(f"needs a plugin for {name!r}. Use gzip, or no compression.")
+    return dataset
 
 
 class StoredSeries:
@@ -62,102 +91,110 @@ class StoredSeries:
     def __init__(self, group: Any) -> None:
         self._group = group
         self._columns: dict[str, Any] = {}
-        self.signature: Node = json.loads(group.attrs["signature"])
-        self.inputs = leaves_of(self.signature["arguments"]) + leaves_of(self.signature["keywords"])
-        self.results = leaves_of(self.signature["result"])
+        self.signature: Node = json.loads(_attribute(group, "signature"))
+        self.nodes = stored_nodes(self.signature)
+        self.arrays = [node for node in self.nodes if node["kind"] == "array"]
+        for node in self.arrays:
+            node.setdefault("before", node["name"])  # format 1 has that of an out argument too
+        numbers = _dataset(group, "call")
+        if numbers is None:
+            raise RefusalError(f"has no `call` in {group.name}. Keep that coordinate in a cut.")
+        self._is_one_call = numbers.ndim == 0  # as xarray leaves it after isel(call=3)
+        self._length = 1 if self._is_one_call else len(numbers)
 
     def __len__(self) -> int:
-        return len(self.column("call"))
+        return self._length
 
-    def column(self, name: str) -> Any:
+    def column(self, name: str | None) -> Any:
+        """Return what has a row for each call, or None if a user has dropped it."""
+        if name is None:
+            return None
         if name not in self._columns:
-            self._columns[name] = _member(self._group, name)
+            column = _dataset(self._group, name)
+            if column is not None and self._is_one_call:
+                column = column[...][None]
+            if column is not None and len(column) != len(self):
+                raise ValueError(f"expected {len(self)} calls in {name}, got {len(column)}")
+            self._columns[name] = column
         return self._columns[name]
 
-    def read(self, row: int) -> "StoredCall":
-        return StoredCall(self, row)
+    def facts(self, name: str, rows: slice = slice(None)) -> Array:
+        """Return a column of numbers such as `seconds`, whether the file has it or not."""
+        column = self.column(name)
+        if column is None and name == "order":
+            column = self.column("call")
+        dtype = float if name in ("seconds", "host_time") else np.int64
+        if column is None:
+            return np.full(len(range(len(self))[rows]), _UNKNOWN[name], dtype)
+        return np.asarray(column[rows], dtype)
 
-
-class StoredCall:
-    """One call's values, by the names of their datasets."""
-
-    def __init__(self, series: StoredSeries, row: int) -> None:
-        self.signature = series.signature
-        self.number = int(series.column("call")[row])
-        self.seconds = float(series.column("seconds")[row])
-        self.error: str = series.column("error")[row].decode() if self.signature["failed"] else ""
-        self.strides: dict[str, tuple[int, ...]] = {}
-        self.inputs: dict[str, Any] = {}
-        self.outputs: dict[str, Any] = {}
-        geometry = functools.cache(lambda: series.column("geometry")[row].tolist())
-        for nodes, values in (series.inputs, self.inputs), (series.results, self.outputs):
-            for node in nodes:
-                name = node["name"]
-                if node["kind"] == "array":
-                    at, rank = node["geometry"], node["rank"]
-                    entries = geometry()[at : at + 2 * rank] if rank else []
-                    shape, self.strides[name] = tuple(entries[:rank]), tuple(entries[rank:])
-                    values[name] = _array(series.column(name), row, shape, node["dtype"])
-                    if node["after"] is not None:
-                        after = series.column(node["after"])
-                        self.outputs[name] = _array(after, row, shape, node["dtype"])
-                elif node["kind"] != "unrecorded":
-                    values[name] = _value(series.column(name)[row], node["kind"])
-
-
-def _array(column: Any, row: int, shape: tuple[int, ...], dtype: str) -> Any:
-    array = np.asarray(column[(row, *map(slice, shape))])
-    if array.shape != shape or array.dtype.kind not in "iufc":
-        raise ValueError(f"expected numbers of shape {shape}, got {array.dtype}{array.shape}")
-    if dtype == "bfloat16":
-        return array.view(importlib.import_module("ml_dtypes").bfloat16)
-    return array != 0 if dtype == "bool" else array
-
-
-def _value(stored: Any, kind: str) -> Any:
-    if kind in ("str", "json"):
-        return stored.decode() if kind == "str" else json.loads(stored)
-    return {"bool": bool, "int": int, "float": float, "complex": complex}[kind](stored)
+    def shapes(self, node: Node, geometry: Array | None) -> Array:
+        """Return an array's extents for each of these rows of `geometry`, or for any call."""
+        columns = [self.column(node[side]) for side in ("before", "after")]
+        stored = next((one.shape[1:] for one in columns if one is not None), None)
+        if geometry is None or (stored is not None and len(stored) != node["rank"]):
+            return np.array([node.get("first_shape", ()) if stored is None else stored], np.int64)
+        extents = geometry[:, node["geometry"] : node["geometry"] + node["rank"]].astype(np.int64)
+        return extents if stored is None else np.minimum(extents, np.array(stored, np.int64))
 
 
 class StoredFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, file: Any) -> None:
+        self._file = file
+        if _attribute(file, "format") != FORMAT and not _attribute(file, "signature"):
+            raise RefusalError(
+                "is HDF5, but not a recording. Name one that VIEWBRIDGE_RECORD made."
+            )
+        if (version := _attribute(file, "format_version", 1)) > VERSION:
+            raise RefusalError(
+                f"has the newer layout version {version}, and this viewbridge "
+                f"reads up to {VERSION}. Upgrade viewbridge."
+            )
+        self.rank, self.ranks = int(_attribute(file, "rank", 0)), int(_attribute(file, "ranks", 1))
+        self.run = int(_attribute(file, "run", 1))
+        self.launch = str(_attribute(file, "launch", ""))
+        self.started = int(_attribute(file, "started", 0))
+        names = [".", *(name for name in file if _is_here(file, name))]
+        self.names = [name for name in names if "signature" in file[name].attrs]
+        self._series: dict[str, StoredSeries] = {}
+
+    @classmethod
+    def open(cls, path: Path) -> "StoredFile":
         h5py = import_h5py()
         with path.open("rb") as file:
             start = file.read(_SUPERBLOCK)
         if start.startswith(b"\x89HDF") and len(start) < _SUPERBLOCK:
             raise OSError("truncated file")
+        if start.startswith(b"CDF"):
+            raise RefusalError("is netCDF 3, which is not HDF5. Save it with format='NETCDF4'.")
         interrupted = open_interrupted(path)
-        if interrupted:
-            self._file = h5py.File(interrupted, "r", rdcc_nbytes=0)
-        elif not any(start):
-            raise _RefusalError("is empty, as when a run is killed before its first flush.")
-        else:
-            self._file = h5py.File(path, "r", rdcc_nbytes=0)
-        cache = self._file.id.get_mdc_config()  # which would grow with the calls that are read
+        if not interrupted and not any(start):
+            raise EmptyFileError("is empty, as when a run is killed while it makes the file.")
+        opened = h5py.File(interrupted or path, "r", rdcc_nbytes=0)
+        cache = opened.id.get_mdc_config()  # which would grow with the calls that are read
         cache.set_initial_size = True
         cache.initial_size = cache.min_size = cache.max_size = _INDEX_CACHE
-        self._file.id.set_mdc_config(cache)
-        attributes = self._file.attrs
-        if str(attributes.get("format")) != FORMAT:
-            raise _RefusalError(
-                "is HDF5, but not a recording. Name one that VIEWBRIDGE_RECORD made."
-            )
-        if attributes["format_version"] > VERSION:
-            raise _RefusalError(
-                f"has the newer layout version {attributes['format_version']}, and this viewbridge "
-                f"reads up to {VERSION}. Upgrade viewbridge."
-            )
-        self.rank, self.ranks = int(attributes["rank"]), int(attributes["ranks"])
-        self.names = list(self._file)
-        self._series: dict[str, StoredSeries] = {}
+        opened.id.set_mdc_config(cache)
+        return cls(opened)
 
     def series(self, name: str) -> StoredSeries:
         if name not in self._series:
             if len(self._series) >= _OPEN_SERIES:
                 del self._series[next(iter(self._series))]
-            self._series[name] = StoredSeries(_member(self._file, name))
+            self._series[name] = StoredSeries(self._file[name])
         return self._series[name]
+
+    def leftovers(self, path: Path) -> list[Call]:
+        """Return the calls that a kill left in the queue of this file, which is at `path`."""
+        orders = (self.series(name).facts("order").max(initial=-1) for name in self.names)
+        return read_leftovers(path, self.started, lambda: int(max(orders, default=-1)) + 1)
+
+    def with_only(self, calls: list[Call]) -> "StoredFile":
+        """Return a file in memory that has other calls of this run."""
+        file = import_h5py().File(io.BytesIO(), "w")
+        file.attrs.update(self._file.attrs)
+        Store(file).append(calls)
+        return StoredFile(file)
 
     def close(self) -> None:
         self._file.close()

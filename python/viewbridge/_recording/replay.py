@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, NoReturn
 
 from viewbridge import _core
-from viewbridge._recording.layout import Node, leaves_of
-from viewbridge._recording.reader import StoredCall
+from viewbridge._recording.layout import Node, entries_of, leaves_of
+from viewbridge._recording.stored_call import StoredCall
 
 _LIBRARIES = {"numpy": "to_numpy", "torch": "to_torch", "cupy": "to_cupy", "jaxlib": "to_jax"}
 
@@ -127,7 +127,7 @@ class Replay:
         else:
             values = self._starts.get(name)
             if values is None:
-                values = _core.empty(self._call.inputs[name].shape, node["dtype"])
+                values = _core.empty(self._call.shapes[name], node["dtype"])
                 _core.mark_unwritten(values)
             strides, space = self._call.strides[name], self._space_for(node["space"])
             view = _core.rebuild(values, strides, space, node["layout"], node["label"])
@@ -142,8 +142,9 @@ class Replay:
 def _paired(node: Node, value: Any) -> Iterator[tuple[str, Any]]:
     """Yield the parts of a result under the names of the recorded one's."""
     if node["kind"] == "dict":
+        entries = entries_of(value) or {}
         for key, entry in node["entries"].items():
-            yield from _paired(entry, value.get(key) if isinstance(value, dict) else None)
+            yield from _paired(entry, entries.get(key))
     elif node["kind"] in ("list", "tuple"):
         if isinstance(value, list | tuple) and len(value) == len(node["items"]):
             for item, part in zip(node["items"], value, strict=True):

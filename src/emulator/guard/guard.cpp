@@ -193,7 +193,7 @@ class GuardedCall : public vb_fallback {
     }
     const core::Kept pending = std::move(record_);
     with_bad_rows(call, [&](const vb_call& recorded) {
-      call::check(core::bindings.load()->record_after(pending.get(), &recorded, &result, nullptr));
+      record::after(pending.get(), recorded, result, nullptr);
     });
   }
 

@@ -68,6 +68,10 @@ std::int32_t takes_host_arrays(PyObject* callable) { return needs_host_arrays(ca
 
 std::int32_t has_graphs(PyObject* callable) { return Replayer(callable) ? 1 : 0; }
 
+std::int32_t announce_callable(PyObject* callable, const char* name) {
+  return status_of([&] { announce(callable, name); });
+}
+
 std::int32_t new_model(PyObject* callable, const char* name, vb_model** model) {
   return status_of([&] { *model = make_model(callable, name); });
 }
@@ -119,6 +123,7 @@ void add_c_api(nb::module_& module) {
                       &call_for_host,
                       &takes_host_arrays,
                       &has_graphs,
+                      &announce_callable,
                       &new_model,
                       &call_from_c,
                       &from_python_to_c,

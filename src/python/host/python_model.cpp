@@ -115,28 +115,6 @@ std::shared_ptr<void> note_allocation(const vb_array& array, const char* label) 
   return is_ours ? std::make_shared<AllocationEvent>(array, label) : nullptr;
 }
 
-std::int32_t begin_record(const vb_call* call, const vb_model* model, vb_keeper** pending) {
-  if (Py_IsInitialized() == 0) return VB_OK;
-  return for_library(call->name, [&] {
-    return status_of([&] {
-      nb::list names;
-      const bool has_names = model != nullptr && model->parameter_names != nullptr;
-      for (std::uint32_t index = 0; has_names && index < model->parameter_count; ++index) {
-        names.append(checked(PyUnicode_DecodeFSDefault(model->parameter_names[index])));
-      }
-      const nb::object begun = record_before(nb::tuple(names), *call);
-      if (begun) *pending = keep_for_host(begun).release();
-    });
-  });
-}
-
-std::int32_t end_record(vb_keeper* pending, const vb_call* call, const vb_argument* result,
-                        const char* error) {
-  return for_library(call->name, [&] {
-    return status_of([&] { record_after(kept_object(pending), call, to_object(*result), error); });
-  });
-}
-
 constexpr core::Bindings services{
     &with_gil,
     [](PyObject* owner) { return under_gil([&] { return label_of_owner(owner); }); },
@@ -145,9 +123,7 @@ constexpr core::Bindings services{
     &begin_copy_event,
     &tools::end_copy,
     &note_allocation,
-    &open_function,
-    &begin_record,
-    &end_record};
+    &open_function};
 
 }  // namespace
 
@@ -159,6 +135,7 @@ std::int32_t call_for_host(PyObject* callable, const vb_call* call) {
 }
 
 vb_model* make_model(PyObject* callable, const char* name) {
+  announce(callable, name);
   return new PythonModel(callable, name);
 }
 
@@ -167,6 +144,8 @@ void connect_library() {
   if (detail::known_library == nullptr) throw nb::import_error(VB_REBUILD_MESSAGE);
   core::blocker = &wait_without_gil;
   core::device_blocker = &wait_as_fence;
+  connect_recording(
+      [](const vb_model& model) { return static_cast<const PythonModel&>(model).callable.get(); });
   core::bindings = &services;
   for (const vb_runtime* runtime : core::attached_runtimes()) note_runtime(*runtime);
 }
