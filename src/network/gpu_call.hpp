@@ -1,8 +1,8 @@
 // Brings a call's arrays within a GPU's reach, and launches its program there.
 #pragma once
 
-#include "network/network.hpp"
 #include "network/programs.hpp"
+#include "network/runnable.hpp"
 #include "network/workspace.hpp"
 
 namespace viewbridge::network {

@@ -126,7 +126,10 @@ struct Network::State {
   State(std::string given_path, SharedSource given_source, const cpu::Kernels& chosen)
       : path(std::move(given_path)), source(std::move(given_source)), kernels(chosen) {
     if (RowSums::are_needed(*source)) {
-      sums = std::make_unique<RowSums>(path, source, static_cast<int>(kernels.vector_bytes));
+      sums = std::make_unique<RowSums>(path, source, [&](SharedSource part) {
+        return std::make_unique<Network>(path, std::move(part),
+                                         static_cast<int>(kernels.vector_bytes));
+      });
     } else {
       core::in_operation(path.c_str(),
                          [&] { programs = std::make_unique<Programs>(source, kernels); });

@@ -6,18 +6,10 @@
 #include <map>
 #include <memory>
 
+#include "network/runnable.hpp"
 #include "network/signature.hpp"
-#include "network/threads.hpp"
 
 namespace viewbridge::network {
-
-/// One array for each input or output, in the order of the signature.
-struct Arrays {
-  const vb_array* first;
-  std::size_t count;
-
-  const vb_array& operator[](std::size_t position) const { return first[position]; }
-};
 
 struct GraphSource;
 namespace gpu {
@@ -25,14 +17,14 @@ struct Kernel;
 }
 
 /// Any number of threads may use one at once.
-class Network {
+class Network final : public Runnable {
  public:
   /// Tests lower `most_vector_bytes` to reach the older instruction sets.
   explicit Network(const std::string& path, int most_vector_bytes = 64);
   Network(std::string name, std::shared_ptr<const GraphSource> source, int most_vector_bytes);
   Network(const Network&) = delete;
   Network& operator=(const Network&) = delete;
-  ~Network();
+  ~Network() override;
 
   /// For a derivative, such as "energy.onnx.adjoint()".
   const std::string& path() const;
@@ -46,7 +38,7 @@ class Network {
   std::shared_ptr<const Network> derivative(vb_derivative which) const;
 
   /// Sets the dtype, rank and extents of `outputs`, which has room for each, and nothing else.
-  void describe_outputs(Arrays inputs, vb_array* outputs) const;
+  void describe_outputs(Arrays inputs, vb_array* outputs) const override;
 
   /// Arrays have any strides. Real ones may be float32 or
   /// float64 and integer ones int32 or int64, whatever the model has. An input with one element, or
@@ -60,10 +52,10 @@ class Network {
   /// out of its reach are copied. What is found while the model runs is then refused by a later
   /// call. With none, the host must be able to read every array. A `Venue` does the ordering.
   void run(Arrays inputs, Arrays outputs, const Threads& threads = {},
-           std::int32_t device = VB_ANY) const;
+           std::int32_t device = VB_ANY) const override;
 
   /// Refuses what has been found on a GPU since this was last asked.
-  void report_faults() const;
+  void report_faults() const override;
 
   /// For tests with no GPU: what such a call would launch. Gives the number of rows.
   std::int64_t write_kernel(Arrays inputs, Arrays outputs, gpu::Kernel& kernel,

@@ -117,8 +117,8 @@ class RowSums::Call {
         threads_(threads),
         device_(device) {
     arrays_.resize(model.signature_.outputs.size());
-    model.terms_.describe_outputs(inputs, arrays_.data());
-    core::in_operation(model.terms_.path().c_str(), [&] {
+    model.terms_->describe_outputs(inputs, arrays_.data());
+    core::in_operation(model.name_.c_str(), [&] {
       check_outputs();
       take_buffers();
     });
@@ -134,7 +134,7 @@ class RowSums::Call {
     for (std::size_t which = 0; which < buffers_.size(); ++which) {
       const Sum& sum = model_.sums_[which];
       const vb_array total = some_rows(buffers_[which].array, 0, 0, std::min<Index>(rows_, 1));
-      sum.store.run({&total, 1}, {&outputs_[sum.output], 1}, threads_, device_);
+      sum.store->run({&total, 1}, {&outputs_[sum.output], 1}, threads_, device_);
     }
   }
 
@@ -211,8 +211,8 @@ class RowSums::Call {
       const int axis = row_axis_of_input(which);
       if (axis != no_axis) part[which] = some_rows(part[which], axis, first, count);
     }
-    model_.terms_.run(is_all ? given_inputs_ : Arrays{part.data(), part.size()},
-                      {arrays_.data(), arrays_.size()}, threads_, device_);
+    model_.terms_->run(is_all ? given_inputs_ : Arrays{part.data(), part.size()},
+                       {arrays_.data(), arrays_.size()}, threads_, device_);
   }
 
   /// Adds the last half of the terms to the first, until one is left.
@@ -221,7 +221,7 @@ class RowSums::Call {
     for (Index half = 0; (half = count / 2) != 0; count -= half) {
       const vb_array halves[] = {flattened(some_rows(terms, 0, 0, half)),
                                  flattened(some_rows(terms, 0, count - half, half))};
-      model_.sums_[which].add.run({halves, 2}, {halves, 1}, threads_, device_);
+      model_.sums_[which].add->run({halves, 2}, {halves, 1}, threads_, device_);
     }
   }
 
@@ -246,22 +246,21 @@ bool RowSums::are_needed(const GraphSource& source) {
   return source.has_rows() && std::count(axes.begin(), axes.end(), no_axis) != 0;
 }
 
-RowSums::Sum::Sum(const std::string& name, const Signature& signature, std::size_t which,
-                  int most_vector_bytes)
-    : output(which),
-      add(name, source_of_addition(signature.outputs[which]), most_vector_bytes),
-      store(name, source_of_store(signature.outputs[which]), most_vector_bytes) {}
-
-RowSums::RowSums(const std::string& name, const SharedSource& source, int most_vector_bytes)
-    : signature_(source->signature), terms_(name, source_of_terms(source), most_vector_bytes) {
+RowSums::RowSums(std::string name, const SharedSource& source,
+                 const std::function<Part(SharedSource)>& make_network)
+    : name_(std::move(name)),
+      signature_(source->signature),
+      terms_(make_network(source_of_terms(source))) {
   for (std::size_t which = 0; which < signature_.outputs.size(); ++which) {
-    if (signature_.outputs[which].row_axis == no_axis)
-      sums_.emplace_back(name, signature_, which, most_vector_bytes);
+    const Parameter& output = signature_.outputs[which];
+    if (output.row_axis != no_axis) continue;
+    sums_.push_back(
+        {which, make_network(source_of_addition(output)), make_network(source_of_store(output))});
   }
 }
 
 void RowSums::describe_outputs(Arrays inputs, vb_array* outputs) const {
-  terms_.describe_outputs(inputs, outputs);
+  terms_->describe_outputs(inputs, outputs);
   for (const Sum& sum : sums_) drop_rows_in_front(outputs[sum.output]);
 }
 
@@ -271,8 +270,8 @@ void RowSums::run(Arrays inputs, Arrays outputs, const Threads& threads,
 }
 
 void RowSums::report_faults() const {
-  terms_.report_faults();
-  for (const Sum& sum : sums_) sum.store.report_faults();
+  terms_->report_faults();
+  for (const Sum& sum : sums_) sum.store->report_faults();
 }
 
 }  // namespace viewbridge::network

@@ -2,43 +2,42 @@
 // input that all the rows share. One network gives each row's term, and another adds them in pairs.
 #pragma once
 
-#include <deque>
-
 #include "network/graph_source.hpp"
-#include "network/network.hpp"
+#include "network/runnable.hpp"
 
 namespace viewbridge::network {
 
-class RowSums {
+class RowSums final : public Runnable {
  public:
+  using Part = std::unique_ptr<const Runnable>;
+
   static bool are_needed(const GraphSource& source);
 
-  RowSums(const std::string& name, const SharedSource& source, int most_vector_bytes);
+  RowSums(std::string name, const SharedSource& source,
+          const std::function<Part(SharedSource)>& make_network);
 
-  /// As those of Network.
-  void describe_outputs(Arrays inputs, vb_array* outputs) const;
-  void run(Arrays inputs, Arrays outputs, const Threads& threads, std::int32_t device) const;
-  void report_faults() const;
+  void describe_outputs(Arrays inputs, vb_array* outputs) const override;
+  void run(Arrays inputs, Arrays outputs, const Threads& threads,
+           std::int32_t device) const override;
+  void report_faults() const override;
 
  private:
   class Call;
 
   /// The networks for one summed output.
   struct Sum {
-    Sum(const std::string& name, const Signature& signature, std::size_t which,
-        int most_vector_bytes);
-
     std::size_t output;
     /// Of two flat arrays, so that no number of rows needs a plan or a kernel of its own.
-    Network add;
+    Part add;
     /// From the one term that is left, or from none, to the output.
-    Network store;
+    Part store;
   };
 
+  std::string name_;
   Signature signature_;
   /// Each summed output has one more axis in front, for the rows.
-  Network terms_;
-  std::deque<Sum> sums_;
+  Part terms_;
+  std::vector<Sum> sums_;
 };
 
 }  // namespace viewbridge::network

@@ -1,0 +1,31 @@
+// What a model that is made of several networks needs of each. Network says what these do.
+#pragma once
+
+#include <viewbridge/abi.h>
+
+#include <cstddef>
+#include <cstdint>
+
+#include "network/threads.hpp"
+
+namespace viewbridge::network {
+
+/// One array for each input or output, in the order of the signature.
+struct Arrays {
+  const vb_array* first;
+  std::size_t count;
+
+  const vb_array& operator[](std::size_t position) const { return first[position]; }
+};
+
+class Runnable {
+ public:
+  virtual ~Runnable() = default;
+
+  virtual void describe_outputs(Arrays inputs, vb_array* outputs) const = 0;
+  virtual void run(Arrays inputs, Arrays outputs, const Threads& threads,
+                   std::int32_t device) const = 0;
+  virtual void report_faults() const = 0;
+};
+
+}  // namespace viewbridge::network
