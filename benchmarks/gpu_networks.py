@@ -16,11 +16,11 @@ import warnings
 from pathlib import Path
 
 import torch
-from whole_step import HIDDEN_WIDTHS, Network, export
 
 import viewbridge as vb
 from networks import LEVELS, Lstm, UNet, print_row
 from viewbridge import _core
+from whole_step import HIDDEN_WIDTHS, Network, export
 
 
 def perceptron(name, inputs, outputs):

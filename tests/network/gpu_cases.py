@@ -52,6 +52,7 @@ def functions(dtype):
     calls += [f"{name}(a, b)" for name in ("Add", "Sub", "Mul", "Div", "Pow", "Max", "Min")]
     calls += ["Mod<fmod = 1>(a, b)", "Where(less, a, b)", "Max(zero, a)", "Min(a, zero)"]
     calls += ["Add(a, zero)", "Sub(zero, a)", "Mul(a, zero)", "Add(product, a)"]
+    calls += ["Div(a, four)", "Div(a, tiny)", "Div(a, three)"]
     kind = {"float32": "float", "float64": "double"}[dtype]
     lines = "\n".join(f"y{number} = {call}" for number, call in enumerate(calls))
     names = ", ".join(f"y{number}" for number in range(len(calls)))
@@ -64,7 +65,9 @@ def functions(dtype):
         y = Concat<axis = 1>({names})
     }}"""
     a, b = np.meshgrid(special_values(dtype), special_values(dtype))
-    return parse(text, zero=np.zeros((), dtype)), (a.reshape(-1, 1), b.reshape(-1, 1))
+    constants = {"zero": 0, "three": 3, "four": 4, "tiny": np.finfo(dtype).tiny}
+    model = parse(text, **{name: np.array(value, dtype) for name, value in constants.items()})
+    return model, (a.reshape(-1, 1), b.reshape(-1, 1))
 
 
 def integers():

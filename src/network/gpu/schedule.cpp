@@ -93,8 +93,8 @@ void estimate(const Stages& stages, const Stage& stage, const Schedule& schedule
   const Index rounds = divide_up(share, tile.threads);
   const double waiting =
       real(divide_up(rounds * terms, 4)) * (far_reads != 0 ? (terms == 1 ? 400 : 150) : 40);
-  // A warp by itself issues an instruction about every other clock.
-  turn.cost = {busy, std::max(busy, 2 * real(rounds) * instructions) + waiting +
+  // A warp by itself issues an instruction about every third clock.
+  turn.cost = {busy, std::max(busy, 3 * real(rounds) * instructions) + waiting +
                          (stage.layer != nothing ? 0 : 150)};
   if (stage.layer == nothing) return;
   const Step& layer = stages.steps[stage.layer];

@@ -1,7 +1,6 @@
 #include "network/gpu/stage_writer.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "network/gpu/text.hpp"
@@ -13,16 +12,6 @@ using std::string;
 
 const char* name_of(Type type) {
   return type == Type::float32 ? "float" : type == Type::float64 ? "double" : "Integer";
-}
-
-std::optional<std::uint64_t> bits_of_only_value(const Access& access) {
-  if (access.constant == nullptr || !access.map.is_one_place() || !access.along.is_one_place()) {
-    return std::nullopt;
-  }
-  std::uint64_t bits = 0;
-  const Index size = size_of(access.type);
-  std::memcpy(&bits, access.constant->data() + access.map.base * size, size);
-  return bits;
 }
 
 /// The digit of `index` that has `after` numbers for each of its values, and `count` in all.
@@ -186,18 +175,22 @@ class StageWriter {
     return text(home, ".write(", offset(root_.target, "e", term), ", row, value);");
   }
 
+  string literal(Type type, std::uint64_t bits) const {
+    return text("repeat<", lanes_, ">(math::bit_cast<", name_of(type), ">(", bits,
+                size_of(type) == 4 ? "u" : "ull", "))");
+  }
+
   string read(const Access& access, const string& index, const string& term = "") {
     if (const std::optional<std::uint64_t> bits = bits_of_only_value(access)) {
-      return text("repeat<", lanes_, ">(math::bit_cast<", name_of(access.type), ">(", *bits,
-                  size_of(access.type) == 4 ? "u" : "ull", "))");
+      return literal(access.type, *bits);
     }
     if (access.buffer == nothing || stages_.inlined[access.buffer] == nothing) {
       string& known =
           reads_[{access.buffer, access.constant, access.map, access.along, index + term}];
       if (!known.empty()) return known;
       const string home = home_of(access);
-      return known =
-                 define(text(home, ".read<", lanes_, ">(", offset(access, index, term), ", row)"));
+      known = define(text(home, ".read<", lanes_, ">(", offset(access, index, term), ", row)"));
+      return known;
     }
     // All its readers want the same element.
     string& known = inlined_[access.buffer];
@@ -236,8 +229,11 @@ class StageWriter {
     }
     std::vector<string> values;
     for (const Access& operand : step.operands) values.push_back(read(operand, index));
+    const std::optional<std::uint64_t> inverse = bits_of_exact_inverse(step);
+    if (inverse) values[1] = literal(step.target.type, *inverse);
+    const Function function = inverse ? Function::multiply : step.function;
     while (values.size() < 3) values.push_back(values.back());
-    return text("apply<", static_cast<int>(step.function), ">(", values[0], ", ", values[1], ", ",
+    return text("apply<", static_cast<int>(function), ">(", values[0], ", ", values[1], ", ",
                 values[2], ")");
   }
 

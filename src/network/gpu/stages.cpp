@@ -14,7 +14,7 @@ constexpr Index most_term_instructions = 12;
 
 Index instructions_of(const Step& step) {
   if (step.action == Action::load || step.action == Action::store) return 14;
-  if (step.action != Action::map) return 2;
+  if (step.action != Action::map || bits_of_exact_inverse(step)) return 2;
   const Function function = step.function;
   const Index factor = step.target.type == Type::float32 ? 1 : 2;
   if (function == Function::sqrt || function == Function::divide) return 10 * factor;
@@ -68,6 +68,7 @@ class Fuser {
     }
     Stage& stage = result_.stages[place.stage];
     stage.instructions += instructions_of(step);
+    if (step.action == Action::map && instructions_of(step) >= 10) stage.has_long_function = true;
     if (step.action == Action::layer) stage.layer = id;
     if (step.action == Action::load || step.action == Action::store) stage.field = step.position;
     for (const Access& operand : step.operands) {
@@ -95,7 +96,8 @@ class Fuser {
     // A load never joins a store, since an output may be an input too. Layers and fields stay
     // apart because each wants its own order of threads.
     if (!is_pointwise(root) || readers.path != 0 || stage.layer != nothing) return false;
-    if (step.action == Action::load) return true;
+    // A long function has branches, past which the next loads could not start.
+    if (step.action == Action::load) return !stage.has_long_function;
     return step.action == Action::layer && instructions <= most_layer_instructions;
   }
 

@@ -17,6 +17,7 @@ struct Stage {
   std::vector<int> reads;
   /// About how many instructions an element takes, or a term of a reduction or a plain product.
   Index instructions = 0;
+  bool has_long_function = false;
 };
 
 /// All that is known of a kernel before its tile is chosen.

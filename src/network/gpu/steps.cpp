@@ -1,6 +1,7 @@
 #include "network/gpu/steps.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "network/graph/evaluate.hpp"
 
@@ -235,6 +236,32 @@ class StepMaker {
 };
 
 }  // namespace
+
+std::optional<std::uint64_t> bits_of_only_value(const Access& access) {
+  if (access.constant == nullptr || !access.map.is_one_place() || !access.along.is_one_place()) {
+    return std::nullopt;
+  }
+  std::uint64_t bits = 0;
+  const Index size = size_of(access.type);
+  std::memcpy(&bits, access.constant->data() + access.map.base * size, size);
+  return bits;
+}
+
+std::optional<std::uint64_t> bits_of_exact_inverse(const Step& step) {
+  const Type type = step.target.type;
+  if (step.action != Action::map || step.function != Function::divide || type == Type::int64) {
+    return std::nullopt;
+  }
+  const std::optional<std::uint64_t> bits = bits_of_only_value(step.operands[1]);
+  const int fraction_bits = type == Type::float32 ? 23 : 52;
+  const std::uint64_t twice_the_bias = type == Type::float32 ? 254 : 2046;
+  const std::uint64_t exponent = bits.value_or(0) >> fraction_bits;
+  // Both it and its inverse are positive and normal.
+  if (bits != exponent << fraction_bits || exponent == 0 || exponent >= twice_the_bias) {
+    return std::nullopt;
+  }
+  return (twice_the_bias - exponent) << fraction_bits;
+}
 
 Steps steps_of(const Graph& graph) { return StepMaker(graph).run(); }
 

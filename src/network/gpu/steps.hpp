@@ -23,6 +23,9 @@ struct Access {
   IndexMap along;
 };
 
+/// The bits of a constant that is one number for the whole step.
+std::optional<std::uint64_t> bits_of_only_value(const Access& access);
+
 enum class Action : std::uint8_t {
   load,
   store,
@@ -53,6 +56,9 @@ struct Step {
   Index width = 1;
   Index inner = 1;
 };
+
+/// For a division of reals by one power of two: the bits of the factor that gives the same result.
+std::optional<std::uint64_t> bits_of_exact_inverse(const Step& step);
 
 struct Steps {
   /// Of the inputs, and then of the outputs.

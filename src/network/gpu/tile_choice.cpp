@@ -70,7 +70,7 @@ Tile TileChoice::best(Index rows, const std::vector<Tile>& at_hand) const {
 
 Index row_class(Index rows) {
   Index step = 1;
-  while (rows > 16 * step) step *= 2;
+  while (rows > 64 * step) step *= 2;
   return round_up(rows, step);
 }
 

@@ -31,7 +31,7 @@ class TileChoice {
   std::vector<Candidate> candidates_;
 };
 
-/// The largest number of rows that gets the same tile. There are eight to each power of two.
+/// The largest number of rows that gets the same tile. There are 32 to each power of two.
 Index row_class(Index rows);
 
 /// If it has rows, it is the only one. Tests and sweeps set it before a model's first call.

@@ -20,7 +20,10 @@ class Layer {
     if (is_split) feed.start(first_chunk + block.part * chunks, chunks);
     // In squares of four threads, each read of shared memory serves two of them.
     constexpr bool has_squares = down % 2 == 0 && across % 2 == 0;
-    const unsigned thread = threadIdx.x;
+    // Where half the threads are idle, neighbouring blocks leave different schedulers free.
+    const unsigned shift =
+        2 * down * across <= block_threads ? blockIdx.x % 2 * block_threads / 2 : 0;
+    const unsigned thread = (threadIdx.x + shift) % block_threads;
     const unsigned x = has_squares ? thread / 2 % across / 2 * 2 + thread % 2 : thread % across;
     const unsigned y = has_squares ? thread / 2 / across * 2 + thread / 2 % 2 : thread / across;
     const bool is_active = down * across == block_threads || y < down;
