@@ -66,6 +66,7 @@ bench:
 	$(venv_python) benchmarks/small_matrices.py
 	$(venv_python) benchmarks/recording.py
 	$(venv_python) benchmarks/networks.py
+	$(venv_python) benchmarks/gpu_networks.py
 	$(venv_python) benchmarks/guard.py $(build)
 	$(venv_python) benchmarks/derivatives.py
 	$(venv_python) benchmarks/start_up.py

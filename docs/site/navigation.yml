@@ -23,6 +23,7 @@ subtrees:
       - file: docs/emulators
       - file: docs/exporting
       - file: docs/exported-models
+      - file: docs/gpu-models
       - file: docs/in-a-kernel
       - file: docs/derivatives
       - file: docs/building
