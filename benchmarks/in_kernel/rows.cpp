@@ -62,9 +62,12 @@ double in_teams(const Net& net, const Rows& x, const Rows& y) {
     const int i = team.league_rank();
     net(team, Kokkos::subview(x, i, Kokkos::ALL), Kokkos::subview(y, i, Kokkos::ALL));
   };
-  Policy policy(x.extent_int(0), is_on_host ? 1 : 64);
-  policy.set_scratch_size(Net::scratch_level(), Kokkos::PerTeam(Net::scratch_bytes()));
-  return nanoseconds(x.extent_int(0), [&] { Kokkos::parallel_for(policy, row); });
+  const auto time = [&](int threads) {
+    Policy policy(x.extent_int(0), threads);
+    policy.set_scratch_size(Net::scratch_level(), Kokkos::PerTeam(Net::scratch_bytes()));
+    return nanoseconds(x.extent_int(0), [&] { Kokkos::parallel_for(policy, row); });
+  };
+  return is_on_host ? time(1) : std::min(time(32), time(64));
 }
 
 template <class Net>

@@ -12,7 +12,7 @@ sys.path.append(str(Path(__file__).parents[1] / "network"))
 from onnx_files import as_tuple, dense, numbers, parse
 from random_graphs import RandomGraph
 
-ROWS = 12
+ROWS = 37  # a whole warp, and a part of one
 HARD = [np.nan, np.inf, -np.inf, -0.0, 1e-40, 1e30]
 FUNCTIONS = "Sqrt Exp Log Tanh Sigmoid Erf Sin Cos Floor Round Softplus Elu"
 

@@ -20,7 +20,7 @@ using Policy = Kokkos::TeamPolicy<>;
 using Member = Policy::member_type;
 using OnHost = Cell::In<Kokkos::HostSpace>;
 
-constexpr int rows = 7;
+constexpr int rows = 70;    // whole warps, and a part of one
 constexpr double dt = 0.3;  // a device has no address for it, so kernels pass +dt
 
 template <class View>
@@ -135,6 +135,31 @@ void run_jacobian(const Fields& f, const Kokkos::View<double***>& slopes, bool i
           net.jacobian(x, grid, +dt, next, f.total(i), matrix);
         }
       });
+}
+
+/// Neighbouring threads use different weights, and some make no call.
+Fields with_two_networks(const Cell& even, const Cell& odd, int kept) {
+  const Fields f;
+  Kokkos::parallel_for(
+      rows, KOKKOS_LAMBDA(int i) {
+        for (int turn = 0; turn < 2; ++turn) {
+          const bool is_kept = (i + turn) % 2 == kept;
+          double next[8];
+          double total = 0;
+          if (!is_kept && i > 40) continue;
+          ((i + turn) % 2 == 0 ? even : odd)(subview(f.x, i, ALL), subview(f.grid, i, ALL, ALL),
+                                             +dt, next, total);
+          for (int at = 0; is_kept && at < 8; ++at) f.next(i, at / 4, at % 4) = next[at];
+          if (is_kept) f.total(i) = total;
+        }
+      });
+  return f;
+}
+
+TEST(InAKernel, ThreadsMayGoTheirOwnWays) {
+  const Cell retrained(MODELS "cell_retrained.onnx");
+  with_two_networks(Cell(), retrained, 0).expect_bits_of("cell.onnx");
+  with_two_networks(Cell(), retrained, 1).expect_bits_of("cell_retrained.onnx");
 }
 
 TEST(InAKernel, TakesSubviewsAndNumbers) { with_subviews(Cell()).expect_bits_of("cell.onnx"); }

@@ -111,7 +111,11 @@ KOKKOS_FORCEINLINE_FUNCTION bool fits([[maybe_unused]] const Argument& argument,
       while (axis < rank && argument.extent_int(axis) == 1) ++axis;
       return axis < rank ? argument.extent_int(axis++) : 1;
     };
-    return ((next_extent() == extents) && ...) && next_extent() == 1;
+    constexpr int wanted[] = {extents..., 1};
+    for (const int extent : wanted) {
+      if (next_extent() != extent) return false;
+    }
+    return true;
   }
 }
 

@@ -31,7 +31,7 @@ struct Form {
 
   template <class Given>
   KOKKOS_FORCEINLINE_FUNCTION static Given& at(Given& number, int /*i*/) {
-    return number;
+    return number;  // NOLINT(bugprone-return-const-ref-from-parameter)
   }
 };
 
@@ -76,7 +76,7 @@ struct Form<View, std::enable_if_t<Kokkos::is_view<View>::value>> {
 
   KOKKOS_FORCEINLINE_FUNCTION static Element& at(const View& view, [[maybe_unused]] int i) {
     if constexpr (rank == 0) {
-      return view();
+      return *view.data();
     } else if constexpr (rank == 1) {
       return view.data()[i * view.stride(0)];
     } else {

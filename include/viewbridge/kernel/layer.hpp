@@ -6,36 +6,32 @@
 // again.
 #pragma once
 
+#include <viewbridge/kernel/cuda_quads.hpp>
 #include <viewbridge/kernel/operands.hpp>
+#include <viewbridge/kernel/packet.hpp>
 #include <viewbridge/kernel/row.hpp>
 
+// Offsets fit in an int, which a GPU is quicker with.
+// NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result)
 namespace viewbridge::kernel {
 
 template <class Real, int width>
 inline constexpr int padded_width = parts_of(width, 64 / sizeof(Real)) * (64 / sizeof(Real));
 
-/// What one instruction of a GPU loads.
-template <class Real>
-struct alignas(16) Packet {
-  static constexpr int size = 16 / sizeof(Real);
-  Real values[size];
-};
-
-template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Packet<Real> packet_at(const Real* first) {
-  return *reinterpret_cast<const Packet<Real>*>(first);
-}
-
-/// A thread keeps `count` sums in registers. Its neighbours read the same weights at the same time.
-template <int count, int depth, int stride, class Real, class Input, class Start>
-KOKKOS_FORCEINLINE_FUNCTION void sum_block(Real* to, int first, Input x, int first_input,
-                                           const Real* matrix, Start start) {
+template <int count, int depth, int stride, class Real, class Input>
+KOKKOS_FORCEINLINE_FUNCTION void add_terms(Real* sums, Input x, int first_input,
+                                           const Real* matrix) {
   constexpr int size = Packet<Real>::size;
+#ifdef __CUDA_ARCH__
+  if constexpr (count > 2 * size && depth >= 4) {
+    if (quads::warp_shares(matrix)) {
+      quads::add_terms<padded_width<Real, count>, depth, stride>(sums, x, first_input, matrix);
+      return;
+    }
+  }
+#endif
   constexpr int packets = parts_of(count, size);
-  [[maybe_unused]] constexpr int terms_at_once = parts_of(32, packets);
-  Real sums[count];
-  VIEWBRIDGE_UNROLL_BY(count)
-  for (int n = 0; n < count; ++n) sums[n] = start[first + n];
+  [[maybe_unused]] constexpr int terms_at_once = parts_of(16, packets);
   VIEWBRIDGE_UNROLL_BY(terms_at_once)
   for (int k = 0; k < depth; ++k) {
     const Real input = x[first_input + k];
@@ -49,6 +45,16 @@ KOKKOS_FORCEINLINE_FUNCTION void sum_block(Real* to, int first, Input x, int fir
       }
     }
   }
+}
+
+/// A thread keeps `count` sums in registers.
+template <int count, int depth, int stride, class Real, class Input, class Start>
+KOKKOS_FORCEINLINE_FUNCTION void sum_block(Real* to, int first, Input x, int first_input,
+                                           const Real* matrix, Start start) {
+  Real sums[padded_width<Real, count>] = {};
+  VIEWBRIDGE_UNROLL_BY(count)
+  for (int n = 0; n < count; ++n) sums[n] = start[first + n];
+  add_terms<count, depth, stride>(sums, x, first_input, matrix);
   VIEWBRIDGE_UNROLL_BY(count)
   for (int n = 0; n < count; ++n) to[first + n] = sums[n];
 }
@@ -72,20 +78,41 @@ KOKKOS_FORCEINLINE_FUNCTION void layer_in_thread(Real* to, Input x, const Real* 
   }
 }
 
-/// Adds every term to a packet of sums. Several loads are under way at once.
+/// Adds `terms` terms to a packet of sums, and starts all their loads first. Where it leaves a load
+/// out, an earlier weight is still there, and is multiplied by zero.
+template <int terms, int stride, class Real, class Input>
+KOKKOS_FORCEINLINE_FUNCTION void add_batch(Packet<Real>& sums, Packet<Real>* weights, Input x,
+                                           int first_input, const Real* matrix, bool skips_zeros) {
+  constexpr int size = Packet<Real>::size;
+  Real inputs[terms];
+  VIEWBRIDGE_UNROLL_BY(terms)
+  for (int k = 0; k < terms; ++k) inputs[k] = x[first_input + k];
+  VIEWBRIDGE_UNROLL_BY(terms)
+  for (int k = 0; k < terms; ++k) {
+    if (!skips_zeros || inputs[k] != 0) weights[k] = packet_at(matrix + k * stride);
+  }
+  VIEWBRIDGE_UNROLL_BY(terms)
+  for (int k = 0; k < terms; ++k) {
+    VIEWBRIDGE_UNROLL_BY(size)
+    for (int lane = 0; lane < size; ++lane) {
+      sums.values[lane] = math::fused(inputs[k], weights[k].values[lane], sums.values[lane]);
+    }
+  }
+}
+
 template <int depth, int stride, class Real, class Input>
 KOKKOS_FORCEINLINE_FUNCTION Packet<Real> sum_packet(Packet<Real> sums, Input x, int first_input,
                                                     const Real* matrix, bool skips_zeros) {
-  constexpr int size = Packet<Real>::size;
-  VIEWBRIDGE_UNROLL_BY(8)
-  for (int k = 0; k < depth; ++k) {
-    const Real input = x[first_input + k];
-    Packet<Real> weights{};
-    if (!skips_zeros || input != 0) weights = packet_at(matrix + k * stride);
-    VIEWBRIDGE_UNROLL_BY(size)
-    for (int lane = 0; lane < size; ++lane) {
-      sums.values[lane] = math::fused(input, weights.values[lane], sums.values[lane]);
-    }
+  constexpr int batch = 8;
+  constexpr int whole = depth / batch * batch;
+  Packet<Real> weights[batch] = {};
+  VIEWBRIDGE_UNROLL_BY(1)
+  for (int k = 0; k < whole; k += batch) {
+    add_batch<batch, stride>(sums, weights, x, first_input + k, matrix + k * stride, skips_zeros);
+  }
+  if constexpr (whole != depth) {
+    add_batch<depth - whole, stride>(sums, weights, x, first_input + whole, matrix + whole * stride,
+                                     skips_zeros);
   }
   return sums;
 }
@@ -161,3 +188,4 @@ KOKKOS_INLINE_FUNCTION void layer([[maybe_unused]] const Row& row, Real* to, Inp
 }
 
 }  // namespace viewbridge::kernel
+// NOLINTEND(bugprone-implicit-widening-of-multiplication-result)

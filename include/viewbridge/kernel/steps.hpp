@@ -6,6 +6,8 @@
 #include <viewbridge/kernel/operands.hpp>
 #include <viewbridge/kernel/row.hpp>
 
+// Offsets fit in an int, which a GPU is quicker with.
+// NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result)
 namespace viewbridge::kernel {
 
 template <Function function, class Number>
@@ -121,3 +123,4 @@ KOKKOS_INLINE_FUNCTION void product(const Row& row, Real* to, Left left, Right r
 }
 
 }  // namespace viewbridge::kernel
+// NOLINTEND(bugprone-implicit-widening-of-multiplication-result)

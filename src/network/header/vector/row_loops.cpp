@@ -77,17 +77,10 @@ __attribute__((noinline)) void map_any(std::int32_t function, const vb_row_opera
   constexpr int lanes = lanes_of<Real>;
   const int whole = count / lanes * lanes;
   alignas(64) Real room[3][VB_ROW_CHUNK + lanes];
-  const Real* runs[3];
-  const Real* tails[3];
-  for (int which = 0; which < 3; ++which) {
-    if (which >= operand_count) {
-      runs[which] = runs[0];
-      tails[which] = tails[0];
-      continue;
-    }
+  const Real* runs[3] = {};
+  for (int which = 0; which < operand_count; ++which) {
     const auto* const first = static_cast<const Real*>(operands[which].first);
     runs[which] = operands[which].is_repeated ? room[which] : first;
-    tails[which] = room[which];
     if (operands[which].is_repeated) {
       const auto repeated = math::splat<Vector<Real>>(*first);
       for (int at = 0; at < count; at += lanes) store(room[which] + at, repeated);
@@ -95,14 +88,16 @@ __attribute__((noinline)) void map_any(std::int32_t function, const vb_row_opera
       store(room[which], load_part(first + whole, count - whole));
     }
   }
-  const auto apply = [&](const Real* const* from, Real* to, int length) {
-    cpu::apply_to_run<VIEWBRIDGE_VECTOR_BYTES>(static_cast<Function>(function), from[0], from[1],
-                                               from[2], to, length);
+  // It loads three operands, whatever the function.
+  const auto apply = [&](const auto& from, Real* to, int length) {
+    cpu::apply_to_run<VIEWBRIDGE_VECTOR_BYTES, Real>(static_cast<Function>(function), from[0],
+                                                     from[operand_count > 1 ? 1 : 0],
+                                                     from[operand_count > 2 ? 2 : 0], to, length);
   };
   auto* const to = static_cast<Real*>(result);
   if (whole != 0) apply(runs, to, whole);
   if (whole == count) return;
-  apply(tails, room[0], lanes);
+  apply(room, room[0], lanes);
   store_part(to + whole, load<Vector<Real>>(room[0]), count - whole);
 }
 
