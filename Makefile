@@ -70,6 +70,7 @@ bench:
 	$(venv_python) benchmarks/guard.py $(build)
 	$(venv_python) benchmarks/derivatives.py
 	$(venv_python) benchmarks/start_up.py
+	$(venv_python) benchmarks/in_kernel.py $(build)
 	$(venv_python) benchmarks/compile_time.py $(build)
 
 docs:
@@ -96,6 +97,7 @@ lint:
 	@$(venv_python) dev/stub/write.py | diff -u $(stub) - || { echo "Run make stub."; exit 1; }
 	$(venv_python) -m mypy
 	$(venv_python) dev/released_names.py
+	@cmake --build $(build) --target generated_headers
 	$(venv_python) dev/clang_tidy.py --jobs $(JOBS) build/wheel $(build)
 
 format:

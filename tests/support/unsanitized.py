@@ -26,9 +26,13 @@ LEFT_OUT = {
         "test_device_addresses.py::*",
         "test_example.py::*",
         "test_fortran.py::*",
+        "test_generator.py::test_each_wrong_call_*",
+        "test_generator.py::test_the_build_*",
+        "test_generator.py::test_the_example_*",
         "test_hosts.py::*",
         "test_life_cycle.py::*",
         "test_run.py::*Tpetra*",
+        "test_same_bits_in_a_kernel.py::*",
     ],
     "they take long there, on code that shorter tests reach": [
         "test_call_site.py::*",
