@@ -223,12 +223,12 @@ void run() {
     compare<Gpu>({"GPU, empty function, PyTorch", "empty_gpu_torch", 15});
     compare<Gpu>({"GPU step, CuPy", "add_cupy", 2.5, true});
     compare<Gpu>({"GPU step, PyTorch", "add_gpu_torch", 6, true});
-    compare<Gpu>({"GPU, empty, an instance, CuPy", "empty_cupy", 10, false, 1, 1024, false, true});
+    compare<Gpu>({"GPU, empty, an instance, CuPy", "empty_cupy", 1, false, 1, 1024, false, true});
     compare<Gpu>(
-        {"GPU, empty, an instance, PyTorch", "empty_gpu_torch", 15, false, 1, 1024, false, true});
-    compare<Gpu>({"GPU step, an instance, CuPy", "add_cupy", 2.5, true, 1, 1024, false, true});
+        {"GPU, empty, an instance, PyTorch", "empty_gpu_torch", 1, false, 1, 1024, false, true});
+    compare<Gpu>({"GPU step, an instance, CuPy", "add_cupy", 1, true, 1, 1024, false, true});
     compare<Gpu>(
-        {"GPU step, an instance, PyTorch", "add_gpu_torch", 6, true, 1, 1024, false, true});
+        {"GPU step, an instance, PyTorch", "add_gpu_torch", 1, true, 1, 1024, false, true});
     compare<Gpu>({"GPU, changing Views, CuPy", "empty_cupy", 1, false, many});
     compare<Gpu>({"GPU, changing Views, PyTorch", "empty_gpu_torch", 1, false, many});
   } else {

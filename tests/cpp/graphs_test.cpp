@@ -179,22 +179,12 @@ TEST_P(Graphs, AnOverflowInAReplayIsReported) {
       throws<vb::ConversionError>([&] { step(exec, vb::in(x), vb::out(y)); }, {"too large"}));
 }
 
-TEST_P(Graphs, TheCacheIsBounded) {
-  const vb::Function step = graphed("x, y, dt", "return x + dt", "dtype='float32'");
-  const Vector large("large", 1 << 18);
-  const Vector result("result", 1 << 18);
-  const auto free_after = [&](int first, int last) {
-    for (int call = 2 * first; call < 2 * last; ++call)
-      step(exec, vb::in(large), vb::out(result), call / 2);
-    execute("vb.fence()");
-    std::size_t free = 0;
-    std::size_t total = 0;
-    cudaMemGetInfo(&free, &total);
-    return static_cast<double>(free);
-  };
-  const double before = free_after(0, 70);
-  EXPECT_LT(before - free_after(70, 200), 64e6);  // each graph has 2 MB
-  EXPECT_EQ(read(exec, result), 199);
+TEST_P(Graphs, TheCacheIsBoundedAndReusesTheMemoryOfOldGraphs) {
+  execute("staged = set(); address = lambda x: x.data_ptr() if xp is torch else x.data.ptr");
+  const vb::Function step = graphed("x, y, dt", "staged.add(address(x)); return x + dt", "dtype='float32'");
+  for (int call = 0; call < 800; ++call) step(exec, vb::in(x), vb::out(y), call / 2);
+  EXPECT_EQ(read(exec, y), 399);
+  EXPECT_LT(std::stoi(show("len(staged)")), 200);
 }
 
 TEST_P(Graphs, ACallJoinsTheHostsGraphWhichKeepsItsMemory) {

@@ -115,10 +115,10 @@ def f(x, y, keeps):
 
 TEST_P(Streams, ACallbackMayUseTheCallsInstanceOrTheDefaultOne) {
   for (const Kokkos::Cuda& space : {exec, Kokkos::Cuda()}) {
-    const vb::Function step =
-        define("@takes()\ndef f(x, y, fill): spin(SLOW); x += 5; fill(); y[...] = x");
-    const auto fill = [&] { write(space, x, 1, slow / 2); };
+    const vb::Function step = define("@takes()\ndef f(x, y, fill): z = x + 0; fill(); y[...] = z + x");
+    const auto fill = [&] { write(space, x, -1, slow / 2); };
     prove([&] {
+      write(exec, x, 2, slow);
       step(exec, x, y, fill);
       return read(exec, y);
     });
