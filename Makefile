@@ -78,6 +78,7 @@ docs:
 	@command -v doxygen >/dev/null || { echo "Doxygen is missing. On Debian: apt-get install doxygen"; exit 1; }
 	@rm -rf build/docs && mkdir -p build/docs
 	doxygen docs/site/Doxyfile
+	grep -h -A1 --group-separator= '^ *!>' fortran/*.inc >build/docs/fortran.txt
 	.venv/bin/python -m sphinx -q --fail-on-warning --conf-dir docs/site --doctree-dir build/docs/doctrees . build/docs/html
 	@cp build/docs/html/README.html build/docs/html/index.html
 	@echo "Open build/docs/html/index.html"

@@ -109,6 +109,7 @@ def main() -> None:
     stub = Stub(_core, patterns=patterns, include_private=True)
     stub.put(_core)
     text = stub.get().replace("= Ellipsis", "= ...")
+    text = re.sub(r"(\*\w+)(?=[,)].* -> )", r"\1: Any", text)  # *args and **kwargs
     print("# Written by `make stub` from the bindings in src/python. Do not edit.")
     print(re.sub(r"def (\w+)\((.*)\) -> (.*):", narrow, text), end="")
 

@@ -42,6 +42,7 @@ subtrees:
     entries:
       - file: docs/reference/cpp
       - file: docs/reference/c
+      - file: docs/reference/fortran
       - file: docs/reference/python
       - file: docs/reference/linalg
       - file: docs/reference/tools
