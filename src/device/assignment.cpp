@@ -8,7 +8,7 @@
 #include "array/host_copy.hpp"
 #include "array/overlap.hpp"
 #include "array/space.hpp"
-#include "device/buffer.hpp"
+#include "device/buffer_pool.hpp"
 #include "device/cast.hpp"
 #include "device/copy.hpp"
 #include "device/ordering.hpp"

@@ -1,25 +1,11 @@
-// Short-lived arrays from one pool, since pinning memory, or first touching it, costs more than
-// copying into it. A call that repeats gets the same addresses again.
+// Copies of arrays in pooled buffers.
 #pragma once
 
 #include <viewbridge/abi.h>
 
-#include "array/bindings.hpp"
-#include "array/space.hpp"
+#include "device/buffer_pool.hpp"
 
 namespace viewbridge::core {
-
-/// Its memory goes back to the pool with the last reference to `array.keeper`, while work on it may
-/// still be queued. So each stream has buffers of its own, and a graph holds those of its capture.
-struct Buffer {
-  vb_array array{};
-  Kept keeper;
-
-  explicit operator bool() const { return static_cast<bool>(keeper); }
-};
-
-/// `pattern` has no gaps and no negative strides, and `label` is a literal.
-Buffer take_buffer(const vb_array& pattern, const Place& place, const char* label);
 
 /// A row-major copy, complete on return and described as HostSpace. A GPU's data goes to pinned
 /// memory.

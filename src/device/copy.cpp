@@ -9,7 +9,7 @@
 #include "array/copy_plan.hpp"
 #include "array/host_copy.hpp"
 #include "array/subview.hpp"
-#include "device/buffer.hpp"
+#include "device/buffer_pool.hpp"
 #include "device/ordering.hpp"
 #include "device/stream_scope.hpp"
 

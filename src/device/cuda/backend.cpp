@@ -6,7 +6,7 @@
 #include "array/copy_plan.hpp"
 #include "array/subview.hpp"
 #include "device/backend.hpp"
-#include "device/buffer.hpp"
+#include "device/buffer_pool.hpp"
 #include "device/cuda/cast_kernel.hpp"
 #include "device/cuda/copy_kernels.hpp"
 #include "device/cuda/driver.hpp"
