@@ -10,15 +10,17 @@ NAMELESS = (ParameterKind.positional_only, ParameterKind.var_positional, Paramet
 
 
 def breaks_programs(breakage: griffe.Breakage) -> bool:
-    """Griffe also reports a new name that no call can use, and a value that a stub had left out."""
+    """Griffe also reports names that no program uses, and values that one side left out."""
     old, new = breakage.old_value, breakage.new_value
     match breakage.kind:
         case BreakageKind.PARAMETER_REMOVED | BreakageKind.PARAMETER_ADDED_REQUIRED:
             return (old or new).kind not in NAMELESS
+        case BreakageKind.OBJECT_REMOVED:
+            return old.name not in ("__getstate__", "__setstate__")
         case BreakageKind.PARAMETER_CHANGED_DEFAULT:
             return str(old.default) != "..."
         case BreakageKind.ATTRIBUTE_CHANGED_VALUE:
-            return old is not None
+            return old is not None and new is not None
     return True
 
 

@@ -32,6 +32,7 @@ subtrees:
       - file: docs/profiling
       - file: docs/tools
       - file: docs/cpp
+      - file: docs/c-api
       - file: docs/bindings
       - file: docs/arrays
       - file: docs/linalg

@@ -25,6 +25,15 @@ class Model(_core.Network):
     stream, and the call does not wait for it. The results then take that array's library.
     """
 
+    path: str
+    """The file, as it was given."""
+    inputs: tuple[Parameter, ...]
+    """For each input, its `name`, `dtype`, `shape` and `row_axis`. None is a free extent."""
+    outputs: tuple[Parameter, ...]
+    """The same for each output."""
+    metadata: dict[str, str]
+    """The file's `metadata_props`."""
+
     _most_vector_bytes = 64  # the tests lower it, to reach the older instruction sets
 
     def __init__(self, path: str | os.PathLike[str], *, threads: int = 1) -> None:
