@@ -156,7 +156,9 @@ class KernelModel {
           "jacobian_scratch_bytes(), to what the TeamPolicy has for each team.");
     }
     member.team_barrier();
-    run<Steps>(kernel::WholeTeam<Member>{member}, *static_cast<Memory*>(memory), arguments...);
+    run<Steps>(kernel::WholeTeam<Member>{member},
+               *static_cast<Memory*>(__builtin_assume_aligned(memory, kernel::scratch_alignment)),
+               arguments...);
   }
 
   template <class Steps, class Workers, class... Arguments>
