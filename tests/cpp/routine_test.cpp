@@ -8,6 +8,7 @@
 #include <viewbridge/recorded.hpp>
 #include <viewbridge/shadow.hpp>
 
+#include "../library/guard_scenes.hpp"
 #include "python_code.hpp"
 #include "spaces.hpp"
 
@@ -80,6 +81,37 @@ TYPED_TEST(Routine, AGuardRestoresTheArgumentsAndFallsBack) {
   EXPECT_EQ(guard.calls(), 5);
   EXPECT_EQ(guard.fallbacks(), 4);
 }
+
+TYPED_TEST(Routine, APythonModelHasToWriteEachElementOfAnOut) {
+  const vb::Function skips_a_row = model("lambda x, y: y[0].fill(7)");
+  vb::Shadow shadow(skips_a_row, &this->copy);
+  for (int call = 0; call < 2; ++call) shadow(vb::in(this->x), vb::out(this->y));
+  EXPECT_EQ(shadow.errors().at(0).unwritten, 4);
+
+  vb::Guard guard(skips_a_row, &this->copy);
+  guard.by_row(0)(vb::in(this->x), vb::out(this->y));
+  EXPECT_EQ(read_memory(this->y), (Values{7, 1, 7, 3}));
+  EXPECT_NE(guard.last_failure().find("did not write y at (1, 0)"), std::string::npos);
+}
+
+#ifdef KOKKOS_ENABLE_CUDA
+struct CudaMemory {
+  static constexpr vb_space space = VB_CUDA_SPACE;
+  explicit CudaMemory(std::size_t bytes) : storage("storage", bytes) {}
+  void* data() const { return storage.data(); }
+  static void copy(void* to, const void* from, std::size_t bytes) {
+    Kokkos::fence();
+    EXPECT_EQ(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), cudaSuccess);
+    Kokkos::fence();
+  }
+
+  Kokkos::View<char*, Kokkos::CudaSpace> storage;
+};
+
+TEST(Routine, AGuardFindsTheBadRowsOfRandomCallsOnTheGpu) {
+  guard_scenes::play_many<CudaMemory>(40);
+}
+#endif
 
 TEST(Routine, AGuardAllowsTheHostsOwnNaNAndChecksTheResult) {
   const HostVector masked("masked", 2);

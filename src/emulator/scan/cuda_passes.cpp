@@ -21,10 +21,11 @@ namespace viewbridge::emulator {
 namespace {
 
 constexpr int most_fields = 32;
-constexpr int most_loops = 56;
+constexpr int most_loops = 44;
 constexpr int warps_in_block = 8;
 constexpr int turns_of_lane = 8;
 constexpr std::int64_t warp_size = 32;
+constexpr std::int64_t piece_turns = warp_size * turns_of_lane;
 constexpr const char* scan_label = "viewbridge::scan";
 
 struct JobField {
@@ -39,6 +40,10 @@ struct JobField {
   std::uint8_t depth;
   bool was_marked;
   bool allows_nan;
+  // For a matrix: its elements, and the product and shift that divide by its width.
+  std::uint32_t flat_count = 0;
+  std::uint32_t magic = 0;
+  std::uint32_t shift = 0;
 };
 
 struct Job {
@@ -67,6 +72,23 @@ GuardKernels guard_kernels_for(std::int32_t device) {
   return known.emplace(device, made).first->second;
 }
 
+/// Sends a vector or a matrix of reals, with one pair of limits, down the kernel's quick path.
+void try_as_matrix(const Walk& walk, JobField& field) {
+  constexpr std::uint32_t index_bits = 31;
+  const std::int64_t width = walk.loops[0].count;
+  const std::int64_t count = walk.piece_count(1);
+  if (walk.depth > 2 || walk.loops[0].step.at != 1 || count >> index_bits != 0 ||
+      walk.part.kind != VB_FLOAT || walk.part.itemsize < sizeof(float) || field.table != nullptr) {
+    return;
+  }
+  // Granlund and Montgomery's rule, which is exact for every index below 2^31.
+  field.shift = index_bits;
+  while (std::int64_t{1} << (field.shift - index_bits) < width) ++field.shift;
+  field.magic = static_cast<std::uint32_t>(((std::int64_t{1} << field.shift) / width) + 1);
+  field.flat_count = static_cast<std::uint32_t>(count);
+  field.pieces = (count + piece_turns - 1) / piece_turns;
+}
+
 /// Gathers fields into as few launches as a kernel's parameters allow.
 class Launcher {
  public:
@@ -75,8 +97,7 @@ class Launcher {
 
   JobField& add(const Walk& walk, void* data, const void* other) {
     if (fields_ == most_fields || loops_ + walk.depth > most_loops) launch();
-    const std::int64_t pieces = walk.piece_count(warp_size * turns_of_lane);
-    most_pieces_ = std::max(most_pieces_, pieces);
+    const std::int64_t pieces = walk.piece_count(piece_turns);
     std::copy_n(walk.loops.begin(), walk.depth, job_.loops.begin() + loops_);
     JobField& field = job_.fields.at(fields_++);
     field = {data,
@@ -96,14 +117,16 @@ class Launcher {
 
   void launch() {
     constexpr std::int64_t enough_blocks = 4096;
-    const std::int64_t blocks = (most_pieces_ + warps_in_block - 1) / warps_in_block;
+    std::int64_t pieces = 0;
+    for (int at = 0; at < fields_; ++at) pieces = std::max(pieces, job_.fields.at(at).pieces);
+    const std::int64_t blocks = (pieces + warps_in_block - 1) / warps_in_block;
     void* parameter = &job_;
     cuda::call(cuda::driver().launch, kernel_,
                static_cast<unsigned>(std::min(blocks, enough_blocks)),
                static_cast<unsigned>(fields_), 1U, unsigned{warp_size * warps_in_block}, 1U, 1U, 0U,
                stream_, &parameter, nullptr);
     if (job_.failed != nullptr) job_.failed += fields_;
-    most_pieces_ = fields_ = loops_ = 0;
+    fields_ = loops_ = 0;
   }
 
  private:
@@ -112,7 +135,6 @@ class Launcher {
   Job job_;
   int fields_ = 0;
   int loops_ = 0;
-  std::int64_t most_pieces_ = 0;
 };
 
 vb_array vector_over(const std::vector<std::uint8_t>& bytes) {
@@ -160,14 +182,17 @@ std::vector<bool> scan_on_cuda(const std::vector<const Check*>& checks,
   core::order_after_queued(place, core::Side::device);
   for (const Check* check : checks) {
     const Limits* const limits = check->limits;
-    JobField& field = launcher.add(Walk(*check, !bad_rows.empty()), check->array.data,
+    const Walk walk(*check, !bad_rows.empty());
+    JobField& field = launcher.add(walk, check->array.data,
                                    check->before != nullptr ? check->before->data : nullptr);
     field.was_marked = check->was_marked;
-    if (limits == nullptr) continue;
-    field.low = limits->pairs()[0];
-    field.high = limits->pairs()[1];
-    field.allows_nan = limits->allows_nan();
-    if (limits->count() > 1) field.table = limits->pairs_on(place.device);
+    if (limits != nullptr) {
+      field.low = limits->pairs()[0];
+      field.high = limits->pairs()[1];
+      field.allows_nan = limits->allows_nan();
+      if (limits->count() > 1) field.table = limits->pairs_on(place.device);
+    }
+    try_as_matrix(walk, field);
   }
   launcher.launch();
   core::order_after_queued(place, core::Side::host);

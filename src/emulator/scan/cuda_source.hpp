@@ -15,6 +15,7 @@ struct Field {
   Index pieces;
   unsigned short kind, size;
   unsigned char first_loop, depth, was_marked, allows_nan;
+  unsigned flat_count, magic, shift;  // for `scan_matrix`, or 0
 };
 struct Job {
   int* failed;              // one for each field, in pinned memory
@@ -80,7 +81,7 @@ __device__ __forceinline__ bool is_within(const Field& field, double value, Inde
   return value >= field.table[2 * in_row] && value <= field.table[2 * in_row + 1];
 }
 
-// The common case, with all of a lane's loads in flight together.
+// With all of a lane's loads in flight together.
 template <class Real>
 __device__ __forceinline__ bool are_within(const Field& field, const Position& start,
                                            const Position& step, Index left) {
@@ -96,23 +97,66 @@ __device__ __forceinline__ bool are_within(const Field& field, const Position& s
   return are_good;
 }
 
-extern "C" __global__ void __launch_bounds__(32 * WARPS) viewbridge_scan(const IN_PLACE Job job) {
-  const Field& field = job.fields[blockIdx.y];
+// Gives whether the element is bad, and then notes its row.
+__device__ __forceinline__ bool examine(const Job& job, const Field& field, const Position& here) {
+  const double value = read_any(field.data, here.at, field.kind, field.size, field.was_marked);
+  if (is_within(field, value, here.in_row)) return false;
+  if (!isfinite(value) && (field.allows_nan || (field.other != nullptr &&
+      !isfinite(read_any(field.other, here.other, field.kind, field.size, false))))) return false;
+  if (job.bad_rows != nullptr) job.bad_rows[here.row] = 1;
+  return true;
+}
+
+__device__ __forceinline__ bool scan_pieces(const Job& job, const Field& field) {
   bool has_failed = false;
   for_each_piece(job, field, [&](const Position& start, const Position& step, Index left) {
     if (field.kind == FLOAT && field.size == 8 && are_within<double>(field, start, step, left)) return;
     if (field.kind == FLOAT && field.size == 4 && are_within<float>(field, start, step, left)) return;
 #pragma unroll 1
-    for (int turn = 0; turn < piece_length && turn < left; turn += 32) {
-      const Position here = moved(start, step, turn);
-      const double value = read_any(field.data, here.at, field.kind, field.size, field.was_marked);
-      if (is_within(field, value, here.in_row)) continue;
-      if (!isfinite(value) && (field.allows_nan || (field.other != nullptr &&
-          !isfinite(read_any(field.other, here.other, field.kind, field.size, false))))) continue;
-      has_failed = true;
-      if (job.bad_rows != nullptr) job.bad_rows[here.row] = 1;
-    }
+    for (int turn = 0; turn < piece_length && turn < left; turn += 32)
+      has_failed |= examine(job, field, moved(start, step, turn));
   });
+  return has_failed;
+}
+
+// A vector or a padded matrix, with no idle lane however short its lines are, and no division.
+template <class Real>
+__device__ __forceinline__ bool scan_matrix(const Job& job, const Field& field) {
+  constexpr unsigned block = 32 * WARPS;
+  const Loop& inner = job.loops[field.first_loop];
+  const Loop& outer = job.loops[field.first_loop + field.depth - 1];
+  const Real* const data = static_cast<const Real*>(field.data);
+  const unsigned width = inner.count, total = field.flat_count, magic = field.magic;
+  const int shift = field.shift;
+  const Index gap = outer.step.at - width;
+  const double low = field.low, high = field.high;
+  const auto line_of = [&](unsigned at) { return unsigned((unsigned long long)at * magic >> shift); };
+  bool has_failed = false;
+  for (unsigned first = blockIdx.x * block * TURNS + threadIdx.x; first < total; first += gridDim.x * block * TURNS) {
+    Real values[TURNS];
+#pragma unroll
+    for (int turn = 0; turn < TURNS; ++turn) {
+      const unsigned at = min(first + turn * block, total - 1);
+      values[turn] = data[at + line_of(at) * gap];
+    }
+    bool are_good = true;
+#pragma unroll
+    for (int turn = 0; turn < TURNS; ++turn) are_good &= values[turn] >= low && values[turn] <= high;
+    if (are_good) continue;
+#pragma unroll 1
+    for (unsigned at = first; at < min(first + TURNS * block, total); at += block) {
+      const unsigned line = line_of(at);
+      has_failed |= examine(job, field, moved(moved({}, outer.step, line), inner.step, at - line * width));
+    }
+  }
+  return has_failed;
+}
+
+extern "C" __global__ void __launch_bounds__(32 * WARPS, 4) viewbridge_scan(const IN_PLACE Job job) {
+  const Field& field = job.fields[blockIdx.y];
+  const bool has_failed = field.flat_count == 0 ? scan_pieces(job, field)
+                          : field.size == 8     ? scan_matrix<double>(job, field)
+                                                : scan_matrix<float>(job, field);
   if (__any_sync(~0U, has_failed) && threadIdx.x % 32 == 0) job.failed[blockIdx.y] = 1;
 }
 
