@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 import pytest
 
-from project import ROOT, needs_cuda, needs_sycl
+from project import ROOT, needs_cuda, needs_sycl, on_gpu
 from recorded_runs import record
 from spaces import DTYPES, ramp
 from viewbridge import _core
@@ -85,8 +85,8 @@ STEP = ["--function", "model.step"]
     ("arguments", "status", "pattern"),
     [
         (["model:step", "--rtol=0"], 0, r"0  tendency\n.*ms a call.*passed: 3 calls.*3 of 3"),
-        (["model:total"], 0, r"0  result.twice\n.*passed"),
-        (["model:drifts", *STEP], 1, r"1.000e-03.* 2  heat\n.*2 of 3 .*call 1 of rank 0.*in heat"),
+        (["model:total"], 0, r"-  result.twice\n.*passed"),
+        (["model:drifts", *STEP], 1, r"1.000e-03.* -  heat\n.*2 of 3 .*call 1 of rank 0.*in heat"),
         (["model:drifts", *STEP, "--atol=2e-3"], 0, "passed"),
         (["model:drifts", *STEP, "--rtol=2e-3"], 0, "passed"),
         (["model:drifts", *STEP, "--calls=:1"], 0, "passed: 1 calls"),
@@ -99,7 +99,6 @@ STEP = ["--function", "model.step"]
         (["model.step"], 2, "expected module:function"),
         (["absent.onnx", *STEP], 2, "absent.onnx"),
         (["./model.py", *STEP], 2, "model.py"),
-        (["model.onnx", *STEP, "--device=gpu"], 2, "runs on the CPU"),
         (["model.onnx", *STEP, "--pdb"], 2, "no Python to debug"),
         (["model:step", "--calls=7:"], 2, "none of the 3 calls"),
         (["model:step", "--rank=1"], 2, "expected a rank among"),
@@ -217,8 +216,9 @@ for rows in range(3):
 """
 
 
+@pytest.mark.parametrize("device", ["cpu", on_gpu("gpu")])
 @pytest.mark.parametrize("function", ["model.fills", "model.returns"])
-def test_an_onnx_file_replays_the_calls_of_a_function(replay, tmp_path, function):
+def test_an_onnx_file_replays_the_calls_of_a_function(replay, tmp_path, function, device):
     path = record(tmp_path, SCALINGS)
     for inputs, node, status, pattern in [
         ("double[n, 2] x, double a", "Mul(x, a)", 0, "passed: 3 calls"),
@@ -228,5 +228,74 @@ def test_an_onnx_file_replays_the_calls_of_a_function(replay, tmp_path, function
         graph = f"g ({inputs}) => (double[n, 2] y) {{ y = {node} }}"
         model = onnx.parser.parse_model('<ir_version: 8, opset_import: ["" : 17]>' + graph)
         onnx.save(model, tmp_path / "model.onnx")
-        found, output = replay("model.onnx", "--function", function, "--rtol=0", path=path)
+        found, output = replay(
+            "model.onnx", f"--function={function}", f"--device={device}", "--rtol=0", path=path
+        )
         assert (found, pattern in output) == (status, True), output
+
+
+STEADY = """
+import numpy as np
+import viewbridge as vb
+
+@vb.takes("numpy")
+def step(t, q, dt, dq, mask, warms=1.0, moistens=1.0):
+    t += warms * 1e-6 * q
+    dt[...] = 100 * q
+    dq[...] = moistens * 1e-8 * q
+    mask[...] = q > 1
+
+def variant(**factors):
+    return vb.takes("numpy")(lambda *fields: step(*fields, **factors))
+dry, cold = variant(moistens=0.7), variant(warms=0)
+
+def idle(t, q, *outs):
+    return outs
+
+@vb.takes("numpy")
+def most(t, q, dt, dq, mask):
+    step(t[:, 1:], q[:, 1:], dt[:, 1:], dq[:, 1:], mask[:, 1:])
+    t[:, 0] += 1e-6 * q[:, 0]
+"""
+STEADY_RUN = """
+from model import step
+t, q = vb.asview(np.full((4, 3), 280.0)), read(vb.asview(np.arange(12.0).reshape(4, 3)))
+outs = [out(vb.zeros((4, 3), dtype)) for dtype in ("f8", "f4", "bool")]
+for _ in range(3):
+    call(step, t, q, *outs)
+"""
+
+
+@pytest.fixture(scope="module")
+def steady(tmp_path_factory):
+    """A run whose outputs are the same in each call, so that the old values would pass."""
+    folder = tmp_path_factory.mktemp("steady")
+    (folder / "model.py").write_text(STEADY)
+    return record(folder, STEADY_RUN)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "pattern"),
+    [
+        ("step --along=1", 0, r"level of dq\n.*  2\n.*passed"),
+        ("idle --calls=1: --tolerance=inf", 1, "dt: 24 of 24 .*dq: 24 of 24 .*mask: 24 of 24"),
+        ("most --atol=inf", 1, "FAILED: dq: 12 of 36 elements were not written"),
+        ("cold --tolerance=0.9", 1, "FAILED: t: its RMS error"),
+        ("dry", 1, r"worst of dq .* at \(3, 2\) in call 0.*FAILED: dq: its largest.*3 of 3 calls"),
+        ("dry --atol=1e-3", 1, "FAILED: dq: .* too wide for this one"),
+        ("dry --tolerance=0.1", 1, "FAILED: dq: its RMS error is .* 0.564 of its scale"),
+        ("dry --tolerance=0.1 --tolerance dq=0.6", 0, "passed"),
+        ("dry --atol dq=4e-8", 0, "passed"),
+        ("dry --rtol dq=0.29", 1, "FAILED: dq: 33 of 36 elements are past"),
+        ("dry --tolerance dT=1", 2, r"\['t', 'dt', 'dq', 'mask'\], got one for 'dT'"),
+        ("dry --steps=5:", 2, "have the host call set_step"),
+        ("dry --along=level", 2, "expected an axis"),
+    ],
+)
+def test_no_field_hides_behind_old_values_or_a_larger_one(
+    replay, steady, tmp_path, arguments, status, pattern
+):
+    (tmp_path / "model.py").write_text(STEADY)
+    found, output = replay(*f"model:{arguments}".split(), path=steady)
+    assert found == status, output
+    assert re.search(pattern, output, re.DOTALL), output

@@ -47,7 +47,7 @@ class Plot:
             if has_levels:
                 _draw_skill(panels[1], field)
             if history is not None:
-                panels[-1].plot(*history[name], marker=".")
+                panels[-1].plot(*history[name], ".")
                 panels[-1].set(xlabel="index in the recording", ylabel="RMS error")
         self._figure.savefig(self._path, dpi=150)
 

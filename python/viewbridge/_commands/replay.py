@@ -1,16 +1,19 @@
 """`python -m viewbridge replay`: a Python function or an ONNX file on recorded calls."""
 
 import argparse
+import functools
 import importlib
 import os
 import sys
 import time
 import traceback
+from collections.abc import Sequence
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 from viewbridge import _core
-from viewbridge._commands import options as types
+from viewbridge._commands import shared_options
 from viewbridge._commands.console import escape_what_cannot_be_encoded
 from viewbridge._commands.plot import Plot
 from viewbridge._commands.replay_summary import Summary
@@ -23,7 +26,7 @@ from viewbridge._recording.stored_call import StoredCall
 def _tolerance(text: str) -> tuple[str, float]:
     """The empty name stands for every other field."""
     field, _, number = text.rpartition("=")
-    return field.strip(), types.number_from_zero(number)
+    return field.strip(), shared_options.number_from_zero(number)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,12 +48,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--atol", "see --rtol. Without a name, it serves no field whose scale is under 10 atol"),
     ]:
         add(option, type=_tolerance, action="append", default=[], metavar="[FIELD=]X", help=purpose)
-    add("--along", type=types.axis, metavar="AXIS", help="give figures for each level of this axis")
+    add(
+        "--along",
+        type=shared_options.axis,
+        metavar="AXIS",
+        help="give figures for each level of this axis",
+    )
     add("--plot", type=Path, metavar="FILE", help="draw the errors by level and over the calls")
     add("--function", help="the recorded function whose calls to use, if there are several")
     add("--rank", type=int, help="use one rank's calls")
-    add("--calls", type=types.slice_of_calls, default=slice(None), help="a slice, such as 10:20")
-    add("--device", choices=["cpu", "gpu"], help="by default as recorded, or else cpu")
+    shared_options.add_choice_of_calls(parser)
+    add("--device", choices=["cpu", "gpu"], help="by default as recorded, or cpu for a file")
     add("--pdb", action="store_true", help="debug the first call that raises or differs")
 
 
@@ -77,7 +85,7 @@ class _Progress:
             print(text, end="\n" if done == self._total else self._end, file=sys.stderr)
 
 
-def _require_fields(wanted: set[str], recording: Recording, indices: range) -> None:
+def _require_fields(wanted: set[str], recording: Recording, indices: Sequence[int]) -> None:
     known: dict[str, None] = {}
     for index in indices:
         if wanted <= known.keys():
@@ -91,7 +99,7 @@ def _require_fields(wanted: set[str], recording: Recording, indices: range) -> N
 
 
 def _new_figures(
-    options: argparse.Namespace, recording: Recording, indices: range
+    options: argparse.Namespace, recording: Recording, indices: Sequence[int]
 ) -> _core.Figures:
     shares, rtols, atols = dict(options.tolerance), dict(options.rtol), dict(options.atol)
     _require_fields({*shares, *rtols, *atols} - {""}, recording, indices)
@@ -109,16 +117,26 @@ def _open_model(options: argparse.Namespace) -> tuple[object, str | None]:
     """Return the model, and the device that it is to run on."""
     if not _is_file(options.target):
         return find_function("replay", options.target), options.device
-    if options.device == "gpu" or options.pdb:
-        raise ValueError(
-            f"replay: {options.target} runs on the CPU, with no Python to debug. "
-            "Leave out --device gpu and --pdb."
-        )
-    return _core.open_model(os.fsencode(options.target)), "cpu"
+    if options.pdb:
+        raise ValueError(f"replay: {options.target} has no Python to debug. Leave out --pdb.")
+    return _core.open_model(os.fsencode(options.target)), options.device or "cpu"
+
+
+def _debug(pdb: Any, *call: Any) -> Any:
+    """Make the call, and stop in the model. An audit may run Python code before that."""
+
+    class Debugger(pdb.Pdb):  # type: ignore[misc]
+        def stop_here(self, frame: FrameType) -> bool:
+            modules = (one.f_globals.get("__name__", "") for one, _ in traceback.walk_stack(frame))
+            is_audit = any(name.startswith("viewbridge._usage") for name in modules)
+            return not is_audit and super().stop_here(frame)
+
+    return Debugger().runcall(*call)
 
 
 def _where(index: int, rank: int, call: StoredCall) -> str:
-    return f"call {call.number} of rank {rank} (--calls {index}:{index + 1})"
+    run = f" in run {call.run}" if call.run > 1 else ""
+    return f"call {call.number} of rank {rank}{run} (--calls {index}:{index + 1})"
 
 
 def main(options: argparse.Namespace) -> None:
@@ -130,9 +148,7 @@ def main(options: argparse.Namespace) -> None:
         "replay", options.recording, target, options.function, rank=options.rank, failed=True
     )
     model, device = _open_model(options)
-    indices = range(len(recording))[options.calls]
-    if not indices:
-        raise ValueError(f"replay: none of the {len(recording)} calls is chosen. Widen --calls.")
+    indices = shared_options.chosen_calls("replay", recording, options)
     figures, is_file = _new_figures(options, recording, indices), _is_file(target)
     progress, summary = _Progress(len(indices)), Summary(figures)
     for done, index in enumerate(indices, 1):
@@ -167,5 +183,5 @@ def main(options: argparse.Namespace) -> None:
     print(f"FAILED: {len(failed)} of {len(indices)} calls are past the tolerance")
     print(f"The first is {_where(first, rank, call)}, in {', '.join(failed[first])}", flush=True)
     if debugger:
-        Replay(call, device).run(target, model, debugger.runcall)
+        Replay(call, device).run(target, model, functools.partial(_debug, debugger))
     sys.exit(1)

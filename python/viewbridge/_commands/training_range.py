@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from viewbridge._commands import options as types
+from viewbridge._commands import shared_options
 from viewbridge._recording.dataset import Recording
 from viewbridge._recording.layout import Node
 from viewbridge._recording.stored_call import StoredCall
@@ -26,21 +26,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("recording", type=Path, help="the file that VIEWBRIDGE_RECORD named")
     add("-o", "--output", type=Path, required=True, metavar="FILE", help="the file to write")
     add("--function", action="append", help="a recorded function whose calls to use; may repeat")
-    add(
-        "--calls",
-        type=types.slice_of_calls,
-        default=slice(None),
-        help="a slice of each function's calls, such as :800",
-    )
+    shared_options.add_choice_of_calls(parser)
     add(
         "--by-row",
-        type=types.axis,
+        type=shared_options.axis,
         metavar="AXIS",
         help="the guard's row axis. Each element of a row, such as each level, then has a range",
     )
     add(
         "--margin",
-        type=types.number_from_zero,
+        type=shared_options.number_from_zero,
         default=0.0,
         metavar="SHARE",
         help="widen each range at both ends by this share of its width (0)",
@@ -135,7 +130,7 @@ def main(options: argparse.Namespace) -> None:
                     f"range: the recording has calls of {', '.join(calls.functions)}. "
                     "Choose with --function."
                 )
-            for index in range(len(calls))[options.calls]:
+            for index in shared_options.chosen_calls("range", calls, options):
                 _add_call(ranges, calls._read(index)[1], options.by_row)
                 count += 1
     if not ranges:
