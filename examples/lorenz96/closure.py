@@ -1,28 +1,31 @@
-"""The model of docs/life-cycle.md: the coupling as a cubic in each slow variable."""
+"""A small network that gives the coupling from the slow variables."""
 
 import functools
-import json
-from pathlib import Path
-from typing import Any
+
+import torch
+from torch import Tensor, nn
 
 import viewbridge as vb
 
-WEIGHTS = Path("closure.json")
 
+class Network(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.mean, self.std = nn.Buffer(torch.zeros(8)), nn.Buffer(torch.ones(8))
+        self.layers = nn.Sequential(nn.Linear(8, 32), nn.Tanh(), nn.Linear(32, 8))
 
-def cubic(weights: Any, slow: Any) -> Any:
-    x = slow / 10  # keeps the powers near 1
-    return weights[0] + x * (weights[1] + x * (weights[2] + x * weights[3]))
+    def forward(self, slow: Tensor) -> Tensor:
+        coupling: Tensor = self.layers((slow - self.mean) / self.std)
+        return coupling
 
 
 @functools.cache
-def trained() -> Any:
-    return json.loads(WEIGHTS.read_text())
+def trained(device: torch.device) -> Network:
+    network = Network().double().to(device)
+    network.load_state_dict(torch.load("closure.pt", map_location=device))
+    return network
 
 
-@vb.takes("xp")
-def predict(slow: Any, coupling: Any) -> None:
-    largest = float(abs(slow).max())
-    if largest > trained()["largest"]:
-        raise ValueError(f"{largest:.1f} is beyond the training data")
-    coupling[...] = cubic(trained()["weights"], slow)
+@vb.takes("torch")
+def predict(slow: Tensor, coupling: Tensor) -> None:
+    coupling[...] = trained(slow.device)(slow)

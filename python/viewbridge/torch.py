@@ -26,7 +26,18 @@ def differentiable(forward: Callable[..., Any], backward: Callable[..., Any]) ->
     the gradient of each real or complex tensor among the arguments, or None for a zero.
 
     Each function gets a View of its own copy of each tensor, and its results are copied too.
-    `backward` gets the values that the arguments had for `forward`.
+    So it may work in place, and return a buffer that it will reuse. `backward` gets the values that
+    `forward` got, even if the caller or the host has changed them since. A copy stays in its memory
+    space, keeps LayoutLeft or LayoutRight, and is ordered against every stream, with no wait on the
+    host. A LayoutStride parameter takes a tensor of any layout.
+
+    Any other argument, such as a View, a NumPy array or a dict, goes to `forward` as it is, and
+    `backward` gets it as `forward` left it. The call raises ValueError if `forward` has written to
+    such an array, also inside a list or dict. In a GPU's memory only the first call checks that.
+
+    Pass whatever may change before `backward` as an argument that Python can copy. A global, a
+    captured variable and the inside of a C++ object without pickle support are read as they are by
+    then. Asking for a second derivative raises, as do the `torch.func` transforms.
     """
     for role, function in ("forward", forward), ("backward", backward):
         if not callable(function):

@@ -7,7 +7,7 @@ A comment before a code block gives its part:
     <!-- output -->         what that project prints
     <!-- then -->           commands to run next, of which the last prints the same
     <!-- excerpt: PAGE -->  lines from the examples of that page
-    <!-- step -->           a command that test_life_cycle.py runs
+    <!-- step: NAME -->     a command that test_life_cycle.py runs
 
 A page with no CMakeLists.txt gets that of first-call.md or of cpp.md, by the header that it uses.
 """

@@ -1,8 +1,11 @@
 add_custom_target(python_tests)
 add_dependencies(python_tests tool_programs plugin plugin_loader)
 if(NOT CMAKE_BUILD_TYPE STREQUAL "Sanitized")
-  add_dependencies(python_tests lorenz96 life_cycle column_physics molecular_dynamics
+  add_dependencies(python_tests lorenz96 column_physics molecular_dynamics
                    molecular_dynamics_library exported_dynamics)
+  if(TARGET life_cycle)
+    add_dependencies(python_tests life_cycle)
+  endif()
 endif()
 
 pybind11_add_module(with_pybind11 NO_EXTRAS with_pybind11.cpp)
