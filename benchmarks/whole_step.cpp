@@ -69,8 +69,8 @@ double microseconds_since(Clock::time_point start) {
 
 /// The median of each. They take turns, so that noise hits all alike.
 void measure(std::vector<Way>& ways) {
-  constexpr int rounds = 7;
-  constexpr int steps = 40;
+  constexpr int rounds = 21;
+  constexpr int steps = 20;
   std::vector<std::vector<double>> samples(ways.size());
   for (int round = -1; round < rounds; ++round) {
     for (std::size_t index = 0; index < ways.size(); ++index) {

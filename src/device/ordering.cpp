@@ -15,12 +15,11 @@
 namespace viewbridge::core {
 namespace {
 
-std::atomic<OrderingMode> mode_in_force = OrderingMode::events;
 std::atomic<int> host_readers = 0;
 
 template <class Wait>
 void block_on(const Wait& wait, Blocker runner = blocker) {
-  if (mode_in_force != OrderingMode::none) run_unlocked(wait, runner);
+  if (ordering_mode() != OrderingMode::none) run_unlocked(wait, runner);
 }
 
 bool is_cuda(const Place& place) { return space_info(place.space).vendor == Vendor::cuda; }
@@ -28,7 +27,7 @@ bool is_cuda(const Place& place) { return space_info(place.space).vendor == Vend
 /// What a function reads on the host is no part of its graph.
 bool has_host_readers() { return host_readers > 0 && !cuda::OwnCapture::is_on_this_thread(); }
 
-bool has_events() { return mode_in_force == OrderingMode::events && cuda::can_order(); }
+bool has_events() { return ordering_mode() == OrderingMode::events && cuda::can_order(); }
 
 void wait_on_host(const Place& place) {
   if (is_cuda(place) && cuda::is_loaded()) {
@@ -57,7 +56,7 @@ void order_kokkos_and_cuda(const Place& place, Side side) {
 
 void wait_for_sycl_queues(std::int32_t device) {
   NativeBackend* sycl = native_backend(Vendor::sycl);
-  if (sycl != nullptr && mode_in_force != OrderingMode::none) sycl->wait(device);
+  if (sycl != nullptr && ordering_mode() != OrderingMode::none) sycl->wait(device);
 }
 
 }  // namespace
@@ -167,9 +166,5 @@ void CallOrder::order_after() const {
     wait_on_host({runtime_, space, instance_->device});
   }
 }
-
-void set_ordering_mode(OrderingMode mode) { mode_in_force = mode; }
-
-OrderingMode ordering_mode() { return mode_in_force; }
 
 }  // namespace viewbridge::core

@@ -10,6 +10,7 @@
 
 #include "array/small_vector.hpp"
 #include "array/space.hpp"
+#include "device/ordering_mode.hpp"
 
 namespace viewbridge::core {
 
@@ -81,11 +82,5 @@ class CallOrder {
   bool host_waits_for_instance_ = false;  // even if the call runs on its stream
   SmallVector<Use, 4> uses_;              // those that ordering `instance_` does not cover
 };
-
-/// The tests run each scenario with fences, as other back ends do, and show that it fails with
-/// no ordering at all.
-enum class OrderingMode : std::uint8_t { events, fences, none };
-void set_ordering_mode(OrderingMode mode);
-OrderingMode ordering_mode();
 
 }  // namespace viewbridge::core

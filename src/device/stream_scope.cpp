@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "device/cuda_driver.hpp"
-#include "device/ordering.hpp"
+#include "device/ordering_mode.hpp"
 
 namespace viewbridge::core {
 

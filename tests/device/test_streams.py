@@ -264,7 +264,8 @@ def test_the_host_reads_shared_memory_after_kernels(space, reader):
     prove(scene, scenario)
 
 
-def test_a_function_may_capture_and_replay_a_cuda_graph():
+@pytest.mark.parametrize("how", ["function", "instance"])
+def test_a_function_may_capture_and_replay_a_cuda_graph(how):
     scene = Scene(Torch(), "own", "default")
     graphs = []
 
@@ -278,5 +279,37 @@ def test_a_function_may_capture_and_replay_a_cuda_graph():
 
     scene.simulation.write(1, SLOW)
     for _ in range(3):
-        scene.simulation.call("function", add)
+        scene.simulation.call(how, add)
     assert scene.kokkos_sees() == 4
+
+
+@pytest.mark.parametrize("way", ["generic", "set_stream", "accelerator", "use"])
+def test_each_way_to_enter_a_stream_is_noticed(way):
+    scene = Scene(CuPy() if way == "use" else Torch(), "own", "default")
+    side = torch.Stream("cuda") if way in ("generic", "accelerator") else scene.framework.side
+
+    @scene.takes
+    def add(x):
+        if way == "generic":
+            with side:
+                return scene.write_slowly(x)
+        if way == "use":
+            side.use()
+        else:
+            (torch.cuda if way == "set_stream" else torch.accelerator).set_stream(side)
+        return scene.write_slowly(x)
+
+    for expected in range(1, 7):
+        scene.simulation.call("instance", add)
+        assert scene.kokkos_sees() == expected
+    assert torch.cuda.current_stream().cuda_stream == cp.cuda.get_current_stream().ptr == 0
+
+
+@pytest.mark.parametrize("graph", [False, True])
+def test_a_compiled_function_runs_on_the_instance(graph):
+    scene = Scene(Torch(), "own", "default")
+    double = vb.takes("torch", graph=graph)(torch.compile(lambda x: x * 2))
+    for value in range(6):
+        scene.simulation.write(value, SLOW)
+        scene.simulation.call("out", double)
+        assert scene.kokkos_sees() == 2 * value
