@@ -31,8 +31,8 @@ void compare(const vb::Model& network) {
   const auto x = padded_field("x", inputs);
   const auto y = padded_field("y", outputs);
   const Kokkos::DefaultExecutionSpace space;
-  const auto steps_of = [&](auto step) -> benchmark::Run {
-    return [=](long count) mutable {
+  const auto steps_of = [&](const auto& given) -> benchmark::Run {
+    return [=, step = given](long count) mutable {
       while (count-- > 0) step(space, vb::in(x), vb::out(y));
     };
   };

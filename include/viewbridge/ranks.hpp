@@ -31,7 +31,7 @@ inline Figures over_ranks(const Figures& figures, MPI_Comm communicator) {
       MPI_Get_count(&status, MPI_CHAR, &length);
       std::string other(static_cast<std::size_t>(length), '\0');
       MPI_Recv(other.data(), length, MPI_CHAR, rank + step, 0, ours, MPI_STATUS_IGNORE);
-      packed = Figures::merged(packed + other).packed();
+      packed = Figures::merged(packed.append(other)).packed();
     }
   }
   length = static_cast<int>(packed.size());

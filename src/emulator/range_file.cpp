@@ -59,10 +59,12 @@ std::map<std::string, std::shared_ptr<const Limits>> read_range_file(const std::
       throw core::Refusal("expected UTF-8 text, got UTF-16 or binary data. Save it as UTF-8.");
     }
     const std::string_view text = trimmed(line);
-    if (text.empty() || text[0] == '#') return;
     if (text.find('\r') != std::string_view::npos) {
-      throw core::Refusal("expected lines that end in a line feed, got a bare carriage return.");
+      throw core::Refusal(
+          "expected lines that end in a line feed, got a bare carriage return. Save it with Unix "
+          "line ends.");
     }
+    if (text.empty() || text[0] == '#') return;
     // A name may hold a colon or a hash, and a comment at the end may hold a colon.
     const std::size_t colon = text.rfind(':', text.find('#', text.find(':')));
     if (colon == std::string_view::npos || colon == 0) refuse_range("FIELD: LOW HIGH", text);
