@@ -50,10 +50,10 @@ void Runner::build(std::int32_t device, const Job& job) {
   std::unique_lock lock(mutex_);
   Device& state = devices_[device];
   lock.unlock();
-  if (!stages_) stages_.emplace(*graph_);
+  if (!stages_) stages_ = std::make_unique<gpu::Stages>(*graph_);
   if (!state.choice) {
     state.machine = machine_of(device);
-    state.choice.emplace(*stages_, state.machine, has_rows_);
+    state.choice = std::make_unique<gpu::TileChoice>(*stages_, state.machine, has_rows_);
   }
   std::vector<gpu::Tile> at_hand;
   for (const Variant& variant : state.variants) at_hand.push_back(variant.tile);

@@ -41,7 +41,7 @@ class Runner {
 
   struct Device {
     gpu::Machine machine;
-    std::optional<gpu::TileChoice> choice;
+    std::unique_ptr<const gpu::TileChoice> choice;
     std::map<Index, gpu::Tile> tiles;  // by the class of the rows
     std::list<Variant> variants;
   };
@@ -56,7 +56,7 @@ class Runner {
   std::map<std::int32_t, Device> devices_;
   /// Held while compiling, which holds up only the calls that need something new.
   std::mutex building_;
-  std::optional<gpu::Stages> stages_;
+  std::unique_ptr<const gpu::Stages> stages_;
 };
 
 }  // namespace viewbridge::network::cuda
