@@ -182,7 +182,7 @@ def test_a_changing_number_of_rows_seldom_compiles(tmp_path, monkeypatch):
     model, x = vb.Model(save(tmp_path, dense([8, 67, 8]))), cp.zeros((30_000, 8))
     for rows in range(15_000, 30_000, 97):
         model(x[:rows])
-    assert 1 <= len(list((tmp_path / "cache").iterdir())) <= 3
+    assert 1 <= len(list((tmp_path / "cache").iterdir())) <= 4
 
 
 def test_a_second_process_compiles_nothing(path, tmp_path, monkeypatch):

@@ -49,7 +49,7 @@ Cost cost_of(const Step& layer, const Tile& tile, const Machine& machine, const 
   const double terms = static_cast<double>(layer.depth) + 4;  // the start and the end
   const auto chunks =
       static_cast<double>(divide_up(layer.depth * patch.line_bytes, tile.chunk_bytes));
-  return {terms * term_busy + 70 * chunks, terms * term_alone + 180 * chunks + 300};
+  return {terms * term_busy + 70 * share * chunks, terms * term_alone + 180 * chunks + 300};
 }
 
 }  // namespace

@@ -87,14 +87,15 @@ void estimate(const Stages& stages, const Stage& stage, const Schedule& schedule
   const double instructions = real(terms * (stage.instructions * lanes + (terms == 1 ? 6 : 0)));
   const double far_bytes = real(share * lanes * size_of(root.target.type)) *
                            real(far_reads + (is_far(root.target.buffer) ? 1 : 0));
-  // What a block keeps in scratch memory mostly stays in the caches.
-  const double busy = std::max(real(divide_up(share, machine.warp_threads)) * instructions / 4,
-                               far_bytes / (stage.field != nothing || tile.is_split ? 12 : 32));
+  // Other blocks compute while these bytes move.
+  const double busy =
+      std::max(real(divide_up(share, machine.warp_threads)) * instructions / 4, far_bytes / 40);
+  const double moving = far_bytes / 12;
   const Index rounds = divide_up(share, tile.threads);
   const double waiting =
       real(divide_up(rounds * terms, 4)) * (far_reads != 0 ? (terms == 1 ? 400 : 150) : 40);
   // A warp by itself issues an instruction about every third clock.
-  turn.cost = {busy, std::max(busy, 3 * real(rounds) * instructions) + waiting +
+  turn.cost = {busy, std::max({busy, moving, 3 * real(rounds) * instructions}) + waiting +
                          (stage.layer != nothing ? 0 : 150)};
   if (stage.layer == nothing) return;
   const Step& layer = stages.steps[stage.layer];

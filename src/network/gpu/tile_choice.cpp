@@ -19,6 +19,7 @@ std::vector<Tile> tiles_to_try(bool has_rows) {
     tiles.push_back({rows, 128, 16384, false});
     tiles.push_back({rows, 256, 32768, false});
   }
+  tiles.push_back({64, 64, 4096, false});
   // For long rows: several blocks to a processor, with the large values in scratch memory.
   for (const Index rows : {4, 8}) tiles.push_back({rows, 128, 8192, false, 24576});
   for (const Index rows : {4, 16, 64}) tiles.push_back({rows, rows < 64 ? 64 : 128, 8192, true});
@@ -62,7 +63,7 @@ double TileChoice::clocks(const Candidate& candidate, Index rows) const {
 Tile TileChoice::best(Index rows, const std::vector<Tile>& at_hand) const {
   const auto time = [&](const Candidate& candidate) {
     const bool is_new = std::count(at_hand.begin(), at_hand.end(), candidate.tile) == 0;
-    return clocks(candidate, rows) * (is_new ? 1.1 : 1);
+    return clocks(candidate, rows) * (is_new ? 1.06 : 1);
   };
   const auto is_faster = [&](const Candidate& a, const Candidate& b) { return time(a) < time(b); };
   return std::min_element(candidates_.begin(), candidates_.end(), is_faster)->tile;
