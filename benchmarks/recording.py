@@ -20,7 +20,7 @@ ROUNDS = 5
 # The bytes of each of a call's two arrays, and the calls.
 CASES = [(1 << 10, 2_000), (1 << 16, 1_500), (1 << 20, 250), (1 << 24, 20)]
 # A buffer's bytes, the rows of a call, and the levels of its three fields of doubles.
-ROW_CASES = [(32 << 20, 5_400, 60), (32 << 20, 96, 60), (32 << 20, 21_600, 8)]
+ROW_CASES = [(128 << 20, 5_400, 60), (128 << 20, 96, 60), (128 << 20, 21_600, 8)]
 BATCH = 1024
 REPLAYED_CALLS = 2_000
 REPLAY = """

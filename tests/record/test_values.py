@@ -105,7 +105,8 @@ for name, action in {
 def test_many_parts_take_no_more_room_than_their_values_need(tmp_path):
     record(tmp_path, GROWING)
     last = {}
-    for name, megabytes in dict(blocks=2.4, list=0.3, numbers=1.5, arrays=3, dicts=3, keys=1).items():
+    limits = {"blocks": 2.4, "list": 0.3, "numbers": 1.5, "arrays": 3, "dicts": 1.5, "keys": 1}
+    for name, megabytes in limits.items():
         path = tmp_path / f"{name}.h5"
         with h5py.File(path) as file:
             assert (len(file) <= 16, path.stat().st_size < megabytes * 1e6) == (True, True), name

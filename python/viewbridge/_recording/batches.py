@@ -65,3 +65,8 @@ class Batches:
             order += low - starts[first]
             for at in range(0, len(order), size):
                 yield table.take(window, order[at : at + size])
+
+
+def in_order(table: RowTable, size: int, buffer: int) -> Iterator[dict[str, Any]]:
+    """Yield every row, even inside a DataLoader's worker."""
+    return Batches(table, size, False, 0, buffer)._share([], 0, 1)

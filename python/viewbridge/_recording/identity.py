@@ -4,6 +4,8 @@ import collections
 import contextlib
 import functools
 import inspect
+import os
+import threading
 import types
 import weakref
 from collections.abc import Callable
@@ -20,6 +22,9 @@ class _Known(NamedTuple):
 _known: dict[tuple[str, int], _Known] = {}
 _counts: dict[str, int] = collections.Counter()
 _functions: dict[tuple[str, Any], list[_Known]] = collections.defaultdict(list)
+_lock = threading.RLock()
+# The thread that held it may be missing from a child.
+os.register_at_fork(after_in_child=lambda: globals().update(_lock=threading.RLock()))
 
 
 def _parameters_of(function: Any) -> tuple[str, ...]:
@@ -39,6 +44,11 @@ def _code_of(function: Any) -> Any:
 
 def identify(function: Any, name: str) -> tuple[int, tuple[str, ...]]:
     """Return its number among those of that name, from 1, and the names of its parameters."""
+    with _lock:
+        return _identify(function, name)
+
+
+def _identify(function: Any, name: str) -> tuple[int, tuple[str, ...]]:
     owner = function.__self__ if isinstance(function, _METHODS) else function
     known = _known.get((name, id(owner)))
     if known is not None and (known.owner is None or known.owner() is owner):

@@ -9,12 +9,10 @@ from viewbridge._recording.layout import Array, Node, import_h5py, leaves_of
 from viewbridge._recording.packing import NUMBER_TYPES
 from viewbridge._recording.reader import StoredSeries
 
-# "inputs" or "outputs", and then a name, or the position of an argument that its label names.
-Identity = tuple[str, str | int]
+Identity = tuple[str, str]  # "inputs" or "outputs", and a name
 
 
 class Field(NamedTuple):
-    name: str
     dataset: str
     dtype: str
     axis: int | None  # None if it has no rows
@@ -29,10 +27,11 @@ class _Candidate(NamedTuple):
     axis: int | None
 
 
-def _candidates(series: StoredSeries, axis: int) -> dict[Identity, _Candidate]:
+def _candidates(
+    series: StoredSeries, axis: int, names: dict[int, str]
+) -> dict[Identity, _Candidate]:
     signature, column = series.signature, series.column("geometry")
     geometry = None if column is None else column[:]
-    named = len(signature.get("parameters", signature["arguments"]["items"]))
     positions = {id(node): at for at, node in enumerate(signature["arguments"]["items"])}
     found = {}
     for part in "arguments", "keywords", "result":
@@ -53,11 +52,12 @@ def _candidates(series: StoredSeries, axis: int) -> dict[Identity, _Candidate]:
             rank = shapes.shape[1] - stacked
             own_axis = axis % rank + stacked if -rank <= axis < rank else None
             shapes = np.broadcast_to(shapes, (len(series), shapes.shape[1]))
-            position = positions.get(id(node), -1)
+            name = node["name"]
+            if id(node) in positions:
+                name = names.setdefault(positions[id(node)], name)
             for where, dataset in datasets.items():
                 if series.column(dataset) is not None:
-                    identity = (where, position if position >= named else node["name"])
-                    found[identity] = _Candidate(node, dataset, shapes, own_axis)
+                    found[where, name] = _Candidate(node, dataset, shapes, own_axis)
     return found
 
 
@@ -74,14 +74,13 @@ def _count_rows(candidates: dict[Identity, _Candidate]) -> Array | None:
 
 
 def find_fields(
-    series: StoredSeries, axis: int, wanted: set[str | int]
+    series: StoredSeries, axis: int, wanted: list[str], names: dict[int, str]
 ) -> tuple[Array | None, dict[Identity, Field]]:
     """Return the count of rows in each call, unless no array has that axis, and the fields.
 
-    `wanted` has the names of those that a user has chosen, and it gains their positions.
+    `names` keeps the first name of each positional argument, since labels may differ by rank.
     """
-    candidates = _candidates(series, axis)
-    wanted.update([key for (_, key), one in candidates.items() if one.node["name"] in wanted])
+    candidates = _candidates(series, axis, names)
     counts = _count_rows({key: one for key, one in candidates.items() if key[1] in wanted})
     counts = _count_rows(candidates) if counts is None else counts
     fields: dict[Identity, Field] = {}
@@ -96,7 +95,7 @@ def find_fields(
         shape = tuple(shapes[0].tolist()) if (shapes == shapes[0]).all() else None
         dtype = node.get("dtype") or NUMBER_TYPES[node["kind"]]
         is_default = own_axis is not None or shape == ()
-        fields[identity] = Field(node["name"], dataset, dtype, own_axis, shape, is_default)
+        fields[identity] = Field(dataset, dtype, own_axis, shape, is_default)
     return counts, fields
 
 

@@ -66,27 +66,28 @@ def _choose_fields(series: list[_Series], names: list[str] | None) -> dict[Ident
     known: dict[Identity, Field] = {}
     for one in series:
         known = one.fields | known
-    offered = list(dict.fromkeys(field.name for field in known.values()))
+    offered = list(dict.fromkeys(name for _, name in known))
     for name in names or ():
         if series and name not in offered:
             raise ValueError(f"Recording.rows: expected a field among {offered}, got {name!r}.")
     chosen = {}
     for identity, first in known.items():
+        name = identity[1]
         forms = [one.fields.get(identity) for one in series]
         is_default = all(form.is_default for form in forms if form)
-        if not (is_default if names is None else first.name in names):
+        if not (is_default if names is None else name in names):
             continue
         shapes = {form.shape if form else "none" for form in forms}
         if len(shapes) > 1 or None in shapes:
             found = "several" if None in shapes else " and ".join(sorted(map(str, shapes)))
             raise ValueError(
-                f"Recording.rows: expected rows of one shape for {first.name} in every call, got "
+                f"Recording.rows: expected rows of one shape for {name} in every call, got "
                 f"{found}. Name the other fields with fields=, or choose another axis or one run."
             )
         dtypes = {form.dtype for form in forms if form}
         if len(dtypes) > 1 and "bfloat16" in dtypes:
             raise ValueError(
-                f"Recording.rows: expected bfloat16 for {first.name} in all calls or in none, got "
+                f"Recording.rows: expected bfloat16 for {name} in all calls or in none, got "
                 f"{sorted(dtypes)}. Name the other fields with fields=, or choose one run."
             )
         dtype = np.result_type(*dtypes).name if len(dtypes) > 1 else first.dtype
@@ -100,7 +101,7 @@ class RowTable:
     ) -> None:
         self._files = files
         self._series: list[_Series] = []
-        self._wanted: set[str | int] = set(names or ())
+        self._wanted, self._names = names or [], dict[int, str]()
         calls = np.concatenate([np.empty(0, _CALL), *(self._calls_of(one, axis) for one in parts)])
         self._set_calls(calls[calls["rows"] > 0])
         self.fields = _choose_fields([one for one in self._series if one.fields], names)
@@ -159,7 +160,7 @@ class RowTable:
         batch: dict[str, Any] = {"inputs": {}, "outputs": {}}
         for identity, field in self.fields.items():
             values = _core.gather(window.arrays[identity], indices)
-            batch[identity[0]][field.name] = in_own_type(values, field.dtype)
+            batch[identity[0]][identity[1]] = in_own_type(values, field.dtype)
         facts = self._facts.take(_core.gather(window.owners, indices), axis=0)
         batch.update(zip(_FACTS, facts.T, strict=True))
         batch["time"] = batch["time"].view("f8")
@@ -180,7 +181,7 @@ class RowTable:
             own = calls[end - facts.length : end]
             with reading(part.source.path):
                 series = self._files.open(part.source).series(facts.name)
-                counts, fields = find_fields(series, axis, self._wanted)
+                counts, fields = find_fields(series, axis, self._wanted, self._names)
                 for name, column in ("call", "call"), ("step", "host_step"), ("time", "host_time"):
                     own[name] = series.facts(column)
                 chunks = {identity: _chunks_of(series, one) for identity, one in fields.items()}

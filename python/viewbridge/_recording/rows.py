@@ -7,7 +7,7 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from viewbridge._recording.batches import Batches
+from viewbridge._recording.batches import Batches, in_order
 from viewbridge._recording.layout import Array
 from viewbridge._recording.moments import Moments
 from viewbridge._recording.row_table import RowTable, Window
@@ -47,13 +47,17 @@ class Rows:
             return _row_of(self._batch([index]), 0)
         return self._batch(index)
 
+    def __getitems__(self, indices: Sequence[int]) -> list[dict[str, Any]]:
+        batch = self._batch(indices)  # a DataLoader asks for all the rows of a batch at once
+        return [_row_of(batch, at) for at in range(len(indices))]
+
     def __iter__(self) -> Iterator[dict[str, Any]]:
         for batch in self._scan():
             for index in range(len(batch["call"])):
                 yield _row_of(batch, index)
 
     def __repr__(self) -> str:
-        names = list(dict.fromkeys(field.name for field in self._table.fields.values()))
+        names = list(dict.fromkeys(name for _, name in self._table.fields))
         return f"<{len(self)} rows of {len(self._table.calls)} calls: {names}>"
 
     def batches(
@@ -137,7 +141,7 @@ class Rows:
 
     def _scan(self) -> Iterator[dict[str, Any]]:
         rows = max(_SCAN_BYTES // 32 // self._table.row_bytes, 1)
-        return Batches(self._table, rows, False, 0, _SCAN_BYTES)._share([], 0, 1)
+        return in_order(self._table, rows, _SCAN_BYTES)
 
     def _is_past(self, fraction: float, name: str) -> Array:
         """Calls from before the host's first `set_step` are the earliest."""
@@ -152,8 +156,8 @@ class Rows:
     @functools.cached_property
     def _moments(self) -> dict[tuple[str, str], Moments]:
         moments = {
-            (side, field.name): Moments(field.shape or ())
-            for (side, _), field in self._table.fields.items()
+            identity: Moments(field.shape or ())
+            for identity, field in self._table.fields.items()
             if not field.dtype.startswith("complex")
         }
         for batch in self._scan():

@@ -15,6 +15,8 @@ from viewbridge._recording.options import read_options
 _starting = threading.Lock()
 _writers: list[Any] = []
 _left_out: list[str] = []
+# The thread that held it may be missing from a child.
+os.register_at_fork(after_in_child=lambda: globals().update(_starting=threading.Lock()))
 
 
 def _is_exiting() -> bool:
@@ -42,15 +44,15 @@ def check() -> None:
             import_h5py()
     except (ValueError, ImportError) as error:
         raise ValueError(f"VIEWBRIDGE_RECORD: {error}") from None
-    if path.is_dir() or os.environ["VIEWBRIDGE_RECORD"].endswith("/"):
+    try:
+        is_folder = path.is_dir() or os.environ["VIEWBRIDGE_RECORD"].endswith("/")
+        tempfile.TemporaryFile(dir=next(filter(Path.exists, path.parents))).close()
+    except OSError as error:
+        raise _refusal(path, error) from None
+    if is_folder:
         raise ValueError(
             f"VIEWBRIDGE_RECORD: expected a file, got the folder {path}. Name {path / 'run.h5'}."
         )
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise _refusal(path, error) from None
 
 
 def _warn_if_unused() -> None:
