@@ -35,7 +35,7 @@ RESULTS = {
     "copy __copy__ __deepcopy__ T",
     "_View": "view_as",
     "Takes | None": "takes_behind",
-    "npt.NDArray[Any]": "to_numpy __array__",
+    "npt.NDArray[Any]": "to_numpy __array__ gather",
     "np.dtype[Any]": "dtype",
     "MemorySpace": "space",
     "Layout": "layout",

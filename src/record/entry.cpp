@@ -141,7 +141,11 @@ void Entry::add_array(const vb_array& array, bool is_out, std::string_view modul
   add_text(core::layout_names.at(array.layout));
   add_text(module);
   add_integer(twin_of(array));
-  add_text(core::label_of(array));
+  if (array.owner != nullptr) {
+    call::check(writer().add_label(*this, array));
+  } else {
+    add_text(core::label_of(array));
+  }
   add_axes(array.extents, array.rank);
   add_axes(array.strides, array.rank);
   is_out ? add_json("null") : add_values(array);

@@ -1,5 +1,8 @@
 // Memory for the calls that are not in the recording yet. It is a mapped file, so it outlasts an
-// abort or a kill with no signal handler. docs/recording-format.md defines that file.
+// abort or a kill with no signal handler.
+//
+// The file is a row of segments. Each starts with 64 bytes: "vbqueue1", the `started` of its
+// recording, and its size. Slots follow. python/viewbridge/_recording/leftovers.py reads them.
 #pragma once
 
 #include <cstddef>

@@ -28,6 +28,8 @@ struct Writer {
   /// For a model that records itself.
   std::int32_t (*describe)(const vb_model& model, Subject* subject);
   std::int32_t (*add_object)(Entry& entry, _object* object);
+  /// Of an array that Python owns, whose label may be a string that no bytes stand for.
+  std::int32_t (*add_label)(Entry& entry, const vb_array& array);
 };
 
 extern std::atomic<const Writer*> connected_writer;

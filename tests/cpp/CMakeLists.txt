@@ -23,7 +23,7 @@ elseif(NOT GROUP STREQUAL "lint")
   # Kokkos and GoogleTest are most of each file's time.
   set_target_properties(embedded_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()
-add_test(NAME recording COMMAND sh -c [[rm -f run.h5 && exec "$0" "$@"]] $<TARGET_FILE:embedded_test>
+add_test(NAME recording COMMAND sh -c [[rm -f run*.h5* && exec "$0" "$@"]] $<TARGET_FILE:embedded_test>
          --gtest_filter=*AreRecorded)
 set_tests_properties(recording PROPERTIES ENVIRONMENT "OMP_PROC_BIND=false;VIEWBRIDGE_RECORD=run.h5")
 add_cpp_test(process_test process_test.cpp)

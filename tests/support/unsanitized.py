@@ -49,6 +49,10 @@ LEFT_OUT = {
         "test_linalg_small_batches.py::*-bytes*",
         "test_recording_failures.py::test_a_full_disk_*",
         "test_recording_failures.py::test_a_kill_*",
+        "test_recording_failures.py::test_a_sudden_end_*200000*",
+        "test_edited_files.py::*xarray*",
+        "test_recorded_rows.py::test_an_epoch_*",
+        "test_runs.py::test_a_real_launcher_*",
     ],
 }
 

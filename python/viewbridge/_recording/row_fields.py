@@ -109,7 +109,8 @@ def read_rows(column: Any, field: Field, first_call: int, first_row: int, into: 
     is_direct = field.axis == 0 and column.dtype == into.dtype
     block = into if is_direct else np.empty((calls, *shape), column.dtype)
     if isinstance(column, np.ndarray):
-        block[...] = column[(..., *(slice(at, at + n) for at, n in zip(start, shape, strict=True)))]
+        part = (slice(at, at + n) for at, n in zip(start, shape, strict=True))
+        block[...] = column[(slice(None), *part)]
     elif block.size:
         space = column.id.get_space()
         space.select_hyperslab((first_call, *start), block.shape)

@@ -151,7 +151,7 @@ class Rows:
             moments = moments + calls["run"] * (moments.max(initial=0) + 1)
         places = np.unique(moments, return_inverse=True)[1]
         earlier = np.concatenate([[0], np.bincount(places, calls["rows"]).cumsum()])
-        return places >= np.abs(earlier - fraction * len(self)).argmin()
+        return np.asarray(places >= np.abs(earlier - fraction * len(self)).argmin())
 
     @functools.cached_property
     def _moments(self) -> dict[tuple[str, str], Moments]:

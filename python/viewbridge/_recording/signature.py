@@ -103,7 +103,7 @@ def _describe(key: Key, name: str, leaves: Iterator[Any], names: Names) -> Node:
     if kind in ("list", "tuple", "dict"):
         suffixes = key[1] if kind == "dict" else range(len(key) - 2)
         parts = {
-            suffix: _describe(part, f"{name}.{suffix}" if name else suffix, leaves, names)
+            suffix: _describe(part, f"{name}.{suffix}" if name else str(suffix), leaves, names)
             for suffix, part in zip(suffixes, key[2:], strict=True)
         }
         if kind == "dict":

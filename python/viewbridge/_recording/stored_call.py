@@ -19,7 +19,7 @@ _PARTS = ("arguments", "keywords", "result")
 def in_own_type(array: Array, dtype: str) -> Array:
     """Return an array as the host had it, from the type that a file has for it."""
     if dtype == "bfloat16":
-        return array.view(importlib.import_module("ml_dtypes").bfloat16)
+        return np.asarray(array.view(importlib.import_module("ml_dtypes").bfloat16))
     return array != 0 if dtype == "bool" else array
 
 

@@ -48,7 +48,7 @@ class Writer:
             raise error
         atexit.register(self._close)  # after h5py's own handlers, so it runs before them
 
-    def _open(self, rank: int | None, ranks: int) -> DiskStore:
+    def _open(self, rank: int | None, ranks: int) -> None:
         whole, launch, started = self.options.path, Launch(ranks), time.time_ns()
         whole.parent.mkdir(parents=True, exist_ok=True)
         attributes = {
@@ -68,23 +68,26 @@ class Writer:
             except FileExistsError:  # another job was quicker
                 run += 1
         _core.open_queue(os.fsencode(queue_of(self._path)), started, _may_share_hdf5())
-        return self._store
+
+    def _write_calls(self) -> None:
+        decoder, store = Decoder(), self._store
+        while store and (batch := _core.next_batch(store.allowance())):
+            store.append([decoder.call(*entries) for entries in batch])
+            self._saved += len(batch)
 
     def _run(self, rank: int | None, ranks: int) -> None:
         # The host's signals are not for this thread, and SIGXFSZ would end the process.
         signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
         try:
             with self._opening:
-                store = self._open(rank, ranks)
+                self._open(rank, ranks)
         except Exception as error:
             self._outcome.put(error)
             return
         self._outcome.put(None)
-        reason, decoder = "", Decoder()
+        reason = ""
         try:
-            while batch := _core.next_batch(store.allowance()):
-                store.append([decoder.call(*entries) for entries in batch])
-                self._saved += len(batch)
+            self._write_calls()
         except Exception as error:
             cause = error.strerror if isinstance(error, OSError) and error.strerror else repr(error)
             reason = f"{self._path}: {cause}. {self._saved} calls are saved."
@@ -93,7 +96,7 @@ class Writer:
             try:
                 self._close_store()
             finally:
-                _core.finish_queue()
+                _core.finish_queue()  # only with h5py's objects gone, since HDF5 may now end
 
     def _close_store(self) -> None:
         with self._opening:

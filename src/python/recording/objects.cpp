@@ -46,6 +46,8 @@ class ObjectWalk {
       vb_scalar scalar{
           {VB_COMPLEX, 16}, 0, PyComplex_RealAsDouble(pointer), PyComplex_ImagAsDouble(pointer)};
       entry_.add({VB_SCALAR_ARGUMENT, &scalar});
+    } else if (PyUnicode_CheckExact(pointer) && PyUnicode_IS_ASCII(pointer)) {
+      entry_.add_text({static_cast<const char*>(PyUnicode_DATA(pointer)), nb::len(object)});
     } else if (PyBool_Check(pointer) || PyLong_CheckExact(pointer) ||
                PyUnicode_CheckExact(pointer)) {
       entry_.add_json(text_of(nb::module_::import_("json").attr("dumps")(object)));

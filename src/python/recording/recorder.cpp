@@ -13,6 +13,7 @@
 
 #include "call/arguments.hpp"
 #include "python/recording/objects.hpp"
+#include "python/view/view.hpp"
 #include "record/capture.hpp"
 #include "record/queue.hpp"
 #include "record/step.hpp"
@@ -81,6 +82,9 @@ constexpr record::Writer python_writer{
     },
     [](record::Entry& entry, PyObject* object) {
       return for_recording([&] { add_object(entry, object); });
+    },
+    [](record::Entry& entry, const vb_array& array) {
+      return for_recording([&] { add_object(entry, nb::str(label_of(array))); });
     }};
 
 [[gnu::noinline]] nb::object record_call(PyObject* callable, const vb_call& call, ResultUse use) {

@@ -5,9 +5,9 @@ import tracemalloc
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from torch.utils.data import DataLoader
 
 import viewbridge as vb
 from project import ROOT
@@ -99,13 +99,24 @@ def test_a_seed_fixes_the_orders_and_each_epoch_has_its_own(calls, inputs):
 
 
 def test_a_data_loader_with_workers_gives_every_row_once(calls, inputs):
-    rows, loader = calls.rows(), torch.utils.data.DataLoader
-    by_batch = loader(rows.batches(16, seed=0, buffer=5000), batch_size=None, num_workers=2)
+    rows = calls.rows()
+    by_batch = DataLoader(rows.batches(16, seed=0, buffer=5000), batch_size=None, num_workers=2)
     epochs = [joined(by_batch), joined(by_batch)]
-    epochs.append(joined(loader(rows, batch_size=16, shuffle=True, num_workers=2)))
+    epochs.append(joined(DataLoader(rows, batch_size=16, shuffle=True, num_workers=2)))
     assert not np.array_equal(epochs[0], epochs[1])
     for epoch in epochs:
         np.testing.assert_equal(np.sort(epoch, axis=0), np.sort(inputs, axis=0))
+
+
+def test_the_manuals_training_loop_gets_normalized_targets(calls):
+    targets = []
+    train, test = calls.rows().split(0.8)  # the earlier times, and the later ones
+    mean, spread = train.mean()["outputs"]["y"], train.std()["outputs"]["y"]
+    for batch in DataLoader(train.batches(16), batch_size=None, num_workers=2):
+        target = (batch["outputs"]["y"].numpy() - mean) / spread
+        targets.extend(target)
+    assert len(targets) + len(test) == 240
+    np.testing.assert_allclose([np.mean(targets), np.std(targets)], [0, 1], atol=1e-9)
 
 
 @pytest.mark.parametrize("where", [{"fraction": 0.65}, {"time": 2.5}, {"step": 5}])
