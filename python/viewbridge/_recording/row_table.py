@@ -37,6 +37,7 @@ class _Series(NamedTuple):
     name: str
     fields: dict[Identity, Field]
     chunks: dict[Identity, Chunks | None]
+    numbers: dict[Identity, Array]  # of the fields that have only one for each call
     inode: int
 
 
@@ -143,6 +144,10 @@ class RowTable:
         try:
             is_same_file = os.fstat(descriptor).st_ino == series.inode
             for identity, array in window.arrays.items():
+                if identity in series.numbers:
+                    values = series.numbers[identity][place : place + calls]
+                    array[at:stop].reshape(calls, rows).T[...] = values
+                    continue
                 field, chunks = series.fields[identity], series.chunks[identity]
                 if chunks and is_same_file and field.dtype == self.fields[identity].dtype:
                     into = array[at:stop].reshape(-1).view("u1").data
@@ -185,6 +190,11 @@ class RowTable:
                 for name, column in ("call", "call"), ("step", "host_step"), ("time", "host_time"):
                     own[name] = series.facts(column)
                 chunks = {identity: _chunks_of(series, one) for identity, one in fields.items()}
+                numbers = {
+                    identity: series.column(one.dataset)[:]
+                    for identity, one in fields.items()
+                    if (one.axis, one.shape) == (None, ())
+                }
             if counts is None:
                 raise ValueError(
                     f"Recording.rows: expected an array with an axis {axis} in the calls of "
@@ -193,5 +203,5 @@ class RowTable:
             own["series"], own["place"] = len(self._series), np.arange(facts.length)
             own["rows"] = counts
             inode = part.source.path.stat().st_ino
-            self._series.append(_Series(part.source, facts.name, fields, chunks, inode))
+            self._series.append(_Series(part.source, facts.name, fields, chunks, numbers, inode))
         return calls if part.order is None else calls[part.order]
