@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import torch
 
 import viewbridge as vb
@@ -59,11 +58,10 @@ def train(state: torch.Tensor, truth: torch.Tensor, steps: int = 1500) -> None:
 def main() -> None:
     torch.manual_seed(21)
     torch.set_num_threads(1)
-    calls = vb.Recording("run.h5", "moist_physics")[:]
+    rows = vb.Recording("run.h5", "moist_physics").rows(axis=0)[:]
 
     def columns(side: str, *names: str) -> torch.Tensor:
-        rows = [np.hstack([call[side][name] for name in names]) for call in calls]
-        return torch.from_numpy(np.vstack(rows)).float()
+        return torch.cat([torch.from_numpy(rows[side][name]) for name in names], dim=1).float()
 
     train(columns("inputs", "t", "q"), columns("outputs", "heating", "moistening"))
     torch.save(network.state_dict(), WEIGHTS)
