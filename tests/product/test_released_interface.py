@@ -15,7 +15,10 @@ from viewbridge.__main__ import main
 PACKAGE = Path(vb._core.__file__).parent
 HEADERS = PACKAGE / "include"
 # The library's table and functions, and the Python package's.
-ABI = "".join((HEADERS / "viewbridge" / name).read_text() for name in ("abi.h", "c/symbols.h", "python/table.h"))
+ABI = "".join(
+    (HEADERS / "viewbridge" / name).read_text()
+    for name in ("abi.h", "c/symbols.h", "python/table.h")
+)
 ABI_VERSION = int(re.search(r"#define VB_ABI_VERSION (\d+)", ABI)[1])
 # Add a line for each new version, and never change that of a released one.
 ABI_DIGESTS = {
