@@ -1,6 +1,5 @@
 """examples/column_physics and examples/molecular_dynamics."""
 
-import os
 import re
 import subprocess
 import sys
@@ -10,18 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from plain_hosts import MPI_ENVIRONMENT
 from project import BUILD, HAS_CUDA, NO_MPI, ROOT, run
 
 COLUMNS = BUILD / "column_physics" / "column_physics"
 ATOMS = BUILD / "molecular_dynamics" / "molecular_dynamics"
 SMALL = ["--columns", "50", "--hidden", "64", "--steps", "10"]
-ENVIRONMENT = os.environ | {
-    "OMP_NUM_THREADS": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-}
 
 
 def mpirun():
@@ -34,7 +27,7 @@ def mpirun():
 
 def figures(*command, kept_in=None):
     with tempfile.TemporaryDirectory() as folder:  # for the exported file
-        output = run(*command, cwd=kept_in or folder, env=ENVIRONMENT).stdout
+        output = run(*command, cwd=kept_in or folder, env=MPI_ENVIRONMENT).stdout
     return {name: float(value) for name, value in re.findall(r"^(.*): (\S+)$", output, re.M)}
 
 
@@ -69,7 +62,7 @@ def test_with_its_file_the_column_model_starts_no_python(one_rank, columns_folde
     found = figures(*command)
     assert_right_columns(found)
     assert found["native checksum"] == one_rank["native checksum"]
-    assert "libpython" not in run(*command, env=ENVIRONMENT | {"LD_DEBUG": "files"}).stderr
+    assert "libpython" not in run(*command, env=MPI_ENVIRONMENT | {"LD_DEBUG": "files"}).stderr
 
 
 def test_four_ranks_give_the_same_climate(one_rank):
@@ -109,7 +102,7 @@ def test_mpi4py_sends_a_view_and_an_error_names_its_rank(tmp_path):
     (tmp_path / "physics.py").write_text(SENDS_AND_FAILS)
     command = [*mpirun(), COLUMNS, *SMALL]
     result = subprocess.run(
-        command, cwd=tmp_path, env=ENVIRONMENT, capture_output=True, text=True, timeout=120
+        command, cwd=tmp_path, env=MPI_ENVIRONMENT, capture_output=True, text=True, timeout=120
     )
     assert result.returncode != 0
     assert "rank 2: physics.network.step: ValueError: received 1.0" in result.stderr
@@ -123,7 +116,7 @@ def test_the_forces_match_cpp_and_conserve_energy_with_python_and_without(tmp_pa
         [sys.executable, ATOMS.with_name("from_python.py"), *arguments],
         [sys.executable, ATOMS.with_name("potential.py"), file],
     )
-    loaded = run(native, file, "4", "1", env=ENVIRONMENT | {"LD_DEBUG": "files"}).stderr
+    loaded = run(native, file, "4", "1", env=MPI_ENVIRONMENT | {"LD_DEBUG": "files"}).stderr
     assert "libviewbridge" in loaded
     assert "libpython" not in loaded
     exported = figures(native, file, *arguments)
