@@ -57,7 +57,7 @@ class Step:
         self.network = network = Network((a + b + c, *HIDDEN_WIDTHS[name]), (p, q)).cuda()
         network.requires_grad_(False)
         self.tensors = [field.to_torch() for field in fields]
-        self.stream = torch.cuda.ExternalStream(stream)
+        self.stream = torch.cuda.get_stream_from_external(stream)
 
         def step(a: Tensor, b: Tensor, c: Tensor, p: Tensor, q: Tensor) -> object:
             return network(a, b, c)

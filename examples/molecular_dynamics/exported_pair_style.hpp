@@ -13,10 +13,11 @@ struct ExportedPairStyle {
 
   /// Sets the forces, and gives the potential energy.
   double run(Atoms& atoms) {
+    const Kokkos::DefaultExecutionSpace exec;
     terms.measure(atoms);
-    energy(vb::in(terms.separations), vb::out(terms.energies));
+    energy(exec, vb::in(terms.separations), vb::out(terms.energies));
     // Each pair's energy has the weight 1 in the total.
-    gradient(vb::in(terms.separations), 1.0, vb::out(terms.gradients));
+    gradient(exec, vb::in(terms.separations), 1.0, vb::out(terms.gradients));
     return terms.add_up(atoms);
   }
 

@@ -115,7 +115,8 @@ def f(x, y, keeps):
 
 TEST_P(Streams, ACallbackMayUseTheCallsInstanceOrTheDefaultOne) {
   for (const Kokkos::Cuda& space : {exec, Kokkos::Cuda()}) {
-    const vb::Function step = define("@takes()\ndef f(x, y, fill): z = x + 0; fill(); y[...] = z + x");
+    const vb::Function step =
+        define("@takes()\ndef f(x, y, fill): z = x + 0; fill(); y[...] = z + x");
     const auto fill = [&] { write(space, x, -1, slow / 2); };
     prove([&] {
       write(exec, x, 2, slow);
@@ -124,13 +125,6 @@ TEST_P(Streams, ACallbackMayUseTheCallsInstanceOrTheDefaultOne) {
     });
     expect_no_waits([&] { step(exec, x, y, fill); });
   }
-}
-
-TEST_P(Streams, JaxIsInOrderAndWaitsForNothingElse) {
-  execute("import os; os.environ['XLA_PYTHON_CLIENT_PREALLOCATE'] = 'false'");
-  const vb::Function step = define("@vb.takes('jax', dtype='float32')\ndef f(x, y): return x + 1");
-  prove_step(step);
-  expect_no_waits([&] { step(exec, vb::in(x), vb::out(y)); });
 }
 
 TEST_P(Streams, NeitherACallNorItsAuditsWaitForAnotherStream) {
@@ -259,6 +253,14 @@ TEST_P(Streams, AllInputsShareOneCastAndAllOutputsAnother) {
     EXPECT_EQ(read(exec, outputs[15]), 16);
   }
   Kokkos::Tools::Experimental::set_begin_parallel_for_callback(nullptr);
+}
+
+// Last, so that JAX's own threads make no calls during a capture in the global mode.
+TEST_P(Streams, JaxIsInOrderAndWaitsForNothingElse) {
+  execute("import os; os.environ['XLA_PYTHON_CLIENT_PREALLOCATE'] = 'false'");
+  const vb::Function step = define("@vb.takes('jax', dtype='float32')\ndef f(x, y): return x + 1");
+  prove_step(step);
+  expect_no_waits([&] { step(exec, vb::in(x), vb::out(y)); });
 }
 
 }  // namespace scene

@@ -21,11 +21,16 @@ class Argument<T, Given, Form::dual_view> {
             "or pass the writable one with viewbridge::in.");
       }
     } else if (on_host_) {
-      if (dual.need_sync_host()) sync_whole(dual.view_host(), dual.view_device());
-      sync(site, [this](const auto&... instance) { dual_.sync_host(instance...); });
+      sync(site, [this](const auto&... instance) {
+        if (dual_.need_sync_host()) sync_whole(dual_.view_host(), dual_.view_device(), instance...);
+        dual_.sync_host(instance...);
+      });
     } else {
-      if (dual.need_sync_device()) sync_whole(dual.view_device(), dual.view_host());
-      sync(site, [this](const auto&... instance) { dual_.sync_device(instance...); });
+      sync(site, [this](const auto&... instance) {
+        if (dual_.need_sync_device())
+          sync_whole(dual_.view_device(), dual_.view_host(), instance...);
+        dual_.sync_device(instance...);
+      });
     }
     mark();  // for a callback that syncs the other side
     if (on_host_) {
@@ -57,9 +62,9 @@ class Argument<T, Given, Form::dual_view> {
   }
 
   /// Kokkos would copy a subview alone, and then take the rest of its DualView for synced.
-  template <class To, class From>
-  void sync_whole(const To& to, const From& from) {
-    if (copy_around_subview(to, from)) dual_.clear_sync_state();
+  template <class To, class From, class... Instance>
+  void sync_whole(const To& to, const From& from, const Instance&... instance) {
+    if (copy_around_subview(to, from, instance...)) dual_.clear_sync_state();
   }
 
   /// Kokkos aborts if both sides are marked, and a callback may have marked the other.

@@ -38,8 +38,8 @@ Record* record_of(const View& view) {
 }
 
 /// If both are the same part of two allocations of one size, copies the whole of the second.
-template <class To, class From>
-bool copy_around_subview(const To& to, const From& from) {
+template <class To, class From, class... Instance>
+bool copy_around_subview(const To& to, const From& from, const Instance&... instance) {
   const Record* destination = record_of(to);
   const Record* source = record_of(from);
   if (destination == nullptr || source == nullptr || destination->size() != source->size() ||
@@ -51,7 +51,8 @@ bool copy_around_subview(const To& to, const From& from) {
   if (reinterpret_cast<const char*>(to.data()) - start !=
       reinterpret_cast<const char*>(from.data()) - origin)
     return false;
-  Kokkos::deep_copy(Kokkos::View<char*, typename To::memory_space>(start, source->size()),
+  Kokkos::deep_copy(instance...,
+                    Kokkos::View<char*, typename To::memory_space>(start, source->size()),
                     Kokkos::View<char*, typename From::memory_space>(origin, source->size()));
   return true;
 }
