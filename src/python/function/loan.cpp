@@ -28,6 +28,10 @@ std::array<Set, std::size_t{1} << set_bits> sets{};
 std::uint64_t use_clock = 0;
 Loan* newest_loan = nullptr;
 
+/// Loans that have a View with no memory, so that Views which never repeat need only a wrapper.
+std::array<Loan*, 32> spares{};
+std::size_t spare_count = 0;
+
 /// The stored loan that each argument position had last. It is tried before any key is computed.
 Loan*& latest_at(std::size_t position) {
   static std::array<Loan*, 64> latest{};
@@ -59,15 +63,38 @@ void remove_from_cache(Loan& loan) {
 
 /// Freeing an array can let another thread in, so the cache is put in order first.
 [[gnu::noinline]] void discard(Loan* loan) {
-  const std::unique_ptr<Loan> owned(loan);
+  std::unique_ptr<Loan> owned(loan);
   remove_from_cache(*loan);
   loan->snapshot.reset();
   loan->wrapper.reset();
+  View& view = view_of(loan->view);
   // Whatever still holds the View now shares the memory outside of any call.
   if (Py_REFCNT(loan->view.ptr()) > 1) {
-    set_role(view_of(loan->view), role_for(loan->side));
-    mark_exported(view_of(loan->view));
+    set_role(view, role_for(loan->side));
+    mark_exported(view);
+  } else if (view.array.space == VB_HOST_SPACE && view.weak_references == nullptr &&
+             !view.is_exported) {
+    drop_memory(view);
+    loan->is_lent = false;
+    if (spare_count < spares.size()) spares[spare_count++] = owned.release();
   }
+}
+
+/// One with a View of `array`, and no wrapper yet.
+std::unique_ptr<Loan> blank_loan(const vb_array& array) {
+  if (spare_count == 0) {
+    auto loan = std::make_unique<Loan>();
+    loan->view = make_view(array, Role::lent);
+    return loan;
+  }
+  std::unique_ptr<Loan> loan(spares[--spare_count]);
+  View& view = view_of(loan->view);
+  view.array = array;
+  hold_memory(view, array);
+  loan->is_out = loan->is_intact = false;
+  loan->identity = nullptr;
+  loan->version = Loan::unwatched;
+  return loan;
 }
 
 CacheSlot* find(std::uint64_t key) {
@@ -116,9 +143,9 @@ bool has_same_type(const Loan& loan, const Framework& framework, const vb_array&
 }
 
 Loan* make_loan(Framework& framework, const vb_array& array, std::size_t position, bool reusable) {
-  auto loan = std::make_unique<Loan>();
-  loan->side = framework.side_for(array);
-  loan->view = make_view(array, Role::lent);
+  const core::Side side = framework.side_for(array);
+  std::unique_ptr<Loan> loan = blank_loan(array);
+  loan->side = side;
   loan->wrapper = framework.wrap(loan->view);
   if (reusable) loan->snapshot = framework.snapshot(loan->wrapper);
   loan->framework = &framework;
