@@ -1,5 +1,6 @@
 """Fails if a public Python name of the last release has gone, or takes other arguments."""
 
+import subprocess
 import sys
 
 import griffe
@@ -24,6 +25,9 @@ def breaks_programs(breakage: griffe.Breakage) -> bool:
     return True
 
 
+if subprocess.run(["git", "cat-file", "-e", RELEASE], capture_output=True).returncode != 0:
+    print(f"This clone's history lacks the release {RELEASE}, so its names are not compared.")
+    sys.exit()
 options = {"search_paths": ["python"], "allow_inspection": False, "resolve_aliases": True}
 released = griffe.load_git("viewbridge", ref=RELEASE, **options)
 current = griffe.load("viewbridge", **options)
