@@ -26,6 +26,22 @@ def test_what_a_user_adds_is_passed_over(sample, tmp_path):
     np.testing.assert_equal(*(vb.Recording(one, failed=True)[:] for one in (path, sample)))
 
 
+def test_an_argument_of_format_1_may_have_a_name_that_format_2_keeps(tmp_path):
+    path = shutil.copy(STORED, tmp_path / "run.h5")
+    names = {"fields.mask": "host_time", "dt": "host_step", "name": "view_labels"}
+    with h5py.File(path, "a") as file:
+        group = file["model.step"]
+        for old, new in names.items():
+            group.move(old, new)
+            signature = group.attrs["signature"]
+            group.attrs["signature"] = signature.replace(f'"name": "{old}"', f'"name": "{new}"')
+    calls, expected = (vb.Recording(one, "model.step") for one in (path, STORED))
+    call = expected[2]
+    call["inputs"] = {names.get(name, name): value for name, value in call["inputs"].items()}
+    np.testing.assert_equal(calls[2], call)
+    assert calls.rows()[0]["step"] == -1
+
+
 @needs_xarray
 @each_format
 @pytest.mark.parametrize("engine", ["h5netcdf", "netcdf4"])

@@ -94,6 +94,8 @@ class StoredSeries:
         self.signature: Node = json.loads(_attribute(group, "signature"))
         self.nodes = stored_nodes(self.signature)
         self.arrays = [node for node in self.nodes if node["kind"] == "array"]
+        # Format 1 lets an argument have a name such as host_time, which format 2 keeps for itself.
+        self.value_names = {node["name"] for node in self.nodes}
         for node in self.arrays:
             node.setdefault("before", node["name"])  # format 1 has that of an out argument too
         numbers = _dataset(group, "call")
@@ -120,7 +122,7 @@ class StoredSeries:
 
     def facts(self, name: str, rows: slice = slice(None)) -> Array:
         """Return a column of numbers such as `seconds`, whether the file has it or not."""
-        column = self.column(name)
+        column = None if name in self.value_names else self.column(name)
         if column is None and name == "order":
             column = self.column("call")
         dtype = float if name in ("seconds", "host_time") else np.int64

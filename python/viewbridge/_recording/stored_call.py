@@ -30,7 +30,7 @@ class _Row:
         self._series, self._row = series, row
         geometry = series.column("geometry")
         self._geometry = None if geometry is None else geometry[row : row + 1]
-        labels = self.text("view_labels")
+        labels = "" if "view_labels" in series.value_names else self.text("view_labels")
         names = (node["name"] for node in series.arrays)
         self._labels = dict(zip(names, json.loads(labels), strict=True)) if labels else {}
         self.is_as_signature = not labels
