@@ -149,7 +149,10 @@ std::vector<std::string> Arguments::field_names() const {
     }
     if (node.array == nullptr) continue;
     std::string name = !path.empty() ? path : core::label_of(*node.array);
-    if (name.empty()) name = mention(root_of(node), "");
+    if (name.empty()) {
+      name = "argument" + std::to_string(root_of(node).index + 1);  // as a recording has it
+      append_entry_path(node, name);
+    }
     const int copy = ++copies[name];
     names.push_back(copy == 1 ? name : name + '#' + std::to_string(copy));
   }

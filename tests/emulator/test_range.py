@@ -45,6 +45,26 @@ def test_each_input_gets_a_line_under_a_name_that_a_guard_knows(
     }
 
 
+BLOCKS = """
+def step(t, surface, dq): return dq
+def again(t, surface, dq): return dq
+
+for block, function in enumerate([step, step, again, again]):
+    t, surface = vb.zeros((2, 3), label=f"t of block {block}"), vb.zeros(3, label="surface")
+    t[...], surface[...] = np.array([[200.0], [300.0]]) + block, np.arange(3.0)
+    call(function, read(t), read(surface), out(vb.zeros((2, 3))))
+"""
+
+
+def test_an_input_whose_label_varies_goes_by_its_position(tmp_path):
+    path, options = tmp_path / "range.txt", ["--function=model.step", "--function=model.again"]
+    command("range", str(record(tmp_path, BLOCKS)), "-o", str(path), "--by-row=1", *options)
+    assert path.read_text().splitlines()[1:] == [
+        "argument1: 200.0 203.0  300.0 303.0",
+        "surface: 0.0 2.0",
+    ]
+
+
 def test_a_margin_widens_each_range(recording, tmp_path):
     command("range", str(recording), "-o", str(tmp_path / "range.txt"), "--margin=0.5")
     assert "dt: -1.0 5.0\n" in (tmp_path / "range.txt").read_text()

@@ -60,6 +60,24 @@ TEST(Guard, ByRowDoesNotDependOnHowTheRowsAreShared) {
   }
 }
 
+TEST(Guard, AFieldWithTooFewAxesHasItsRowsAlongTheNearestOne) {
+  const auto filling = [](double value) {
+    return [=](const vb::AnyView& /*pressure*/, const vb::AnyView& heat, const vb::AnyView& rain) {
+      std::fill_n(data_of(heat), 6, value);
+      std::fill_n(data_of(rain), 3, value);
+    };
+  };
+  for (const int axis : {1, -1}) {
+    const Field heat(Values(6));
+    const Field rain(Values(3), {std::size_t{3}});
+    vb::Guard guard(vb::Model(filling(1)), filling(2));
+    guard.by_row(axis).bounds("argument1", 0, 5);
+    guard(vb::in(Field({0, 9, 0}, {std::size_t{3}}).view), vb::out(heat.view), vb::out(rain.view));
+    EXPECT_EQ(heat.values, (Values{1, 2, 1, 1, 2, 1}));
+    EXPECT_EQ(rain.values, (Values{1, 2, 1}));
+  }
+}
+
 TEST(Guard, TheRoutineSeesTheOldValuesOfAnOutUnlessItFillsThat) {
   for (const vb::Model& model : root_models()) {
     const Field root({7, 7, 7});
@@ -142,7 +160,7 @@ TEST(Guard, AWrongSettingIsRefusedAndChangesNoArray) {
                  "\"y\", got \"z\"");
   EXPECT_REFUSAL(fresh().by_row(2)(vb::in(x.view), vb::out(y.view)), "an output with an axis 2");
   EXPECT_REFUSAL(fresh().by_row(0)(vb::out(y.view), vb::out(other.view)),
-                 "expected 1 rows in argument 2");
+                 "expected 1 rows in argument2");
   EXPECT_EQ(y.values, (Values{7, 7, 7}));
 }
 

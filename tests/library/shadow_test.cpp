@@ -35,7 +35,7 @@ TEST(Shadow, AnOutHoldsNothingOfTheStepBefore) {
     shadow(vb::in(Field({first, 4, 9}).view), vb::out(root.view));
   EXPECT_EQ(shadow.failures(), 2);
   EXPECT_EQ(shadow.errors().at(0).unwritten, 2);
-  EXPECT_TRUE(contains(shadow.last_failure(), "did not write 1 of the 3 elements of argument 2"));
+  EXPECT_TRUE(contains(shadow.last_failure(), "did not write 1 of the 3 elements of argument2"));
   EXPECT_FALSE(shadow.figures().passed());
 }
 

@@ -77,6 +77,18 @@ def test_rows_may_lie_along_any_axis_in_either_format():
     np.testing.assert_equal(tracers, range(65))
 
 
+def test_fields_keep_their_names_in_a_later_run_and_need_not_have_every_axis(tmp_path):
+    code = """
+def physics(t, ps): pass
+t, ps = read(vb.asview(np.arange(6.0).reshape(2, 3))), read(vb.asview(np.arange(7.0, 10)))
+in_child(lambda: call(physics, t, ps))
+def physics(ps, t): pass
+in_child(lambda: call(physics, ps, t))
+"""
+    inputs = vb.Recording(record(tmp_path, code)).rows(axis=1)[:]["inputs"]
+    np.testing.assert_equal(inputs, {"t": [[0, 3], [1, 4], [2, 5]] * 2, "ps": [7, 8, 9] * 2})
+
+
 @settings(max_examples=20)
 @given(size=st.integers(1, 300), buffer=st.integers(1, 30_000), seed=st.integers(0, 9))
 def test_an_epoch_has_every_row_once(calls, inputs, size, buffer, seed):

@@ -3,7 +3,7 @@
 import argparse
 import collections
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from viewbridge._commands import shared_options
 from viewbridge._recording.dataset import Recording
-from viewbridge._recording.layout import Node
+from viewbridge._recording.layout import Node, nearest_axis
 from viewbridge._recording.stored_call import StoredCall
 
 _FITS_A_LINE = re.compile(r"[^\s#:\0\ufffd]([^\n\r#:\0\ufffd]*[^\s#:\0\ufffd])?")
@@ -56,9 +56,18 @@ class _Range:
         rows = rows.astype(np.float64)
         is_finite = np.isfinite(rows)
         self.has_nan |= not is_finite.all()
-        low = rows.min(0, where=is_finite, initial=np.inf)
-        high = rows.max(0, where=is_finite, initial=-np.inf)
         self._row_shapes.add(rows.shape[1:])
+        self._widen(
+            rows.min(0, where=is_finite, initial=np.inf),
+            rows.max(0, where=is_finite, initial=-np.inf),
+        )
+
+    def merge(self, other: "_Range") -> None:
+        self.has_nan |= other.has_nan
+        self._row_shapes |= other._row_shapes
+        self._widen(other.low, other.high)
+
+    def _widen(self, low: Any, high: Any) -> None:
         if len(self._row_shapes) > 1:  # so only the field as a whole has a range
             low, high = low.min(), high.max()
             self.low, self.high = np.min(self.low), np.max(self.high)
@@ -83,22 +92,25 @@ def _leaves(node: Node, path: str) -> Iterator[tuple[str, Node]]:
         yield path, node
 
 
-def _inputs(call: StoredCall) -> Iterator[tuple[str, Any]]:
-    """Yield each input under a name that a guard knows it by, whichever model was recorded."""
+def _inputs(call: StoredCall) -> Iterator[tuple[str, str, Any]]:
+    """Yield each input with two names that a guard knows it by, whichever model was recorded.
+
+    The first goes by its keyword or position, and the second by its label if that is clear.
+    """
     unnamed, named = call.signature["arguments"]["items"], call.signature["keywords"]["entries"]
     uses = collections.Counter([*named, *(node.get("label") for node in unnamed)])
-    roots = dict(named)
+    roots = [(keyword, "", node) for keyword, node in named.items()]
     for position, node in enumerate(unnamed, 1):
         label = node.get("label", "")
         is_clear = uses[label] == 1 and _FITS_A_LINE.fullmatch(label)
-        roots[label if is_clear else f"argument{position}"] = node
-    for root, node in roots.items():
-        for name, leaf in _leaves(node, root):
-            if not _FITS_A_LINE.fullmatch(name):
+        roots.append((f"argument{position}", label if is_clear else "", node))
+    for root, label, node in roots:
+        for place, leaf in _leaves(node, root):
+            if not _FITS_A_LINE.fullmatch(place):
                 raise ValueError(
-                    f"range: expected a name without #, : or line breaks, got {name!r}. Rename it."
+                    f"range: expected a name without #, : or line breaks, got {place!r}. Rename it."
                 )
-            yield name, np.asarray(call.inputs[leaf["name"]])
+            yield place, label or place, np.asarray(call.inputs[leaf["name"]])
 
 
 def _extent(values: Any, axis: int | None) -> int | None:
@@ -106,18 +118,29 @@ def _extent(values: Any, axis: int | None) -> int | None:
     return shape[axis] if axis is not None and -len(shape) <= axis < len(shape) else None
 
 
-def _add_call(ranges: dict[str, _Range], call: StoredCall, axis: int | None) -> None:
-    # As in a guard, the outputs say how many rows there are, and those that are no inputs first.
-    outputs = sorted(call.outputs, key=lambda name: name in call.inputs)
-    extents = (_extent(call.outputs[name], axis) for name in outputs)
-    rows = next((extent for extent in extents if extent is not None), None)
-    for name, values in _inputs(call):
-        if values.size == 0:
-            continue
-        if axis is not None and rows is not None and _extent(values, axis) == rows:
-            ranges[name].add(np.moveaxis(values, axis, 0))
-        else:
-            ranges[name].add(values.ravel())
+def _rows_of(values: Any, axis: int | None, rows: int | None) -> Any:
+    if axis is None or values.ndim == 0:
+        return values.ravel()
+    axis = nearest_axis(axis, values.ndim)
+    return np.moveaxis(values, axis, 0) if values.shape[axis] == rows else values.ravel()
+
+
+def _ranges_of(calls: Iterable[StoredCall], axis: int | None) -> dict[str, _Range]:
+    ranges: dict[str, _Range] = collections.defaultdict(_Range)
+    names: dict[str, str] = {}
+    for call in calls:
+        # As in a guard, the outputs give the count of rows, and first those that are no inputs.
+        outputs = sorted(call.outputs, key=lambda name: name in call.inputs)
+        extents = (_extent(call.outputs[name], axis) for name in outputs)
+        rows = next((extent for extent in extents if extent is not None), None)
+        for place, name, values in _inputs(call):
+            # A label that differs by block, rank or time level names no field of every call.
+            if names.setdefault(place, name) != name:
+                names[place] = place
+            if values.size != 0:
+                ranges[place].add(_rows_of(values, axis, rows))
+    uses = collections.Counter(names.values())
+    return {names[at] if uses[names[at]] == 1 else at: found for at, found in ranges.items()}
 
 
 def main(options: argparse.Namespace) -> None:
@@ -130,9 +153,11 @@ def main(options: argparse.Namespace) -> None:
                     f"range: the recording has calls of {', '.join(calls.functions)}. "
                     "Choose with --function."
                 )
-            for index in shared_options.chosen_calls("range", calls, options):
-                _add_call(ranges, calls._read(index)[1], options.by_row)
-                count += 1
+            indices = shared_options.chosen_calls("range", calls, options)
+            chosen = (calls._read(index)[1] for index in indices)
+            for name, found in _ranges_of(chosen, options.by_row).items():
+                ranges[name].merge(found)
+            count += len(indices)
     if not ranges:
         raise ValueError(f"range: the {count} chosen calls have no inputs. Choose others.")
     if options.output.exists() and options.output.read_bytes()[:4] == b"\x89HDF":

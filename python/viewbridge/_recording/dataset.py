@@ -142,7 +142,8 @@ class Recording(Sequence[RecordedCall]):
         A call has as many rows as its outputs have along `axis`. Calls that failed have none.
 
         Args:
-            axis: The axis of each array that counts rows.
+            axis: The axis of each array that counts rows. An array with too few axes, such as a
+                surface field, has them along its nearest axis if the extent matches.
             fields: The names of the inputs and outputs to read. By default these are the arrays
                 that have the rows, and the numbers. A number, or another array that you name, is
                 repeated for each row of its call.

@@ -63,6 +63,11 @@ def leaves_of(node: Node) -> list[Node]:
     return [] if node["kind"] == "none" else [node]
 
 
+def nearest_axis(axis: int, ndim: int) -> int:
+    """Return where an array may have rows, even if it is a surface field beside (level, column)."""
+    return min(max(axis, -ndim), ndim - 1) % ndim
+
+
 def entries_of(result: Any) -> dict[str, Any] | None:
     """Return a dict or a dataclass as a recording names its parts, and None for anything else."""
     if isinstance(result, dict):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from viewbridge._recording.layout import Array, Node, import_h5py, leaves_of
+from viewbridge._recording.layout import Array, Node, import_h5py, leaves_of, nearest_axis
 from viewbridge._recording.packing import NUMBER_TYPES
 from viewbridge._recording.reader import StoredSeries
 
@@ -24,7 +24,8 @@ class _Candidate(NamedTuple):
     node: Node
     dataset: str
     shapes: Array  # for each call
-    axis: int | None
+    axis: int | None  # the nearest that it has
+    has_axis: bool
 
 
 def _candidates(
@@ -32,7 +33,9 @@ def _candidates(
 ) -> dict[Identity, _Candidate]:
     signature, column = series.signature, series.column("geometry")
     geometry = None if column is None else column[:]
-    positions = {id(node): at for at, node in enumerate(signature["arguments"]["items"])}
+    # Labels may differ by rank, but a parameter keeps its meaning even if a later run moves it.
+    labelled = list(enumerate(signature["arguments"]["items"]))
+    positions = {id(node): at for at, node in labelled[len(signature.get("parameters", ())) :]}
     found = {}
     for part in "arguments", "keywords", "result":
         side = "outputs" if part == "result" else "inputs"
@@ -50,14 +53,15 @@ def _candidates(
                 continue
             stacked = int("stack" in node)
             rank = shapes.shape[1] - stacked
-            own_axis = axis % rank + stacked if -rank <= axis < rank else None
+            own_axis = nearest_axis(axis, rank) + stacked if rank else None
+            has_axis = -rank <= axis < rank
             shapes = np.broadcast_to(shapes, (len(series), shapes.shape[1]))
             name = node["name"]
             if id(node) in positions:
                 name = names.setdefault(positions[id(node)], name)
             for where, dataset in datasets.items():
                 if series.column(dataset) is not None:
-                    found[where, name] = _Candidate(node, dataset, shapes, own_axis)
+                    found[where, name] = _Candidate(node, dataset, shapes, own_axis, has_axis)
     return found
 
 
@@ -65,7 +69,7 @@ def _count_rows(candidates: dict[Identity, _Candidate]) -> Array | None:
     """Go by the extents that most arrays have, of those that an output has, and then by size."""
     votes: dict[bytes, list[float]] = collections.defaultdict(lambda: [0, 0, 0])
     for (side, _), one in candidates.items():
-        if one.axis is not None:
+        if one.has_axis:
             vote = votes[one.shapes[:, one.axis].tobytes()]
             vote[0] = vote[0] or side == "outputs"
             vote[1] += 1
@@ -78,7 +82,7 @@ def find_fields(
 ) -> tuple[Array | None, dict[Identity, Field]]:
     """Return the count of rows in each call, unless no array has that axis, and the fields.
 
-    `names` keeps the first name of each positional argument, since labels may differ by rank.
+    `names` keeps the first name of each positional argument that goes by its label.
     """
     candidates = _candidates(series, axis, names)
     counts = _count_rows({key: one for key, one in candidates.items() if key[1] in wanted})
@@ -86,7 +90,7 @@ def find_fields(
     fields: dict[Identity, Field] = {}
     if counts is None or not counts.any():
         return counts, fields
-    for identity, (node, dataset, shapes, own_axis) in candidates.items():
+    for identity, (node, dataset, shapes, own_axis, _) in candidates.items():
         if own_axis is not None and np.array_equal(shapes[:, own_axis], counts):
             shapes = np.delete(shapes, own_axis, axis=1)
         else:

@@ -144,8 +144,12 @@ std::int64_t find_rows(std::vector<GuardedField>& fields, const Settings& settin
     rows = stand_in->array.extents[axis_in(stand_in->array, settings.axis)];
   }
   for (GuardedField& field : fields) {
-    const int axis = axis_in(field.array, settings.axis);
-    if (axis != VB_ANY && field.array.extents[axis] == rows) field.row_axis = axis;
+    const int rank = field.array.rank;
+    if (settings.axis && rank != 0) {
+      // A surface field beside (level, column) has too few axes, and has the rows all the same.
+      const int axis = axis_in(field.array, std::clamp(*settings.axis, -rank, rank - 1));
+      if (field.array.extents[axis] == rows) field.row_axis = axis;
+    }
     require_limits_fit(field);
   }
   return rows;
