@@ -1,5 +1,6 @@
 // A host with no Python of its own. `recording_host FILE.onnx END` makes calls of each kind of
-// model, and then ends in that way.
+// model, and then ends in that way. With `fall back` for END, it runs guards instead.
+#include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -46,10 +47,27 @@ void simulate(const std::string& file, const std::string& end) {
   if (end == "exit on a thread") std::thread([] { std::exit(0); }).join();
 }
 
+/// The second row falls back, to a routine that skips the others if it may.
+void fall_back(const std::string& file) {
+  std::vector<double> given{1, 4, 9, 1, -4, 9};
+  std::vector<double> values(6);
+  const vb::AnyView x(given.data(), vb::dtype_code<double>, {2, 3}, {}, VB_HOST_SPACE);
+  const vb::AnyView y(values.data(), vb::dtype_code<double>, {2, 3}, {}, VB_HOST_SPACE);
+  const auto routine = [&](const vb::AnyView& /*x*/, const vb::AnyView& /*y*/) {
+    for (const std::int64_t row : vb::fallback_rows().value_or(std::vector<std::int64_t>{0, 1}))
+      std::fill_n(values.begin() + (3 * row), 3, 7);
+  };
+  const auto guard = [&](const auto& recorded) {
+    vb::Guard(vb::Model(file), recorded).by_row(0).record_fallbacks("bad")(vb::in(x), vb::out(y));
+  };
+  guard(vb::Recorded("whole", routine));
+  guard(vb::Model("whole", routine));
+}
+
 }  // namespace
 
 int main(int /*argc*/, char** argv) try {
-  simulate(argv[1], argv[2]);
+  std::string(argv[2]) == "fall back" ? fall_back(argv[1]) : simulate(argv[1], argv[2]);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 2;

@@ -50,6 +50,13 @@ def test_every_call_is_saved_however_the_host_ends(end, status, tmp_path):
     assert list(calls[4]["outputs"]) == ["result.0", "result.1.up.0"]
 
 
+def test_a_guards_routine_skips_no_row_that_is_saved_as_training_data(tmp_path):
+    assert run_host("fall back", tmp_path / "run.h5").returncode == 0
+    for name, rows in ("whole", 4), ("bad", 2):
+        saved = vb.Recording(tmp_path / "run.h5", name).rows()[:]["outputs"]["argument2"]
+        assert saved.tolist() == [[7, 7, 7]] * rows
+
+
 def test_a_path_that_cannot_be_written_stops_it_when_it_opens_a_model(tmp_path):
     (tmp_path / "mine").touch()
     result = run_host("return", tmp_path / "mine/run.h5")

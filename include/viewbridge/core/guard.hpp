@@ -2,46 +2,15 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
-#include <vector>
+#include <viewbridge/core/fallback.hpp>
 #include <viewbridge/core/routine.hpp>
 #include <viewbridge/core/trial.hpp>
+#include <viewbridge/process/switch.hpp>
 
 namespace viewbridge {
-namespace detail {
-
-/// Owns a fallback, which is this thread's current one for a scope.
-class Fallback {
- public:
-  explicit Fallback(vb_fallback* fallback)
-      : keeper_(&fallback->keeper), outer_(std::exchange(current(), fallback)) {}
-  ~Fallback() { current() = outer_; }
-  Fallback(const Fallback&) = delete;
-  Fallback& operator=(const Fallback&) = delete;
-
-  static const vb_fallback*& current() {
-    static thread_local const vb_fallback* fallback = nullptr;
-    return fallback;
-  }
-
- private:
-  Kept keeper_;
-  const vb_fallback* outer_;
-};
-
-}  // namespace detail
-
-/// Inside the routine of a guard that works by row: the rows that need it, in ascending order. The
-/// routine may skip the others, which get the model's values. Anywhere else this gives nothing, and
-/// the routine has to compute every row.
-inline std::optional<std::vector<std::int64_t>> fallback_rows() {
-  const vb_fallback* const fallback = detail::Fallback::current();
-  if (fallback == nullptr || fallback->row_count == VB_ANY) return std::nullopt;
-  return std::vector<std::int64_t>(fallback->rows, fallback->rows + fallback->row_count);
-}
 
 /// Calls the model. If that fails, leaves an `out` element unwritten, gives NaN or infinity, or
 /// meets a value out of bounds, the arrays get their old values back and the routine makes the
@@ -91,7 +60,8 @@ class Guard {
                       detail::keep_writable(arguments)...);
     if (fallback == nullptr) return taker.get();
 
-    const detail::Fallback scope(fallback);
+    const detail::Kept owner(&fallback->keeper);
+    const detail::FallbackScope scope(is_routine_recorded_ ? nullptr : fallback);
     if constexpr (std::is_void_v<Result>) {
       detail::run_routine(routine_, arguments...);
       finish(fallback, {VB_NONE_ARGUMENT, nullptr}, arguments...);
@@ -129,6 +99,8 @@ class Guard {
 
   detail::Trial trial_;
   Routine routine_;
+  bool is_routine_recorded_ = std::is_same_v<Routine, Model> &&
+                              !detail::read_path_or_off("VIEWBRIDGE_RECORD", "file").empty();
 };
 
 }  // namespace viewbridge

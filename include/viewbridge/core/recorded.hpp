@@ -3,9 +3,11 @@
 
 #include <cstdio>
 #include <exception>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <viewbridge/core/fallback.hpp>
 #include <viewbridge/core/recorded_result.hpp>
 #include <viewbridge/core/routine.hpp>
 #include <viewbridge/core/step.hpp>
@@ -30,6 +32,8 @@ class Recorded {
   auto operator()(Arguments&&... arguments) const {
     constexpr vb_argument nothing{VB_NONE_ARGUMENT, nullptr};
     const detail::Kept pending = is_on_ ? begin(arguments...) : detail::Kept();
+    std::optional<detail::FallbackScope> every_row;
+    if (pending) every_row.emplace(nullptr);
     const auto run = [&] {
       try {
         return detail::run_routine(routine_, arguments...);
