@@ -6,7 +6,7 @@ import viewbridge as vb
 from closure import Network
 
 torch.manual_seed(1996)
-train, test = vb.Recording("run.h5", "physics").rows(axis=0).split(0.8)
+train, test = vb.Recording("run.h5", "physics").rows(axis=0).split(step=160)
 network = Network().double()
 network.mean[:] = torch.from_numpy(train.mean()["inputs"]["slow"])
 network.std[:] = torch.from_numpy(train.std()["inputs"]["slow"])

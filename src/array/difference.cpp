@@ -1,6 +1,8 @@
 #include "array/difference.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cfloat>
 #include <cmath>
 #include <limits>
 
@@ -14,6 +16,18 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 double gap(double a, double b) {
   if (a == b || (std::isnan(a) && std::isnan(b))) return 0;
   return std::isfinite(a) && std::isfinite(b) ? a - b : infinity;
+}
+
+constexpr double float_rounding = 1e-7;
+
+/// Whether a value marks a missing one, by the conventions of netCDF and the climate models.
+bool is_fill_value(double value) {
+  constexpr std::array<double, 8> sizes{1e20, 1e30, 1e33, 1e34, 1e35, 1e36, 9.96921e36, FLT_MAX};
+  const double size = std::abs(value);
+  if (size < sizes[0]) return value == -999 || value == -9999;
+  return size == DBL_MAX || std::any_of(sizes.begin(), sizes.end(), [&](double one) {
+           return size == one || size == static_cast<float>(one);
+         });
 }
 
 /// A double cannot tell large neighbours apart.
@@ -79,6 +93,9 @@ class Measurer {
     }
     const double distance = error.magnitude();
     const double size = theirs.is_finite() ? theirs.magnitude() : 0;
+    // A land mask would pass for skill, and its fill value for the field's scale.
+    if (distance <= float_rounding * size && (!theirs.is_finite() || is_fill_value(theirs.real)))
+      return;
     const double allowed = tolerance_.absolute + (size != 0 ? tolerance_.relative * size : 0);
     found.outside += distance > allowed || distance == infinity ? 1 : 0;
     if (found.count++ == 0 || distance > found.max_error) {

@@ -58,7 +58,8 @@ struct Comparison {
 };
 
 /// One for each index of `axis`, or one in all for VB_ANY. The types may differ. NaN equals NaN,
-/// and is infinitely far from any other value, as is an element that was not written.
+/// and is infinitely far from any other value, as is an element that was not written. An element
+/// is left out if both sides mask it, with NaN, infinity or a usual fill value.
 std::vector<Difference> differences(const Comparison& arrays, std::optional<Tolerance> tolerance,
                                     int axis);
 

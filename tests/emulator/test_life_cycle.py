@@ -65,7 +65,7 @@ def test_the_tutorial_passes_and_a_model_that_does_nothing_fails_each_stage(tmp_
     two_ranks, one_rank = energies(printed["guard"])
     assert two_ranks == one_rank != energies(printed["shadow"])[0]
     fallen = int(re.search(r"made (\d+) of 2400 rows", printed["guard"])[1])
-    assert 0 < fallen == len(vb.Recording(tmp_path / "more.h5", "physics").rows()) < 600
+    assert 0 < fallen == len(vb.Recording(tmp_path / "more.h5").rows()) < 600
     before, after = map(float, re.search(r"(\S+) before, (\S+) after", printed["tune"]).groups())
     assert after < before
 

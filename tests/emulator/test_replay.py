@@ -147,6 +147,16 @@ def test_an_array_that_was_passed_twice_is_one_array_again(replay, tmp_path):
     assert replay("model:both", path=path)[0] == 0
 
 
+def test_it_names_the_run_and_the_step_of_the_worst_element(replay, tmp_path):
+    (tmp_path / "model.py").write_text("def count(x, step):\n    x[...] = 1\n")
+    code = """
+for step in 3, 9, 5:
+    in_child(lambda: (vb.set_step(step), call(count, vb.zeros(2), step)))
+"""
+    output = replay("model:count", path=record(tmp_path, code))[1]
+    assert "worst of x is in call 0 of rank 0 in run 2, at step 9 (--calls 1:2)" in output
+
+
 def compare(actual, expected, rtol=0, atol=0):
     """The elements outside the tolerance, and the other figures."""
     figures = _core.Figures()
@@ -186,12 +196,33 @@ def test_figures_by_level_keep_their_digits_over_many_calls_at_any_scale(scale):
         np.testing.assert_allclose([level[key] for level in levels], wanted, rtol=1e-8)
 
 
+def test_the_columns_of_a_surface_field_are_not_its_levels():
+    figures = _core.Figures()
+    figures.along(-1)
+    for name, shape in {"rain": 50, "heat": (50, 3), "profile": 3}.items():
+        figures.add(name, np.ones(shape), np.ones(shape), None, False, 0, 0)
+    assert [len(field["levels"]) for field in figures.fields().values()] == [0, 3, 3]
+
+
 def test_special_values_and_large_integers_compare_exactly():
     special = np.array([np.nan, np.inf, -np.inf, -6e-8, 65504], "f2")
     assert compare(special, special.astype("f8"))[1]["max_error"] == 0
     assert compare(special[:3], special[2::-1], 1, 1)[0] == 2
     assert compare(2**62 + 1, 2**62)[1]["max_error"] == 1
     assert compare(np.array([10**9 + 1]), np.array([10**9]), rtol=1e-7)[0] == 1
+
+
+@pytest.mark.parametrize("fill", [np.nan, -9999, 1e20, -1e34, 1e36, 9.969209968386869e36])
+def test_a_land_mask_hides_no_error_at_sea(fill):
+    truth = np.array([-1e-8, 1e-8, *[fill] * 98])
+    actual = np.where(np.arange(100) < 2, truth + 3e-9, truth).astype("f4")
+    figures = _core.Figures()
+    figures.tolerance("", 0.2)
+    figures.add("y", actual, truth, None, False, 0, 0)
+    found = figures.fields()["y"]
+    shares = [found[key] / 1e-8 for key in ("scale", "rms_error", "bias")]
+    assert (shares, "RMS error" in found["fault"]) == (pytest.approx([1, 0.3, 0.3]), True)
+    assert compare(np.zeros(100), truth, atol=1)[0] == 98
 
 
 def test_a_call_may_raise_again_but_not_lose_its_result(replay):

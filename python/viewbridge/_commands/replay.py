@@ -136,7 +136,8 @@ def _debug(pdb: Any, *call: Any) -> Any:
 
 def _where(index: int, rank: int, call: StoredCall) -> str:
     run = f" in run {call.run}" if call.run > 1 else ""
-    return f"call {call.number} of rank {rank}{run} (--calls {index}:{index + 1})"
+    step = f", at step {call.step}" if call.step != -1 else ""
+    return f"call {call.number} of rank {rank}{run}{step} (--calls {index}:{index + 1})"
 
 
 def main(options: argparse.Namespace) -> None:
@@ -172,6 +173,9 @@ def main(options: argparse.Namespace) -> None:
         progress.show(done)
 
     print(summary.text(), flush=True)
+    if len(recording.runs) > 1:  # each run counts its calls from 0
+        for name, index in summary.worst_calls().items():
+            print(f"The worst of {name} is in {_where(index, *recording._read(index))}.")
     if plot:
         plot.save(figures.fields(), summary.history())
     failed = summary.failed_calls()

@@ -3,6 +3,7 @@
 import array
 import collections
 import math
+import operator
 from collections.abc import Iterator
 
 from viewbridge import _core
@@ -11,6 +12,7 @@ from viewbridge._recording.replay import Output
 from viewbridge._recording.stored_call import StoredCall
 
 _ENTRY = 6  # a call's index, and what Figures.add gives
+_LARGEST = 4
 
 
 class Summary:
@@ -66,6 +68,14 @@ class Summary:
             for index in blamed or [entries[0][0]]:
                 failed.setdefault(int(index), []).append(name)
         return failed
+
+    def worst_calls(self) -> dict[str, int]:
+        """Return the index of the call with each field's largest error, if it has any error."""
+        worst = {
+            name: max(self._entries_of(name), key=operator.itemgetter(_LARGEST))
+            for name in self._figures.fields()
+        }
+        return {name: int(entry[0]) for name, entry in worst.items() if entry[_LARGEST]}
 
     def history(self) -> History:
         return {

@@ -33,11 +33,24 @@ std::string times_scale(double error, double scale) {
 
 void Figures::add(const FieldFigures& field) {
   const auto [place, is_new] = places_.try_emplace(field.name, fields_.size());
-  if (is_new) return fields_.push_back(field);
+  if (is_new) fields_.push_back({field.name, field.is_whole, {}, {}, field.tolerance});
   FieldFigures& total = fields_[place->second];
   total.all.add(field.all);
   total.levels.resize(std::max(total.levels.size(), field.levels.size()));
   for (std::size_t at = 0; at < field.levels.size(); ++at) total.levels[at].add(field.levels[at]);
+  drop_false_levels(total);
+  if (total.all.worst.axes > 1 && level_counts_.insert(total.levels.size()).second) {
+    for (FieldFigures& earlier : fields_) drop_false_levels(earlier);
+  }
+}
+
+/// The only axis of a surface field counts columns, which may be millions. That of a profile has
+/// the levels of a wider field, or their interfaces.
+void Figures::drop_false_levels(FieldFigures& field) const {
+  const std::size_t count = field.levels.size();
+  if (field.all.worst.axes > 1 || count == 0 || level_counts_.empty()) return;
+  if (level_counts_.lower_bound(count - 1) == level_counts_.upper_bound(count + 1))
+    field.levels = std::vector<core::Difference>();
 }
 
 void Figures::add(const Figures& other) {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -49,8 +50,11 @@ class Figures {
   Counts counts;
 
  private:
+  void drop_false_levels(FieldFigures& field) const;
+
   std::vector<FieldFigures> fields_;
   std::map<std::string, std::size_t> places_;
+  std::set<std::size_t> level_counts_;  // of the fields that have several axes
 };
 
 /// What users read of those sums.
