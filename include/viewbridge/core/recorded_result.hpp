@@ -58,8 +58,8 @@ class RecordedResult {
 
   template <class T>
   vb_argument describe_entry(std::string_view key, const T& value) {
-    const auto length = static_cast<std::uint32_t>(key.size());
-    return {VB_NAMED_ARGUMENT, &keep<vb_named>(vb_named{0, length, key.data(), describe(value)})};
+    const vb_named entry{0, static_cast<std::uint32_t>(key.size()), key.data(), describe(value)};
+    return {VB_NAMED_ARGUMENT, &keep<vb_named>(entry)};
   }
 
   vb_argument group(vb_argument_kind kind, const std::vector<vb_argument>& items) {
