@@ -33,14 +33,14 @@ def draw(axes, rows, colors):
     axes.xaxis.set_major_formatter("{x:g}x")
     axes.set_title(rows[0]["panel"], fontsize=11)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, ncols=2, loc="upper center", bbox_to_anchor=(0.5, -0.08))
+    axes.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.08))
 
 
 def main():
     rows = list(csv.DictReader((FOLDER / "speed.csv").read_text().splitlines()))
     colors = {peer: f"C{index}" for index, peer in enumerate(distinct(rows, "peer"))}
     panels = distinct(rows, "panel")
-    figure, grid = plt.subplots(1, len(panels), figsize=(11, 4), layout="constrained")
+    figure, grid = plt.subplots(1, len(panels), figsize=(12, 4.4), layout="constrained")
     for axes, panel in zip(grid, panels, strict=True):
         draw(axes, [row for row in rows if row["panel"] == panel], colors)
     figure.suptitle("How many times as fast viewbridge is as each peer")

@@ -82,3 +82,11 @@ def test_project(page, tmp_path):
         environment["PATH"] = f"{Path(sys.executable).parent}:{environment['PATH']}"
         printed = run("bash", "-ec", commands, cwd=folder, env=environment).stdout
         assert printed.endswith(blocks["output"])
+
+
+def test_each_environment_variable_is_in_the_reference():
+    """No tool generates that page."""
+    patterns = ["include/**/*.h*", "src/**/*.[ch]pp", "python/**/*.py"]
+    code = "".join(file.read_text() for pattern in patterns for file in ROOT.glob(pattern))
+    page = (ROOT / "docs" / "reference" / "environment.md").read_text()
+    assert {name for name in re.findall(r'"(VIEWBRIDGE_\w+)"', code) if name not in page} == set()

@@ -112,8 +112,13 @@ class AnyView {
     }
   }
 
-  /// Strides count elements, and none mean row-major. A pointer to const makes it read-only. The
-  /// owner is as for `to_python`; with none, the memory is borrowed. Throws ConversionError.
+  /// Describes any memory, or throws ConversionError. A pointer to const makes it read-only.
+  ///
+  /// `dtype` is `dtype_code<T>`, or a kind and a size such as `{VB_FLOAT, 8}`. `extents` and
+  /// `strides` are braces or any range of integers. Strides count elements, and `{}` means
+  /// row-major. `space` is `space_code<Space>`, or a code such as `VB_CUDA_SPACE`, which is checked
+  /// against the address. `owner` is kept alive, and a View also lends its label. With no owner,
+  /// the memory is borrowed.
   template <class T, class Owner = std::nullptr_t>
   AnyView(T* data, vb_dtype dtype, const detail::Axes& extents, const detail::Axes& strides,
           vb_space space, Owner&& owner = nullptr) {

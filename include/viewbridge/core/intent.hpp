@@ -112,6 +112,7 @@ detail::Marked<Views, detail::Intent::in> in(Views&& views) {
   return {std::forward<Views>(views)};
 }
 
+/// The same for whatever else `in` takes. A read-only View in a list or dict stays an input.
 template <class Views, detail::UnlessView<Views> = 0>
 detail::Marked<Views, detail::Intent::out> out(Views&& views) {
   return {std::forward<Views>(views)};

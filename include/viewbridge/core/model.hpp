@@ -16,9 +16,13 @@ class Trial;
 ///
 /// It takes Views, numbers, strings, lists, dicts and callables, from any thread, after an
 /// execution space instance if you like. Copies share the model.
+///
+/// A name, file or argument that does not fit throws ConversionError, and a Python exception throws
+/// PythonError. What a routine throws, and a Python that cannot be loaded, give std::runtime_error.
 class Model {
  public:
-  /// `name` is an ONNX file, or "module:function". Only the second loads Python.
+  /// `name` is an ONNX file, or "module:function". The function's name may have dots. Only a
+  /// function loads Python.
   template <class Dependence = void>
   explicit Model(const std::string& name) {
     vb_model* opened = nullptr;
@@ -32,6 +36,7 @@ class Model {
   template <class Routine, std::enable_if_t<detail::is_routine<std::decay_t<Routine>>, int> = 0>
   Model(std::string name, const Routine& routine)
       : model_(detail::RoutineModel<std::decay_t<Routine>>::create(std::move(name), routine)) {}
+  /// The same, with no name for its messages.
   template <class Routine, std::enable_if_t<detail::is_routine<std::decay_t<Routine>>, int> = 0>
   Model(const Routine& routine) : Model("routine", routine) {}
 
@@ -68,7 +73,7 @@ class Model {
   /// The tangent-linear model of an exported network. It takes the inputs and then a tangent for
   /// each real input, and gives the tangent of each real output. It has derivatives too.
   ///
-  /// A Python function or a routine has none, and throws an Error.
+  /// A Python function or a routine has none, and throws ConversionError.
   template <class Dependence = void>
   Model tangent() const {
     return derived<Dependence>(VB_TANGENT);
@@ -78,7 +83,7 @@ class Model {
   /// output, and gives the gradient of the weighted sum for each real input. It has derivatives
   /// too.
   ///
-  /// A Python function or a routine has none, and throws an Error.
+  /// A Python function or a routine has none, and throws ConversionError.
   template <class Dependence = void>
   Model adjoint() const {
     return derived<Dependence>(VB_ADJOINT);
