@@ -1,5 +1,6 @@
 # Each target does its own set-up. CONTRIBUTING.md describes the variables.
 KOKKOS ?= distribution
+PORTS ?= hip sycl arm
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 export PYTHON Kokkos_ROOT
@@ -25,7 +26,7 @@ define prepare
 endef
 
 .NOTPARALLEL:
-.PHONY: demo demo-fortran test test-cpp test-library test-install bench docs stub lint format clean
+.PHONY: demo demo-fortran test test-cpp test-library test-install test-ports bench docs stub lint format clean
 
 demo:
 	$(call prepare,demo)
@@ -51,6 +52,12 @@ test-library:
 test-install:
 	$(call prepare,test)
 	$(pytest) tests/install $(ARGS)
+
+test-ports:
+	@dev/googletest.sh
+	@dev/python_environment.sh test
+	@dev/wheel.sh .venv build/wheel
+	@for port in $(PORTS); do dev/ports/$$port.sh $(JOBS) || exit; done
 
 bench:
 	$(call prepare,bench)

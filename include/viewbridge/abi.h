@@ -209,6 +209,36 @@ struct vb_cast {
   int32_t* overflow;     /* null, or pinned memory that a finite value turned infinite sets to 1 */
 };
 
+/* What a HIP or SYCL device offers. */
+struct vb_gpu {
+  int32_t device; /* its number, as DLPack counts */
+  int64_t processors;
+  int64_t shared_bytes; /* of a block */
+  int64_t warp_threads;
+  int64_t parameter_bytes; /* of a kernel */
+};
+
+/* A kernel on `layers` rows of `blocks` blocks, with the bytes of each parameter. */
+struct vb_launch {
+  void* kernel;
+  uint32_t blocks;
+  uint32_t layers;
+  uint32_t threads;
+  uint32_t shared_bytes;
+  uint32_t parameter_count;
+  const struct vb_text* parameters;
+};
+
+/* The host's SYCL. A queue is a sycl::queue*, or null for the default instance's. */
+struct vb_sycl {
+  const char* (*wait)(void* queue);
+  int32_t (*locate)(const void* data, int32_t* device); /* gives a vb_space */
+  const char* (*describe)(void* queue, struct vb_gpu* gpu);
+  /* Both are null if it cannot compile at run time. A kernel is never freed. */
+  const char* (*compile)(void* queue, const char* source, const char* name, void** kernel);
+  const char* (*launch)(void* queue, const struct vb_launch* launch);
+};
+
 /* One copy of Kokkos. Functions that return `const char*` give null, or the text of an error. */
 struct vb_runtime {
   int32_t default_space;    /* the memory space of the default execution space */
@@ -240,6 +270,7 @@ struct vb_runtime {
   const char* (*queue_casts)(const struct vb_instance* instance, const struct vb_cast* casts,
                              size_t count);
   void* (*default_stream)(void); /* as in a vb_instance */
+  const struct vb_sycl* sycl;    /* or null */
 
   /* The host execution space's threads that this thread may use now, and a way to run tasks there.
    */
@@ -258,7 +289,7 @@ struct vb_runtime {
 struct vb_instance {
   int32_t device;     /* VB_ANY for an instance that runs on the host */
   int32_t threads;    /* of an instance that runs on the host */
-  void* stream;       /* a cudaStream_t; null where a call is ordered against the whole device */
+  void* stream;       /* a cudaStream_t, hipStream_t or sycl::queue*; null for the whole device */
   const void* handle; /* Kokkos's own object, or null for a bare stream */
   const char* (*fence)(const void* handle); /* null where kernels end before their launch does */
 };

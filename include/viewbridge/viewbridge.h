@@ -18,6 +18,7 @@ static inline const struct vb_api* vb_detail_import(void) {
   struct vb_detail_float_state host;
   vb_detail_save_floats(&host);
   if (vb_detail_has_traps(&host)) vb_detail_mask_traps(&host);
+  vb_detail_keep_denormals(&host);
   PyObject* os = PyImport_ImportModule("posix");
   PyObject* cpus = os != NULL ? PyObject_CallMethod(os, "sched_getaffinity", "i", 0) : NULL;
   const void* found = cpus != NULL ? PyCapsule_Import(VB_API_CAPSULE, 0) : NULL;

@@ -39,6 +39,12 @@ struct Place {
   std::int32_t device;
 };
 
+/// What a vendor knows of an address.
+struct Location {
+  std::int32_t space;
+  std::int32_t device;
+};
+
 inline Place place_of(const vb_array& array) { return {array.runtime, array.space, array.device}; }
 
 constexpr const SpaceInfo& space_info(std::int32_t space) { return spaces.at(space); }
@@ -54,14 +60,21 @@ constexpr bool belongs_to_device(std::int32_t space) {
   return space_info(space).residence >= Residence::managed;
 }
 
-/// The pinned space of the same vendor.
-constexpr std::int32_t pinned_space_for(std::int32_t space) {
+constexpr Vendor vendor_of(std::int32_t space) { return space_info(space).vendor; }
+
+/// Another space of the same vendor.
+constexpr std::int32_t space_beside(std::int32_t space, Residence residence) {
   std::int32_t found = 0;
-  while (space_info(found).vendor != space_info(space).vendor ||
-         space_info(found).residence != Residence::pinned) {
-    ++found;
-  }
+  while (vendor_of(found) != vendor_of(space) || space_info(found).residence != residence) ++found;
   return found;
+}
+
+constexpr std::int32_t pinned_space_for(std::int32_t space) {
+  return space_beside(space, Residence::pinned);
+}
+
+constexpr std::int32_t device_space_for(std::int32_t space) {
+  return space_beside(space, Residence::device);
 }
 
 /// Kokkos's rule for assigning a View in `source` to one in `target`.

@@ -28,7 +28,7 @@ std::int32_t native_device_count(std::int32_t space) {
     if (is_available(code)) found += (found.empty() ? "" : ", ") + std::string(spaces[code].name);
   }
   const Vendor vendor = space_info(space).vendor;
-  const char* needs = "an initialized Kokkos with HIP";
+  const char* needs = "an AMD GPU, and ROCm 6 or later on the library path";
   if (vendor == Vendor::cuda) needs = "an NVIDIA GPU and its driver";
   if (vendor == Vendor::sycl) needs = "dpctl and a SYCL device, or an initialized Kokkos with SYCL";
   throw Refusal(std::string(space_info(space).name) + " is not available: it needs " + needs +

@@ -58,13 +58,13 @@ class NativeBackend : public Backend {
   virtual void wait(std::int32_t /*device*/) {}
 };
 
-/// Null for a vendor that only Kokkos can serve. The bindings fill in SYCL's.
+/// SYCL's is null until the bindings fill it in.
 NativeBackend*& native_backend(Vendor vendor);
 
 /// Works through `place.runtime`.
 Backend& kokkos_backend();
 
-/// The tests set this, to run CUDA memory through Kokkos as HIP's always is.
+/// The tests set this, to run CUDA memory through Kokkos as HIP's and SYCL's are.
 extern bool prefers_kokkos_backend;
 
 /// The one that serves memory at `place`, which is not in HostSpace.

@@ -6,12 +6,9 @@
 #include <optional>
 #include <vector>
 
-namespace viewbridge::core::cuda {
+#include "array/space.hpp"
 
-struct Location {
-  std::int32_t space;
-  std::int32_t device;
-};
+namespace viewbridge::core::cuda {
 
 /// Whether this process has loaded the driver.
 bool is_loaded();

@@ -9,15 +9,19 @@
 #include "array/space.hpp"
 #include "device/backend.hpp"
 #include "device/cuda_driver.hpp"
+#include "device/ordering.hpp"
 #include "device/runtimes.hpp"
 
 namespace viewbridge::core {
 namespace {
 
-/// Only CUDA can be asked where an address is.
+/// Only CUDA is asked about every address, since the others know only their own allocators'.
 void verify_place(vb_array& array) {
   const bool claims_cuda = space_info(array.space).vendor == Vendor::cuda;
-  if (!claims_cuda && array.space != VB_HOST_SPACE) return;
+  if (!claims_cuda && array.space != VB_HOST_SPACE) {
+    if (const auto known = locate(vendor_of(array.space), array.data)) array.device = known->device;
+    return;
+  }
   const auto location = cuda::locate(array.data);
   const std::int32_t found = location ? location->space : VB_HOST_SPACE;
   if (claims_cuda ? !is_assignable(array.space, found) : !host_can_read(found)) {
@@ -62,9 +66,9 @@ vb_array describe_for_host(const vb_runtime* runtime, const void* data, vb_dtype
   array.space = space;
   array.runtime = runtime != nullptr || space == VB_HOST_SPACE ? runtime : runtime_with(space);
   array.device = space != VB_HOST_SPACE && array.runtime != nullptr ? VB_ANY : 0;
-  if (element_count(array) != 0) verify_place(array);
   // This refuses memory whose work nothing here could order.
   if (space_info(space).vendor >= Vendor::hip) backend_for(place_of(array));
+  if (element_count(array) != 0) verify_place(array);
   return array;
 }
 

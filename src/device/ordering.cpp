@@ -34,6 +34,8 @@ void wait_on_host(const Place& place) {
     block_on([&] { cuda::synchronize(place.device); }, device_blocker);
   } else if (is_live(place.runtime) && place.runtime->asynchronous != 0) {
     block_on([&] { check_kokkos(place.runtime->fence()); });
+  } else if (vendor_of(place.space) == Vendor::hip && ordering_mode() != OrderingMode::none) {
+    native_backend(Vendor::hip)->wait(place.device);
   }
 }
 
@@ -66,6 +68,12 @@ Place place_in(const vb_runtime& runtime, std::int32_t space) {
   return {&runtime, space, device == VB_ANY ? 0 : device};
 }
 
+std::optional<Location> locate(Vendor vendor, const void* data) {
+  if (vendor == Vendor::cuda) return cuda::locate(data);
+  GpuDriver* const driver = driver_for(vendor);
+  return driver != nullptr ? driver->locate(data) : std::nullopt;
+}
+
 [[gnu::noinline]] void resolve_device(vb_array& array) {
   if (array.device != VB_ANY) return;
   if (is_cuda(place_of(array)) && cuda::has_one_device()) {
@@ -73,7 +81,8 @@ Place place_in(const vb_runtime& runtime, std::int32_t space) {
     return;
   }
   // One Kokkos can allocate on several devices, and a View does not say on which.
-  const auto location = array.space == VB_CUDA_SPACE ? cuda::locate(array.data) : std::nullopt;
+  const auto location =
+      !host_can_read(array.space) ? locate(vendor_of(array.space), array.data) : std::nullopt;
   if (location) {
     array.device = location->device;
   } else {
@@ -85,7 +94,9 @@ void order_after_queued(const Place& place, Side side) {
   if (!needs_order(place)) return;
   cuda::report_earlier_error();
   order_kokkos_and_cuda(place, side);
-  if (space_info(place.space).vendor == Vendor::sycl) wait_for_sycl_queues(place.device);
+  if (vendor_of(place.space) == Vendor::sycl && stream_at(place) == nullptr) {
+    wait_for_sycl_queues(place.device);
+  }
 }
 
 void fence_all() {
@@ -96,6 +107,7 @@ void fence_all() {
   for (const std::int32_t device : cuda::active_devices()) {
     wait_on_host({nullptr, VB_CUDA_SPACE, device});
   }
+  native_backend(Vendor::hip)->wait(VB_ANY);
   wait_for_sycl_queues(VB_ANY);
   free_retired_memory();
 }
@@ -123,7 +135,8 @@ void CallOrder::add_default_place() {
       host_waits_for_instance_ = true;
       return;
     }
-    const bool has_other_queues = space_info(place.space).vendor == Vendor::sycl;
+    const bool has_other_queues =
+        vendor_of(place.space) == Vendor::sycl && stream_at(place) == nullptr;
     if (side == Side::device && place.device == instance_->device && !has_other_queues) return;
   }
   // Another device knows nothing of the instance's stream.
@@ -164,6 +177,7 @@ void CallOrder::order_after() const {
   } else {
     const std::int32_t space = runtime_ != nullptr ? runtime_->default_space : VB_CUDA_SPACE;
     wait_on_host({runtime_, space, instance_->device});
+    if (vendor_of(space) == Vendor::sycl) wait_for_sycl_queues(instance_->device);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <viewbridge/abi.h>
 
 #include <cstdint>
+#include <optional>
 
 #include "array/small_vector.hpp"
 #include "array/space.hpp"
@@ -19,6 +20,9 @@ enum class Side : std::uint8_t { host, device };
 
 /// Memory in `space` on the device that `runtime` uses.
 Place place_in(const vb_runtime& runtime, std::int32_t space);
+
+/// Nothing for memory that the vendor does not know. It never starts a vendor's runtime.
+std::optional<Location> locate(Vendor vendor, const void* data);
 
 /// Fills in the device, which the headers leave open.
 void resolve_device(vb_array& array);

@@ -7,9 +7,31 @@
 #include "device/ordering_mode.hpp"
 
 namespace viewbridge::core {
+namespace {
+
+/// A bare stream is CUDA's.
+Vendor vendor_behind(const vb_runtime* runtime, const vb_instance& instance) {
+  if (runtime == nullptr || instance.handle == nullptr) return Vendor::cuda;
+  return std::max(vendor_of(runtime->default_space), Vendor::cuda);
+}
+
+/// Under a ROCm that is too old, the instance is fenced instead.
+bool can_drive(Vendor vendor) { return vendor == Vendor::cuda || driver_for(vendor) != nullptr; }
+
+}  // namespace
 
 Stream::Stream(const vb_runtime* runtime, const vb_instance& instance)
-    : runtime_(runtime), instance_(instance), context_(cuda::context_of(instance.device)) {}
+    : runtime_(runtime),
+      instance_(instance),
+      vendor_(vendor_behind(runtime, instance)),
+      driver_(driver_for(vendor_)) {
+  if (driver_ != nullptr) {
+    driver_->refuse_capture(handle());
+  } else {
+    context_.emplace(cuda::context_of(instance.device));
+    relaxed_.emplace();
+  }
+}
 
 std::uint64_t Stream::name() const {
   constexpr std::uintptr_t of_each_thread = 2;
@@ -20,7 +42,7 @@ std::uint64_t Stream::name() const {
 
 bool Stream::serves(const Place& place) const {
   return place.space == VB_HOST_SPACE ||
-         (space_info(place.space).vendor == Vendor::cuda && place.device == device());
+         (vendor_of(place.space) == vendor_ && place.device == device());
 }
 
 vb_instance Stream::instance_for(const vb_runtime* runtime) const {
@@ -30,39 +52,48 @@ vb_instance Stream::instance_for(const vb_runtime* runtime) const {
 }
 
 /// A capture of the model's own must not take this stream in.
-bool Stream::can_join(void* other) const { return !cuda::is_capturing(other) || is_capturing(); }
+bool Stream::can_join(void* other) const {
+  return driver_ != nullptr || !cuda::is_capturing(other) || is_capturing();
+}
+
+void Stream::order(void* later, void* earlier) const {
+  driver_ != nullptr ? driver_->order(device(), later, earlier)
+                     : cuda::order(device(), later, earlier);
+}
 
 void Stream::admit(void* other, Kept owner) {
-  if (other == nullptr) other = cuda::legacy_stream();
+  if (other == nullptr && driver_ == nullptr) other = cuda::legacy_stream();
   if (other == handle() || std::count(admitted_.begin(), admitted_.end(), other) != 0) return;
-  if (can_join(other)) cuda::order(device(), other, handle());
+  if (can_join(other)) order(other, handle());
   admitted_.push_back(other);
   owners_.push_back(std::move(owner));
 }
 
 void Stream::follow_default_stream() const {
-  if (cuda::can_use_default_stream()) cuda::order(device(), handle(), cuda::legacy_stream());
+  if (driver_ != nullptr) return order(handle(), nullptr);
+  if (cuda::can_use_default_stream()) order(handle(), cuda::legacy_stream());
 }
 
 void Stream::join_admitted() const {
   for (void* other : admitted_) {
-    if (can_join(other)) cuda::order(device(), handle(), other);
+    if (can_join(other)) order(handle(), other);
   }
   for (void* other : admitted_) {
-    if (can_join(other)) cuda::order(device(), other, handle());
+    if (can_join(other)) order(other, handle());
   }
 }
 
 void Stream::exchange_with(void* other) const {
   const bool is_apart = other != handle() && can_join(other);
-  if (is_apart) cuda::order(device(), handle(), other);
+  if (is_apart) order(handle(), other);
   join();
-  if (is_apart) cuda::order(device(), other, handle());
+  if (is_apart) order(other, handle());
 }
 
 void Stream::wait() const {
   join();
-  cuda::wait_for_stream(device(), handle());
+  driver_ != nullptr ? driver_->wait(device(), handle())
+                     : cuda::wait_for_stream(device(), handle());
 }
 
 std::atomic<int> StreamScope::open_count = 0;
@@ -80,7 +111,8 @@ StreamScope::StreamScope(std::int32_t device, void* stream) : device_(vb_call{})
 }
 
 void StreamScope::enter(const vb_runtime* runtime, const vb_instance* instance) {
-  if (instance != nullptr && ordering_mode() == OrderingMode::events) {
+  if (instance != nullptr && ordering_mode() == OrderingMode::events &&
+      can_drive(vendor_behind(runtime, *instance))) {
     stream_.emplace(runtime, *instance);
   }
   outer_ = std::exchange(innermost(), stream_ ? &*stream_ : nullptr);

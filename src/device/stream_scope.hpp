@@ -1,7 +1,7 @@
 // Says where this thread's work on a GPU goes: on one stream, or anywhere on the whole device.
 //
-// `order_after_queued` obeys it, and so do copies, casts, checksums and pooled buffers. Only CUDA
-// has streams so far. An instance of another back end stands for its whole device.
+// `order_after_queued` obeys it, and so do copies, casts, checksums and pooled buffers. A SYCL
+// queue counts as a stream, if it is in order.
 #pragma once
 
 #include <viewbridge/abi.h>
@@ -14,6 +14,7 @@
 #include "array/space.hpp"
 #include "device/cuda_streams.hpp"
 #include "device/device_scope.hpp"
+#include "device/gpu_driver.hpp"
 
 namespace viewbridge::core {
 
@@ -23,14 +24,18 @@ class Stream {
   /// `runtime` is the Kokkos that the instance's `handle` belongs to, or null.
   Stream(const vb_runtime* runtime, const vb_instance& instance);
 
+  Vendor vendor() const { return vendor_; }
   std::int32_t device() const { return instance_.device; }
   void* handle() const { return instance_.stream; }
   /// Unlike a handle, never that of an earlier stream. During a capture, where asking would spoil
-  /// that, it is the name.
-  std::uint64_t id() const { return is_capturing() ? name() : cuda::id_of(handle()); }
+  /// that, it is the name. So it is on HIP and SYCL, where a stream's work ends before it does.
+  std::uint64_t id() const {
+    return driver_ != nullptr || is_capturing() ? name() : cuda::id_of(handle());
+  }
   /// Not 0, and distinct among the streams that exist now.
   std::uint64_t name() const;
-  bool is_capturing() const { return cuda::is_capturing(handle()); }
+  /// Only ever on CUDA.
+  bool is_capturing() const { return driver_ == nullptr && cuda::is_capturing(handle()); }
   /// Whether the work on that memory goes here. For HostSpace, that is a copy to or from the GPU.
   bool serves(const Place& place) const;
   /// What that Kokkos can launch a kernel on.
@@ -53,11 +58,14 @@ class Stream {
  private:
   void join_admitted() const;
   bool can_join(void* other) const;
+  void order(void* later, void* earlier) const;
 
   const vb_runtime* runtime_;
   vb_instance instance_;
-  cuda::InContext context_;
-  cuda::RelaxedCapture relaxed_;
+  Vendor vendor_;
+  GpuDriver* driver_;  // null on CUDA
+  std::optional<cuda::InContext> context_;
+  std::optional<cuda::RelaxedCapture> relaxed_;
   std::vector<void*> admitted_;
   std::vector<Kept> owners_;
 };
@@ -110,14 +118,21 @@ inline Stream* stream_at(const Place& place) {
 
 /// Before work that the host would go on to wait for, so that none of it is captured.
 inline void require_no_capture(const Place& place) {
-  if (const Stream* const stream = stream_at(place)) cuda::require_no_capture(stream->handle());
+  const Stream* const stream = stream_at(place);
+  if (stream != nullptr && stream->vendor() == Vendor::cuda) {
+    cuda::require_no_capture(stream->handle());
+  }
 }
 
-/// Where to launch on a CUDA device, between two calls of `order_after_queued`. Outside of a
+/// Where to launch on a device, between two calls of `order_after_queued`. Outside of a
 /// stream's scope it is null, the default stream.
-inline void* cuda_stream_on(std::int32_t device) {
-  const Stream* const stream = stream_at({nullptr, VB_CUDA_SPACE, device});
+inline void* stream_on(const Place& place) {
+  const Stream* const stream = stream_at(place);
   return stream != nullptr ? stream->handle() : nullptr;
+}
+
+inline void* cuda_stream_on(std::int32_t device) {
+  return stream_on({nullptr, VB_CUDA_SPACE, device});
 }
 
 /// Runs `queue`, a function of the Kokkos at `place`, on the current stream.
@@ -128,7 +143,13 @@ const char* queue_on_stream(const Place& place,
   const Stream* const stream = stream_at(place);
   if (stream == nullptr) return queue(nullptr, arguments...);
   const vb_instance instance = stream->instance_for(place.runtime);
-  return queue(&instance, arguments...);
+  if (instance.handle != nullptr || stream->vendor() == Vendor::cuda) {
+    return queue(&instance, arguments...);
+  }
+  // Only on CUDA can one Kokkos launch on the stream of another.
+  stream->wait();
+  const char* const error = queue(nullptr, arguments...);
+  return error != nullptr ? error : place.runtime->fence();
 }
 
 }  // namespace viewbridge::core

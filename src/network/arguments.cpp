@@ -24,13 +24,6 @@ std::string extents_text(const Shape& shape) {
          shape_text(Shape(given.extents, given.extents + given.rank)) + ".");
 }
 
-void require_usable_memory(const vb_array& array) {
-  if (core::host_can_read(array.space) || array.space == VB_CUDA_SPACE) return;
-  refuse(std::string("expected CUDA memory or memory that the host can read, got ") +
-         core::space_info(array.space).name +
-         ". Copy it to the host, or name a Python function in place of the file.");
-}
-
 void require_dtype(const Parameter& parameter, vb_dtype dtype) {
   if (dtype.kind == parameter.dtype.kind && cpu::can_transfer(dtype)) return;
   const char* wanted = parameter.dtype.kind == VB_FLOAT ? "float32 or float64"
@@ -111,7 +104,6 @@ void require_count(const char* role, const std::vector<Parameter>& parameters, s
 }
 
 void read_input(const Parameter& parameter, const vb_array& given, Input& input) {
-  require_usable_memory(given);
   vb_array& array = input.array;
   array = given;
   input.is_scalar = given.rank == 0;
@@ -130,7 +122,6 @@ void read_input(const Parameter& parameter, const vb_array& given, Input& input)
 }
 
 void check_output(const Parameter& parameter, const vb_array& wanted, const vb_array& given) {
-  require_usable_memory(given);
   require_dtype(parameter, given.dtype);
   require(given.readonly == 0, "expected an array to write, got a read-only one.");
   if (!std::equal(wanted.extents, wanted.extents + wanted.rank, given.extents,

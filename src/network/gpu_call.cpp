@@ -11,9 +11,9 @@
 namespace viewbridge::network {
 namespace {
 
-bool is_within_reach(const vb_array& array, std::int32_t device) {
-  if (array.space == VB_CUDA_SPACE) return array.device == device;
-  return array.space == VB_CUDA_UVM_SPACE || array.space == VB_CUDA_HOST_PINNED_SPACE;
+bool is_within_reach(const vb_array& array, const core::Place& gpu) {
+  if (core::vendor_of(array.space) != core::vendor_of(gpu.space)) return false;
+  return array.space != gpu.space || array.device == gpu.device;
 }
 
 }  // namespace
@@ -31,7 +31,7 @@ void describe_job(const Programs::Choice& choice, Arrays outputs, Workspace& wor
   }
 }
 
-bool run_on_gpu(const Programs::Choice& choice, Arrays outputs, std::int32_t device, int* fault,
+bool run_on_gpu(const Programs::Choice& choice, Arrays outputs, const core::Place& gpu, int* fault,
                 Workspace& workspace) {
   if (choice.rows == 0) return false;
   describe_job(choice, outputs, workspace);
@@ -45,23 +45,21 @@ bool run_on_gpu(const Programs::Choice& choice, Arrays outputs, std::int32_t dev
     }
     return false;
   };
-  const core::Place place{nullptr, VB_CUDA_SPACE, device};
   const auto needs_wait = [&](const gpu::Field& field) {
-    return !field.is_scalar && !is_within_reach(field.array, device);
+    return !field.is_scalar && !is_within_reach(field.array, gpu);
   };
-  if (std::any_of(job.fields.begin(), job.fields.end(), needs_wait))
-    core::require_no_capture(place);
+  if (std::any_of(job.fields.begin(), job.fields.end(), needs_wait)) core::require_no_capture(gpu);
   std::vector<core::Buffer> copies;
   for (std::size_t which = 0; which < job.fields.size(); ++which) {
     gpu::Field& field = job.fields[which];
     if (field.is_scalar || core::element_count(field.array) == 0) continue;
-    if (is_within_reach(field.array, device) && !(which < inputs && is_spoiled(field))) continue;
+    if (is_within_reach(field.array, gpu) && !(which < inputs && is_spoiled(field))) continue;
     copies.push_back(
-        core::take_buffer(core::copy_pattern(field.array), place, "viewbridge::staging"));
+        core::take_buffer(core::copy_pattern(field.array), gpu, "viewbridge::staging"));
     if (which < inputs) core::copy(copies.back().array, field.array);
     field.array = copies.back().array;
   }
-  choice.program->runner->run(device, job);
+  choice.program->runner->run(gpu, job);
   bool has_ended = false;
   for (std::size_t which = 0; which < outputs.count; ++which) {
     const vb_array& written = job.fields[inputs + which].array;

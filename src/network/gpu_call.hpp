@@ -11,7 +11,7 @@ namespace viewbridge::network {
 void describe_job(const Programs::Choice& choice, Arrays outputs, Workspace& workspace);
 
 /// Gives whether the work has ended, as it has if an output is in the host's own memory.
-bool run_on_gpu(const Programs::Choice& choice, Arrays outputs, std::int32_t device, int* fault,
+bool run_on_gpu(const Programs::Choice& choice, Arrays outputs, const core::Place& gpu, int* fault,
                 Workspace& workspace);
 
 }  // namespace viewbridge::network

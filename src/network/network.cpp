@@ -1,10 +1,13 @@
 #include "network/network.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "array/dtype.hpp"
 #include "array/errors.hpp"
 #include "device/cuda_streams.hpp"
+#include "device/device_scope.hpp"
+#include "device/gpu_driver.hpp"
 #include "network/aliasing.hpp"
 #include "network/cpu/float_mode.hpp"
 #include "network/cuda/fault_flag.hpp"
@@ -205,17 +208,21 @@ void Network::describe_outputs(Arrays inputs, vb_array* outputs) const {
 }
 
 void Network::run(Arrays inputs, Arrays outputs, const Threads& threads,
-                  std::int32_t device) const {
-  if (state_->sums) return state_->sums->run(inputs, outputs, threads, device);
+                  const core::Place& gpu) const {
+  if (state_->sums) return state_->sums->run(inputs, outputs, threads, gpu);
   state_->with_workspace([&](Workspace& workspace) {
     const Programs::Choice choice = read_inputs(*state_->programs, inputs, workspace);
     check_outputs(signature(), choice, outputs);
     state_->report_faults("in an earlier call on the GPU");
-    if (device != VB_ANY) {
-      const core::cuda::InContext context(core::cuda::context_of(device));
-      const core::cuda::RelaxedCapture relaxed;
+    if (is_gpu(gpu)) {
+      const core::DeviceScope device(gpu);
+      std::optional<core::cuda::RelaxedCapture> relaxed;
+      if (gpu.space == VB_CUDA_SPACE)
+        relaxed.emplace();
+      else
+        core::compiling_driver_for(gpu);
       const bool has_ended =
-          run_on_gpu(choice, outputs, device, state_->fault_flag.address(), workspace);
+          run_on_gpu(choice, outputs, gpu, state_->fault_flag.address(gpu), workspace);
       if (has_ended) state_->report_faults(nullptr);
       return;
     }

@@ -48,11 +48,11 @@ class Network final : public Runnable {
   /// type and an index out of range are refused, after other rows have been written. Any other
   /// refusal comes first. A call like an earlier one allocates nothing.
   ///
-  /// With a CUDA `device`, the work is only queued, on the stream of the `StreamScope`, and arrays
+  /// With a `gpu`, the work is only queued, on the stream of the `StreamScope`, and arrays
   /// out of its reach are copied. What is found while the model runs is then refused by a later
   /// call. With none, the host must be able to read every array. A `Venue` does the ordering.
   void run(Arrays inputs, Arrays outputs, const Threads& threads = {},
-           std::int32_t device = VB_ANY) const override;
+           const core::Place& gpu = on_cpu) const override;
 
   /// Refuses what has been found on a GPU since this was last asked.
   void report_faults() const override;

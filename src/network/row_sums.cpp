@@ -110,12 +110,8 @@ vb_array flattened(vb_array dense) {
 class RowSums::Call {
  public:
   Call(const RowSums& model, Arrays inputs, Arrays outputs, const Threads& threads,
-       std::int32_t device)
-      : model_(model),
-        given_inputs_(inputs),
-        outputs_(outputs),
-        threads_(threads),
-        device_(device) {
+       const core::Place& gpu)
+      : model_(model), given_inputs_(inputs), outputs_(outputs), threads_(threads), gpu_(gpu) {
     arrays_.resize(model.signature_.outputs.size());
     model.terms_->describe_outputs(inputs, arrays_.data());
     core::in_operation(model.name_.c_str(), [&] {
@@ -134,7 +130,7 @@ class RowSums::Call {
     for (std::size_t which = 0; which < buffers_.size(); ++which) {
       const Sum& sum = model_.sums_[which];
       const vb_array total = some_rows(buffers_[which].array, 0, 0, std::min<Index>(rows_, 1));
-      sum.store->run({&total, 1}, {&outputs_[sum.output], 1}, threads_, device_);
+      sum.store->run({&total, 1}, {&outputs_[sum.output], 1}, threads_, gpu_);
     }
   }
 
@@ -161,15 +157,13 @@ class RowSums::Call {
     for (const Sum& sum : model_.sums_)
       row_bytes += elements_of_a_row(arrays_[sum.output]) * arrays_[sum.output].dtype.itemsize;
     block_ = std::max<Index>(block_bytes / row_bytes, 1);
-    const core::Place place = device_ != VB_ANY ? core::Place{nullptr, VB_CUDA_SPACE, device_}
-                                                : core::Place{nullptr, VB_HOST_SPACE, 0};
     buffers_.reserve(model_.sums_.size());
     for (const Sum& sum : model_.sums_) {
       vb_array& terms = arrays_[sum.output];
       terms.extents[0] = std::min(rows_, block_ + 1);
       const vb_array pattern = core::describe_shape(terms.dtype, terms.rank, terms.extents);
-      buffers_.push_back(core::take_buffer(core::packed(pattern, VB_LAYOUT_RIGHT), place,
-                                           "viewbridge::row_terms"));
+      buffers_.push_back(
+          core::take_buffer(core::packed(pattern, VB_LAYOUT_RIGHT), gpu_, "viewbridge::row_terms"));
     }
     if (rows_ <= block_) return;
     for (std::size_t which = 0; which < given_inputs_.count; ++which) {
@@ -212,7 +206,7 @@ class RowSums::Call {
       if (axis != no_axis) part[which] = some_rows(part[which], axis, first, count);
     }
     model_.terms_->run(is_all ? given_inputs_ : Arrays{part.data(), part.size()},
-                       {arrays_.data(), arrays_.size()}, threads_, device_);
+                       {arrays_.data(), arrays_.size()}, threads_, gpu_);
   }
 
   /// Adds the last half of the terms to the first, until one is left.
@@ -221,7 +215,7 @@ class RowSums::Call {
     for (Index half = 0; (half = count / 2) != 0; count -= half) {
       const vb_array halves[] = {flattened(some_rows(terms, 0, 0, half)),
                                  flattened(some_rows(terms, 0, count - half, half))};
-      model_.sums_[which].add->run({halves, 2}, {halves, 1}, threads_, device_);
+      model_.sums_[which].add->run({halves, 2}, {halves, 1}, threads_, gpu_);
     }
   }
 
@@ -229,7 +223,7 @@ class RowSums::Call {
   Arrays given_inputs_;
   Arrays outputs_;
   const Threads& threads_;
-  std::int32_t device_;
+  core::Place gpu_;
   Index rows_ = 0;
   Index block_ = 1;
   std::byte room_[8192];  // so that one block with a dozen outputs allocates nothing
@@ -265,8 +259,8 @@ void RowSums::describe_outputs(Arrays inputs, vb_array* outputs) const {
 }
 
 void RowSums::run(Arrays inputs, Arrays outputs, const Threads& threads,
-                  std::int32_t device) const {
-  Call(*this, inputs, outputs, threads, device).run();
+                  const core::Place& gpu) const {
+  Call(*this, inputs, outputs, threads, gpu).run();
 }
 
 void RowSums::report_faults() const {

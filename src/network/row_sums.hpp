@@ -18,7 +18,7 @@ class RowSums final : public Runnable {
 
   void describe_outputs(Arrays inputs, vb_array* outputs) const override;
   void run(Arrays inputs, Arrays outputs, const Threads& threads,
-           std::int32_t device) const override;
+           const core::Place& gpu) const override;
   void report_faults() const override;
 
  private:

@@ -4,8 +4,8 @@
 #include <viewbridge/abi.h>
 
 #include <cstddef>
-#include <cstdint>
 
+#include "array/space.hpp"
 #include "network/threads.hpp"
 
 namespace viewbridge::network {
@@ -18,13 +18,18 @@ struct Arrays {
   const vb_array& operator[](std::size_t position) const { return first[position]; }
 };
 
+/// Where a call runs is the memory of one GPU, or this.
+inline constexpr core::Place on_cpu{nullptr, VB_HOST_SPACE, 0};
+
+inline bool is_gpu(const core::Place& place) { return place.space != VB_HOST_SPACE; }
+
 class Runnable {
  public:
   virtual ~Runnable() = default;
 
   virtual void describe_outputs(Arrays inputs, vb_array* outputs) const = 0;
   virtual void run(Arrays inputs, Arrays outputs, const Threads& threads,
-                   std::int32_t device) const = 0;
+                   const core::Place& gpu) const = 0;
   virtual void report_faults() const = 0;
 };
 

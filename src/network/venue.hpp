@@ -3,10 +3,9 @@
 
 #include <viewbridge/abi.h>
 
-#include <cstdint>
-
 #include "array/small_vector.hpp"
 #include "device/ordering.hpp"
+#include "network/runnable.hpp"
 
 namespace viewbridge::network {
 
@@ -20,8 +19,8 @@ class Venue {
     if (core::needs_order(core::place_of(array))) add_ordered(array);
   }
 
-  /// The CUDA device that a call on those arrays runs on, or VB_ANY for the CPU.
-  std::int32_t device() const;
+  /// The memory of the GPU that a call on those arrays runs on, or `on_cpu`.
+  core::Place place() const;
 
   void before_run();
   /// Gives whether the host has waited for a GPU.
@@ -29,11 +28,12 @@ class Venue {
 
  private:
   void add_ordered(const vb_array& array);
+  void order_gpu(core::Place gpu, core::Side side) const;
 
   const vb_instance* instance_;
   core::CallOrder order_;
   core::SmallVector<const vb_array*, 8> arrays_;  // one of each kind
-  const vb_array* on_gpu_ = nullptr;              // the first in CudaSpace, or else a managed one
+  const vb_array* on_gpu_ = nullptr;  // the first in a GPU's own memory, or else a managed one
   bool waits_ = false;
 };
 

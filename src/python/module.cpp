@@ -18,6 +18,7 @@
 #include "python/recording/gather.hpp"
 #include "python/recording/recorder.hpp"
 #include "python/recording/replay.hpp"
+#include "python/sycl/dpctl_driver.hpp"
 #include "python/sycl/sycl_backend.hpp"
 #include "python/tools/bindings.hpp"
 #include "python/view/allocators.hpp"
@@ -56,6 +57,7 @@ void require_gil() {
 void connect_core() {
   connect_library();
   core::native_backend(core::Vendor::sycl) = &sycl::backend();
+  core::dpctl_driver = &sycl::driver();
   cuda::find_library = &find_nvidia_library;
 }
 

@@ -1,14 +1,14 @@
 // The kernel that stages doubles as floats and back. The host's Kokkos compiles it for any back
-// end, and NVRTC compiles this same text where there is no Kokkos.
+// end, and NVRTC or hipRTC compiles this same text where there is no Kokkos.
 #pragma once
 
-#ifndef __CUDACC_RTC__
+#ifndef VIEWBRIDGE_AT_RUN_TIME
 #include <viewbridge/abi.h>
 
 #include <cstdint>
 #endif
 
-#if defined(__CUDACC__) || defined(__HIPCC__)
+#if defined(__CUDACC__) || defined(__HIPCC__) || defined(__HIP__)
 #define VIEWBRIDGE_ON_DEVICE __host__ __device__
 #else
 #define VIEWBRIDGE_ON_DEVICE
@@ -28,7 +28,7 @@ class StridedCast {
     std::int64_t from_step;
   };
 
-#ifndef __CUDACC_RTC__
+#ifndef VIEWBRIDGE_AT_RUN_TIME
   /// A scalar has a loop too.
   static int loops_for(const vb_cast& cast) {
     return cast.destination.rank > 0 ? cast.destination.rank : 1;
@@ -149,7 +149,7 @@ class StridedCast {
 template <int Capacity>
 class StridedCasts {
  public:
-#ifndef __CUDACC_RTC__
+#ifndef VIEWBRIDGE_AT_RUN_TIME
   /// False if there is no room for it.
   bool add(const vb_cast& cast) {
     if (size_ == Capacity || loop_count_ + StridedCast::loops_for(cast) > 2 * Capacity)

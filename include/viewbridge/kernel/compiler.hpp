@@ -23,6 +23,10 @@
     defined(__RECIPROCAL_MATH__) || defined(__NO_SIGNED_ZEROS__)
 #error \
     "viewbridge: -ffast-math, -Ofast and their parts change a network's bits. Add -fno-fast-math for this file, or define VIEWBRIDGE_ALLOW_OTHER_BITS."
+#elif defined(__INTEL_LLVM_COMPILER) && defined(__SYCL_DEVICE_ONLY__) && defined(__NO_MATH_ERRNO__)
+// That is the only macro by which its default, -fp-model=fast, shows.
+#error \
+    "viewbridge: icpx's default arithmetic changes a network's bits on a device. Add -fp-model=precise for this file, with no -fno-math-errno, or define VIEWBRIDGE_ALLOW_OTHER_BITS."
 #elif __FLT_EVAL_METHOD__ == 2 || __FLT_EVAL_METHOD__ == -1
 #error \
     "viewbridge: x87 arithmetic changes a network's bits. Use -mfpmath=sse, or define VIEWBRIDGE_ALLOW_OTHER_BITS."

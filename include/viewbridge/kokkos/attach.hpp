@@ -16,11 +16,23 @@ namespace viewbridge::detail {
 /// Whether there is nothing more to set up.
 VIEWBRIDGE_LOCAL inline std::atomic<bool> kokkos_is_ready{false};
 
+/// PyTorch's ROCm wheels bring a second runtime, which would find no GPU once the host's has
+/// started. They ask for it by names with no version. This loads nothing, but tells the loader that
+/// the host's copies have those names too. It is here, so that it searches the host's own paths.
+VIEWBRIDGE_LOCAL inline void share_rocm() {
+  for (const char* name : {"libamdhip64.so", "libhsa-runtime64.so", "libamd_comgr.so"}) {
+    dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+  }
+}
+
 /// The library has been found.
 VIEWBRIDGE_LOCAL __attribute__((noinline)) inline void attach_kokkos() {
   if (known_runtime == nullptr) {
     // Arrays call back into this code for as long as they live.
     reopen_library_of(static_cast<const void*>(&kokkos_is_ready), RTLD_NODELETE);
+#ifdef KOKKOS_ENABLE_HIP
+    share_rocm();
+#endif
     check(known_library.load()->attach(runtime()));
     known_runtime = runtime();
   }

@@ -7,49 +7,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <viewbridge/core/error_text.hpp>
+#include <viewbridge/core/strided_copy.hpp>
 #include <viewbridge/kokkos/device_cast.hpp>
 #include <viewbridge/kokkos/kokkos_internals.hpp>
 #include <viewbridge/kokkos/launch.hpp>
 #include <viewbridge/kokkos/view_traits.hpp>
 
 namespace viewbridge::detail {
-
-/// Copies one element between arrays of equal extents and type, and any strides.
-struct StridedCopy {
-  vb_array destination;
-  vb_array source;
-
-  template <class Word>
-  KOKKOS_INLINE_FUNCTION void copy(std::int64_t to, std::int64_t from, int words) const {
-    for (int word = 0; word < words; ++word) {
-      static_cast<Word*>(destination.data)[(to * words) + word] =
-          static_cast<const Word*>(source.data)[(from * words) + word];
-    }
-  }
-
-  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t index) const {
-    std::int64_t to = 0;
-    std::int64_t from = 0;
-    for (int axis = destination.rank - 1; axis >= 0; --axis) {
-      const std::int64_t position = index % destination.extents[axis];
-      index /= destination.extents[axis];
-      to += position * destination.strides[axis];
-      from += position * source.strides[axis];
-    }
-    // A complex number may be aligned only as its parts are.
-    const int words = destination.dtype.kind == VB_COMPLEX ? 2 : 1;
-    switch (destination.dtype.itemsize / words) {
-      case 1:
-        return copy<std::uint8_t>(to, from, words);
-      case 2:
-        return copy<std::uint16_t>(to, from, words);
-      case 4:
-        return copy<std::uint32_t>(to, from, words);
-      default:
-        return copy<std::uint64_t>(to, from, words);
-    }
-  }
-};
 
 template <class... Spaces>
 struct SpaceList {
@@ -99,10 +63,8 @@ struct DeviceMemory {
   static const char* queue_copy(const vb_instance* instance, const vb_array* destination,
                                 const vb_array* source) {
     return error_text_of([&] {
-      std::int64_t count = 1;
-      for (int axis = 0; axis < destination->rank; ++axis) count *= destination->extents[axis];
-      launch<ExecutionSpace>("viewbridge::copy", instance, count,
-                             StridedCopy{*destination, *source});
+      const StridedCopy copy(*destination, *source);
+      launch<ExecutionSpace>("viewbridge::copy", instance, copy.count, copy);
     });
   }
 

@@ -53,9 +53,9 @@ class Argument<T, Given, Form::dual_view> {
   /// Without the call's instance, Kokkos fences the whole device.
   template <class Sync>
   static void sync([[maybe_unused]] const CallSite& site, const Sync& copy) {
-#ifdef KOKKOS_ENABLE_CUDA
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP) || defined(KOKKOS_ENABLE_SYCL)
     if (site.instance != nullptr && site.instance->stream != nullptr) {
-      return copy(instance_behind<Kokkos::Cuda>(site.instance));
+      return copy(instance_behind<Kokkos::DefaultExecutionSpace>(site.instance));
     }
 #endif
     copy();

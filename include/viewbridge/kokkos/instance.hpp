@@ -8,6 +8,7 @@
 #include <viewbridge/core/error_text.hpp>
 #include <viewbridge/core/forms.hpp>
 #include <viewbridge/core/library.hpp>
+#include <viewbridge/kokkos/sycl_calls.hpp>
 
 namespace viewbridge::detail {
 
@@ -34,8 +35,8 @@ int device_of([[maybe_unused]] const ExecutionSpace& space) {
     return space.cuda_device();
 #elif defined(KOKKOS_ENABLE_HIP)
     return space.hip_device();
-#elif KOKKOS_VERSION >= 40100
-    return Kokkos::device_id();
+#elif defined(KOKKOS_ENABLE_SYCL)
+    return number_of(space.sycl_queue().get_device());
 #else
     return 0;
 #endif
@@ -55,6 +56,18 @@ inline void* stream_of(const Kokkos::Cuda& space) {
 #else
   return cudaStreamLegacy;
 #endif
+}
+#elif defined(KOKKOS_ENABLE_HIP)
+inline void* stream_of(const Kokkos::DefaultExecutionSpace& space) { return space.hip_stream(); }
+#elif defined(KOKKOS_ENABLE_SYCL)
+/// Any other queue is fenced instead, which SYCL refuses while it records a graph.
+inline void* stream_of(const Kokkos::DefaultExecutionSpace& space) {
+  sycl::queue& queue = space.sycl_queue();
+#ifdef SYCL_EXT_ONEAPI_GRAPH
+  using State = sycl::ext::oneapi::experimental::queue_state;
+  if (queue.ext_oneapi_get_state() == State::recording) return nullptr;
+#endif
+  return queue.is_in_order() ? &queue : nullptr;
 }
 #endif
 

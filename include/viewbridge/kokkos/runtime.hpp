@@ -12,6 +12,7 @@
 #include <viewbridge/kokkos/instance.hpp>
 #include <viewbridge/kokkos/kokkos_end.hpp>
 #include <viewbridge/kokkos/kokkos_internals.hpp>
+#include <viewbridge/kokkos/sycl_calls.hpp>
 #include <viewbridge/kokkos/tool_table.hpp>
 #include <viewbridge/process/attributes.hpp>
 
@@ -89,6 +90,9 @@ struct VIEWBRIDGE_LOCAL Runtime {
       table.queue_copy = &DeviceMemory<ExecutionSpace>::queue_copy;
       table.queue_casts = &DeviceMemory<ExecutionSpace>::queue_casts;
       table.default_stream = &DeviceMemory<ExecutionSpace>::default_stream;
+#ifdef KOKKOS_ENABLE_SYCL
+      table.sycl = &SyclCalls::table;
+#endif
     }
     return table;
   }

@@ -2,8 +2,8 @@
 // they see fit, so the math writes no bare product whose result could be rounded.
 //
 // This folder is the one definition of what a network computes. The library compiles it for the
-// CPU, NVRTC for the library's kernels, and a host for its own. So it includes nothing from
-// elsewhere.
+// CPU, the GPU's compiler for the library's kernels, and a host for its own. So it includes nothing
+// from elsewhere.
 #pragma once
 
 // Always inlined, so that the linker never takes one instruction set's copy for another's.
@@ -100,8 +100,20 @@ VIEWBRIDGE_MATH V over(V a, V b) {
 
 VIEWBRIDGE_MATH float fused(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 VIEWBRIDGE_MATH double fused(double a, double b, double c) { return __builtin_fma(a, b, c); }
-VIEWBRIDGE_MATH float square_root(float x) { return __builtin_sqrtf(x); }
 VIEWBRIDGE_MATH double square_root(double x) { return __builtin_sqrt(x); }
+
+#ifdef __SYCL_DEVICE_ONLY__
+// SYCL rounds these two correctly only in double, whose result then rounds to the correct float.
+// The exact factors keep the compiler from going back to float.
+VIEWBRIDGE_MATH float over(float a, float b) {
+  return static_cast<float>(over(times<double>(a, 2), times<double>(b, 4)) * 2);
+}
+VIEWBRIDGE_MATH float square_root(float x) {
+  return static_cast<float>(square_root(times<double>(x, 4)) / 2);
+}
+#else
+VIEWBRIDGE_MATH float square_root(float x) { return __builtin_sqrtf(x); }
+#endif
 
 #endif
 

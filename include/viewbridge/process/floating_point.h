@@ -14,7 +14,7 @@ struct vb_detail_float_state {
   uint16_t x87_status;
 };
 
-enum { VB_DETAIL_X87_BITS = 0x3f, VB_DETAIL_SSE_MASKS = 0x1f80 };
+enum { VB_DETAIL_X87_BITS = 0x3f, VB_DETAIL_SSE_MASKS = 0x1f80, VB_DETAIL_SSE_FLUSHES = 0x8040 };
 
 static inline bool vb_detail_has_traps(const struct vb_detail_float_state* state) {
   return ((state->sse >> 7) & state->x87_control & VB_DETAIL_X87_BITS) != VB_DETAIL_X87_BITS;
@@ -49,6 +49,13 @@ static inline void vb_detail_mask_traps(const struct vb_detail_float_state* stat
   vb_detail_restore_floats(&masked);
 }
 
+/* Intel's compilers and -Ofast start a program with denormals flushed. Traps are masked by now. */
+static inline void vb_detail_keep_denormals(const struct vb_detail_float_state* state) {
+  if ((state->sse & VB_DETAIL_SSE_FLUSHES) == 0) return;
+  const uint32_t sse = (state->sse | VB_DETAIL_SSE_MASKS) & ~(uint32_t)VB_DETAIL_SSE_FLUSHES;
+  __asm__ volatile("ldmxcsr %0" : : "m"(sse));
+}
+
 #else
 
 #include <fenv.h>
@@ -73,6 +80,16 @@ static inline void vb_detail_restore_floats(const struct vb_detail_float_state* 
 
 static inline void vb_detail_mask_traps(const struct vb_detail_float_state* state) {
   fedisableexcept(state->traps);
+}
+
+static inline void vb_detail_keep_denormals(const struct vb_detail_float_state* state) {
+  (void)state;
+#ifdef __aarch64__
+  const uint64_t flushes = 1U << 24;
+  uint64_t control = 0;
+  __asm__ volatile("mrs %0, fpcr" : "=r"(control));
+  if ((control & flushes) != 0) __asm__ volatile("msr fpcr, %0" : : "r"(control & ~flushes));
+#endif
 }
 
 #endif

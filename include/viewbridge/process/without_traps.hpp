@@ -8,13 +8,15 @@
 
 namespace viewbridge::detail {
 
-/// Turns floating-point traps off for a scope, since NumPy divides by zero on purpose. Then it
-/// restores the traps, the rounding and denormal modes, and the exception flags.
+/// Turns floating-point traps off for a scope, since NumPy divides by zero on purpose, and
+/// denormals on. Then it restores the traps, the rounding and denormal modes, and the exception
+/// flags.
 class WithoutTraps {
  public:
   WithoutTraps() {
     vb_detail_save_floats(&host_);
     if (vb_detail_has_traps(&host_)) mask();
+    vb_detail_keep_denormals(&host_);
   }
   ~WithoutTraps() {
     vb_detail_restore_floats(&host_);

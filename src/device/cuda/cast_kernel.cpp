@@ -13,6 +13,7 @@ namespace viewbridge::cuda {
 namespace {
 
 constexpr const char* cast_source = R"(
+#define VIEWBRIDGE_AT_RUN_TIME
 namespace std {
 using int64_t = long long;
 using int32_t = int;

@@ -17,7 +17,8 @@ Limits::Limits(std::vector<double> pairs, bool allows_nan)
   for (double& bound : pairs_) bound = std::clamp(bound, -DBL_MAX, DBL_MAX);
 }
 
-const double* Limits::pairs_on(std::int32_t device) const {
+const double* Limits::pairs_on(const core::Place& gpu) const {
+  const std::pair device(gpu.space, gpu.device);
   auto lock = core::lock_library();
   auto found = copies_.find(device);
   if (found == copies_.end()) {
@@ -25,8 +26,7 @@ const double* Limits::pairs_on(std::int32_t device) const {
     const std::int64_t size = 2 * count();
     const vb_array source =
         core::describe_foreign(const_cast<double*>(pairs()), {VB_FLOAT, 8}, 1, &size, nullptr);
-    const core::Buffer copy =
-        core::take_buffer(source, {nullptr, VB_CUDA_SPACE, device}, "viewbridge::bounds");
+    const core::Buffer copy = core::take_buffer(source, gpu, "viewbridge::bounds");
     core::copy(copy.array, source);
     lock.lock();
     found = copies_.emplace(device, copy).first;

@@ -8,7 +8,7 @@
 #include "device/buffer.hpp"
 #include "device/copy.hpp"
 #include "device/ordering.hpp"
-#include "emulator/scan/cuda_passes.hpp"
+#include "emulator/scan/gpu_passes.hpp"
 #include "emulator/scan/host_passes.hpp"
 
 namespace viewbridge::emulator {
@@ -54,18 +54,18 @@ vb_array slice_of(vb_array array, int axis, std::int64_t first, std::int64_t cou
 std::vector<bool> scan(const std::vector<Check>& checks, std::vector<std::uint8_t>& bad_rows,
                        const Team& team) {
   std::vector<bool> failed(checks.size());
-  std::map<std::int32_t, std::vector<const Check*>> by_device;
+  std::map<std::pair<core::Vendor, std::int32_t>, std::vector<const Check*>> by_device;
   for (std::size_t at = 0; at < checks.size(); ++at) {
     const Check& check = checks[at];
     if (core::element_count(check.array) == 0) continue;
-    if (has_cuda_passes(check.array)) {
-      by_device[check.array.device].push_back(&check);
+    if (has_gpu_passes(check.array)) {
+      by_device[{core::vendor_of(check.array.space), check.array.device}].push_back(&check);
     } else {
       failed[at] = fails_on_host(check, bad_rows.empty() ? nullptr : bad_rows.data(), team);
     }
   }
   for (const auto& [device, group] : by_device) {
-    const std::vector<bool> found = scan_on_cuda(group, bad_rows);
+    const std::vector<bool> found = scan_on_gpu(group, bad_rows);
     for (std::size_t at = 0; at < group.size(); ++at) failed[group[at] - checks.data()] = found[at];
   }
   return failed;
@@ -99,8 +99,8 @@ void copy_good_rows(const vb_array& destination, const vb_array& source, int row
   if (core::element_count(destination) == 0) return;
   const bool are_together =
       source.space == destination.space && source.device == destination.device;
-  if (are_together && has_cuda_passes(destination)) {
-    merge_on_cuda(destination, source, row_axis, bad_rows);
+  if (are_together && has_gpu_passes(destination)) {
+    merge_on_gpu(destination, source, row_axis, bad_rows);
   } else if (are_together && !core::belongs_to_device(destination.space)) {
     core::order_after_queued(core::place_of(destination), core::Side::host);
     merge_on_host(destination, source, row_axis, bad_rows.data(), team);

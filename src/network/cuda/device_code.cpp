@@ -8,6 +8,7 @@
 #include "array/array.hpp"
 #include "device/allocation.hpp"
 #include "device/buffer.hpp"
+#include "device/copy.hpp"
 #include "device/cuda/driver.hpp"
 #include "device/stream_scope.hpp"
 #include "network/gpu/device/launch.hpp"
@@ -63,9 +64,28 @@ core::Kept upload(std::int32_t device, const Bytes& bytes) {
   return core::Kept(new core::Boxed<core::Allocation>(std::move(memory)));
 }
 
+/// The host waits for it, so that any stream may use it.
+core::Kept upload_with_copy(const core::Place& place, const Bytes& bytes) {
+  const auto count = static_cast<Index>(bytes.size());
+  core::Allocation memory = core::allocate(bytes_pattern(count + 1), place, "viewbridge::weights");
+  vb_array to = memory.array;
+  vb_array from = bytes_pattern(count);
+  to.extents[0] = count;
+  from.data = const_cast<void*>(static_cast<const void*>(bytes.data()));
+  core::copy(to, from);
+  return core::Kept(new core::Boxed<core::Allocation>(std::move(memory)));
+}
+
 }  // namespace
 
-gpu::Machine machine_of(std::int32_t device) {
+gpu::Machine machine_of(const core::Place& place) {
+  if (place.space != VB_CUDA_SPACE) {
+    const vb_gpu found = core::compiling_driver_for(place).describe(place);
+    // A SYCL compiler may take some for itself.
+    const Index spare = core::vendor_of(place.space) == core::Vendor::sycl ? 1024 : 0;
+    return {found.processors, found.shared_bytes - spare, found.shared_bytes, found.warp_threads};
+  }
+  const std::int32_t device = place.device;
   constexpr int processors = 16;
   constexpr int shared_bytes_per_block = 97;
   constexpr int shared_bytes_per_processor = 81;
@@ -78,16 +98,38 @@ viewbridge::cuda::Source source_of(std::string text) {
   return {std::move(text), {"--std=c++17", "--fmad=false", "--device-as-default-execution-space"}};
 }
 
-DeviceCode::DeviceCode(std::int32_t device, gpu::Kernel kernel) : kernel_(std::move(kernel)) {
-  function_ = function_for(device, kernel_);
-  constants_ = upload(device, kernel_.constants);
+core::KernelSource portable_source_of(std::string text, Index shared_bytes) {
+  return {std::move(text),
+          "viewbridge::network::device",
+          gpu::kernel_name,
+          {"viewbridge::network::gpu::Launch", "viewbridge::network::device::Fields"},
+          shared_bytes};
+}
+
+DeviceCode::DeviceCode(const core::Place& place, gpu::Kernel kernel) : kernel_(std::move(kernel)) {
+  if (place.space == VB_CUDA_SPACE) {
+    function_ = function_for(place.device, kernel_);
+    constants_ = upload(place.device, kernel_.constants);
+  } else {
+    driver_ = &core::compiling_driver_for(place);
+    most_parameter_bytes_ = driver_->describe(place).parameter_bytes;
+    function_ =
+        driver_->kernel_for(place, portable_source_of(kernel_.source, kernel_.shared_bytes));
+    constants_ = upload_with_copy(place, kernel_.constants);
+  }
   kernel_.source = std::string();
   kernel_.constants = Bytes();
 }
 
-void DeviceCode::launch(std::int32_t device, Indices& words, Index rows, int* fault) {
+void DeviceCode::launch(const core::Place& place, Indices& words, Index rows, int* fault) {
   const gpu::Tile& tile = kernel_.tile;
   if (kernel_.parts.empty()) return;
+  const vb_text fields{reinterpret_cast<const char*>(words.data()), words.size() * sizeof(Index)};
+  if (static_cast<Index>(sizeof(gpu::Launch) + fields.length) > most_parameter_bytes_) {
+    refuse("expected inputs and outputs whose addresses and strides fit the " +
+           std::to_string(most_parameter_bytes_) + " bytes of a kernel's parameters, got " +
+           std::to_string(fields.length) + ". Join some of the arrays.");
+  }
   const Index most_parts = *std::max_element(kernel_.parts.begin(), kernel_.parts.end());
   Index batch = std::min(gpu::divide_up(rows, tile.rows), INT32_MAX / most_parts);
   const void* constants = core::Boxed<core::Allocation>::in(constants_.get()).array.data;
@@ -95,12 +137,12 @@ void DeviceCode::launch(std::int32_t device, Indices& words, Index rows, int* fa
   core::Buffer scratch;
   if (kernel_.scratch_bytes != 0) {
     batch = std::clamp<Index>(most_scratch_bytes / kernel_.scratch_bytes, 1, batch);
-    scratch = core::take_buffer(bytes_pattern(batch * kernel_.scratch_bytes),
-                                {nullptr, VB_CUDA_SPACE, device}, "viewbridge::network_scratch");
+    scratch = core::take_buffer(bytes_pattern(batch * kernel_.scratch_bytes), place,
+                                "viewbridge::network_scratch");
     launch.scratch = static_cast<char*>(scratch.array.data);
   }
-  Handle stream = core::cuda_stream_on(device);
-  if (stream != nullptr && core::cuda::is_capturing(stream)) {
+  Handle stream = core::stream_on(place);
+  if (driver_ == nullptr && stream != nullptr && core::cuda::is_capturing(stream)) {
     core::cuda::keep_with_capture(stream, constants_);
   }
   void* parameters[] = {&launch, words.data()};
@@ -108,9 +150,15 @@ void DeviceCode::launch(std::int32_t device, Indices& words, Index rows, int* fa
     const Index tiles = std::min(batch, gpu::divide_up(rows - launch.first_row, tile.rows));
     for (launch.stage = 0; launch.stage < kernel_.parts.size(); ++launch.stage) {
       launch.parts = static_cast<unsigned>(kernel_.parts[launch.stage]);
-      call(driver().launch, function_, static_cast<unsigned>(tiles * launch.parts), 1U, 1U,
-           static_cast<unsigned>(tile.threads), 1U, 1U, static_cast<unsigned>(kernel_.shared_bytes),
-           stream, parameters, nullptr);
+      const core::Grid grid{static_cast<unsigned>(tiles * launch.parts),
+                            static_cast<unsigned>(tile.threads),
+                            static_cast<unsigned>(kernel_.shared_bytes)};
+      if (driver_ != nullptr) {
+        driver_->launch(place, function_, grid, {core::bytes_of(launch), fields});
+      } else {
+        call(driver().launch, function_, grid.blocks, 1U, 1U, grid.threads, 1U, 1U,
+             grid.shared_bytes, stream, parameters, nullptr);
+      }
     }
   }
 }

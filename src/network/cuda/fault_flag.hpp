@@ -1,20 +1,23 @@
 // How a kernel reports a fault without making the host wait.
 #pragma once
 
+#include <array>
 #include <atomic>
+
+#include "array/space.hpp"
 
 namespace viewbridge::network::cuda {
 
-/// A number in pinned memory, which every device can write.
+/// A number in pinned memory, which every device of a vendor can write.
 class FaultFlag {
  public:
-  /// A context is current.
-  int* address();
+  /// On CUDA, a context is current.
+  int* address(const core::Place& gpu);
   /// What a kernel has written since this was last asked, or 0.
   int take();
 
  private:
-  std::atomic<int*> address_ = nullptr;
+  std::array<std::atomic<int*>, 4> addresses_{};  // for each vendor
 };
 
 }  // namespace viewbridge::network::cuda

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "array/blocking.hpp"
-#include "device/cuda/nvrtc.hpp"
+#include "device/gpu_driver.hpp"
 
 namespace viewbridge::network::cuda {
 namespace {
@@ -23,20 +23,20 @@ Runner::Runner(std::shared_ptr<const Graph> graph, bool has_rows)
   for (const Id id : graph_->outputs) shapes_.push_back(graph_->nodes[id].shape);
 }
 
-void Runner::run(std::int32_t device, Job& job) {
+void Runner::run(const core::Place& place, Job& job) {
   gpu::describe_fields(job.fields, shapes_, job.forms, job.words);
   DeviceCode* code = nullptr;
-  while ((code = find(device, job)) == nullptr) {
+  while ((code = find(place, job)) == nullptr) {
     // Whoever waits for `building_` must not hold the GIL, and the search for NVRTC may need it.
-    viewbridge::cuda::has_compiler();
-    core::run_unlocked([&] { build(device, job); });
+    core::can_compile_for(core::vendor_of(place.space));
+    core::run_unlocked([&] { build(place, job); });
   }
-  code->launch(device, job.words, job.rows, job.fault);
+  code->launch(place, job.words, job.rows, job.fault);
 }
 
-DeviceCode* Runner::find(std::int32_t device, const Job& job) {
+DeviceCode* Runner::find(const core::Place& place, const Job& job) {
   const std::lock_guard lock(mutex_);
-  Device& state = devices_[device];
+  Device& state = devices_[{place.space, place.device}];
   const auto tile = state.tiles.find(gpu::row_class(job.rows));
   if (tile == state.tiles.end()) return nullptr;
   for (Variant& variant : state.variants) {
@@ -45,14 +45,14 @@ DeviceCode* Runner::find(std::int32_t device, const Job& job) {
   return nullptr;
 }
 
-void Runner::build(std::int32_t device, const Job& job) {
+void Runner::build(const core::Place& place, const Job& job) {
   const std::lock_guard building(building_);
   std::unique_lock lock(mutex_);
-  Device& state = devices_[device];
+  Device& state = devices_[{place.space, place.device}];
   lock.unlock();
   if (!stages_) stages_ = std::make_unique<gpu::Stages>(*graph_);
   if (!state.choice) {
-    state.machine = machine_of(device);
+    state.machine = machine_of(place);
     state.choice = std::make_unique<gpu::TileChoice>(*stages_, state.machine, has_rows_);
   }
   std::vector<gpu::Tile> at_hand;
@@ -62,8 +62,8 @@ void Runner::build(std::int32_t device, const Job& job) {
   lock.lock();
   const gpu::Tile tile = state.tiles.try_emplace(rows, best).first->second;
   lock.unlock();
-  if (find(device, job) != nullptr) return;
-  auto code = std::make_unique<DeviceCode>(device, kernel_for(*stages_, tile, state.machine, job));
+  if (find(place, job) != nullptr) return;
+  auto code = std::make_unique<DeviceCode>(place, kernel_for(*stages_, tile, state.machine, job));
   lock.lock();
   state.variants.push_back({tile, job.forms, std::move(code)});
 }

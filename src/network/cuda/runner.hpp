@@ -1,4 +1,4 @@
-// Compiles a graph for each CUDA device, tile and form of the arrays that calls ask for, and
+// Compiles a graph for each device, tile and form of the arrays that calls ask for, and
 // launches it.
 #pragma once
 
@@ -26,8 +26,8 @@ class Runner {
  public:
   Runner(std::shared_ptr<const Graph> graph, bool has_rows);
 
-  /// The device's context is current. The host waits only for a compilation.
-  void run(std::int32_t device, Job& job);
+  /// On CUDA, the device's context is current. The host waits only for a compilation.
+  void run(const core::Place& place, Job& job);
 
   /// What `run` would compile for an H100. It needs no GPU.
   gpu::Kernel write_kernel(Job& job) const;
@@ -46,14 +46,14 @@ class Runner {
     std::list<Variant> variants;
   };
 
-  DeviceCode* find(std::int32_t device, const Job& job);
-  void build(std::int32_t device, const Job& job);
+  DeviceCode* find(const core::Place& place, const Job& job);
+  void build(const core::Place& place, const Job& job);
 
   std::shared_ptr<const Graph> graph_;
   bool has_rows_;
-  std::vector<Shape> shapes_;  // of the fields
-  std::mutex mutex_;           // for `devices_`
-  std::map<std::int32_t, Device> devices_;
+  std::vector<Shape> shapes_;                                        // of the fields
+  std::mutex mutex_;                                                 // for `devices_`
+  std::map<std::pair<std::int32_t, std::int32_t>, Device> devices_;  // by space and number
   /// Held while compiling, which holds up only the calls that need something new.
   std::mutex building_;
   std::unique_ptr<const gpu::Stages> stages_;

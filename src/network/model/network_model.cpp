@@ -10,8 +10,9 @@
 #include "call/failure.hpp"
 #include "call/values.hpp"
 #include "device/buffer.hpp"
-#include "device/cuda/nvrtc.hpp"
 #include "device/cuda_driver.hpp"
+#include "device/gpu_driver.hpp"
+#include "device/runtimes.hpp"
 #include "device/stream_scope.hpp"
 #include "network/model/wiring.hpp"
 #include "network/venue.hpp"
@@ -55,20 +56,19 @@ vb_array numbers_of(const call::Arguments& arguments, const call::Node& node) {
 }
 
 /// Beside the model, unless the host wants the result somewhere else.
-core::Place place_for(const vb_result* result, const vb_runtime* runtime, std::int32_t device) {
+core::Place place_for(const vb_result* result, const vb_runtime* runtime, const core::Place& gpu) {
   const vb_requirement* const wanted = result != nullptr ? result->wanted.requirement : nullptr;
   const std::int32_t space =
-      wanted != nullptr && wanted->space != VB_ANY ? wanted->space : VB_CUDA_SPACE;
+      wanted != nullptr && wanted->space != VB_ANY ? wanted->space : gpu.space;
   const bool is_number = result != nullptr && result->wanted.kind == VB_SCALAR_ARGUMENT;
-  if (device == VB_ANY || is_number || core::space_info(space).vendor != core::Vendor::cuda) {
-    return {nullptr, VB_HOST_SPACE, 0};
-  }
-  return {runtime, space, device};
+  if (!is_gpu(gpu) || is_number || core::vendor_of(space) != core::vendor_of(gpu.space))
+    return on_cpu;
+  return {runtime, space, gpu.device};
 }
 
 /// Memory for an output, of the precision and layout that the host wants for a result.
 core::Buffer buffer_for(vb_array described, const vb_result* result, const vb_runtime* runtime,
-                        std::int32_t device) {
+                        const core::Place& gpu) {
   const vb_requirement* const wanted = result != nullptr ? result->wanted.requirement : nullptr;
   if (wanted != nullptr && wanted->dtype.kind == described.dtype.kind &&
       wanted->dtype.itemsize >= 4) {
@@ -78,7 +78,7 @@ core::Buffer buffer_for(vb_array described, const vb_result* result, const vb_ru
   const vb_array pattern =
       core::packed(core::describe_shape(described.dtype, described.rank, described.extents),
                    is_left ? VB_LAYOUT_LEFT : VB_LAYOUT_RIGHT);
-  return core::take_buffer(pattern, place_for(result, runtime, device), "viewbridge::result");
+  return core::take_buffer(pattern, place_for(result, runtime, gpu), "viewbridge::result");
 }
 
 void give_result(vb_result& result, core::Buffer buffer) {
@@ -89,6 +89,16 @@ void give_result(vb_result& result, core::Buffer buffer) {
     value = {VB_SCALAR_ARGUMENT, &number};
   }
   call::check(result.take(&result, &value));
+}
+
+/// A Kokkos has loaded its vendor's library before it has started.
+bool can_use_gpu() {
+  if (core::cuda::is_loaded()) return core::can_compile_for(core::Vendor::cuda);
+  for (const vb_runtime* kokkos : core::attached_runtimes()) {
+    if (kokkos->sycl != nullptr) return kokkos->sycl->compile != nullptr;
+    if (core::has_gpu_space(kokkos, VB_HIP_SPACE)) return core::can_compile_for(core::Vendor::hip);
+  }
+  return false;
 }
 
 class NetworkModel : public vb_model {
@@ -105,8 +115,7 @@ class NetworkModel : public vb_model {
               nullptr};
     name = network_->path().c_str();
     run = &run_call;
-    // A Kokkos with CUDA has loaded the driver before it has started.
-    needs_host_arrays = core::cuda::is_loaded() && viewbridge::cuda::has_compiler() ? 0 : 1;
+    needs_host_arrays = can_use_gpu() ? 0 : 1;
     keeps_intents = ports_.updates_an_input() ? 0 : 1;
     parameter_count = static_cast<std::uint32_t>(names_.size());
     parameter_names = names_.empty() ? nullptr : names_.data();
@@ -133,9 +142,9 @@ class NetworkModel : public vb_model {
     }
     venue.before_run();
     const Arrays inputs{room.inputs.data(), room.inputs.size()};
-    fill_outputs(call, inputs, venue.device(), room);
+    fill_outputs(call, inputs, venue.place(), room);
     network_->run(inputs, {room.outputs.data(), room.outputs.size()}, threads_of(call),
-                  venue.device());
+                  venue.place());
     if (venue.after_run()) network_->report_faults();
 
     core::Buffer result =
@@ -154,7 +163,8 @@ class NetworkModel : public vb_model {
     room.outputs.resize(room.wiring.outputs.size());
   }
 
-  void fill_outputs(const vb_call& call, Arrays inputs, std::int32_t device, CallRoom& room) const {
+  void fill_outputs(const vb_call& call, Arrays inputs, const core::Place& gpu,
+                    CallRoom& room) const {
     const std::vector<const call::Node*>& nodes = room.wiring.outputs;
     if (std::count(nodes.begin(), nodes.end(), nullptr) != 0) {
       network_->describe_outputs(inputs, room.outputs.data());
@@ -164,9 +174,8 @@ class NetworkModel : public vb_model {
       if (nodes[at] != nullptr) {
         room.outputs[at] = *nodes[at]->array;
       } else {
-        room.buffers[at] =
-            buffer_for(room.outputs[at], room.wiring.result == at ? call.result : nullptr,
-                       call.runtime, device);
+        room.buffers[at] = buffer_for(
+            room.outputs[at], room.wiring.result == at ? call.result : nullptr, call.runtime, gpu);
         room.outputs[at] = room.buffers[at].array;
       }
     }

@@ -5,6 +5,7 @@
 #include "array/requirement.hpp"
 #include "array/space.hpp"
 #include "python/frameworks/framework.hpp"
+#include "python/frameworks/one_runtime.hpp"
 #include "python/frameworks/probe_snapshot.hpp"
 #include "python/protocols/dlpack_export.hpp"
 #include "python/view/view.hpp"
@@ -58,6 +59,7 @@ class CuPy final : public Framework {
     // CuPy refuses the pinned device code, although the GPU can read that memory.
     const dlpack::Device device{is_hip ? dlpack::rocm : dlpack::cuda, array.device};
     const nb::handle from_dlpack = only_instance<CuPyModule>().from_dlpack;
+    require_one_runtime(array, "CuPy");
     return from_dlpack(dlpack::make_legacy_capsule(view, device));
   }
 

@@ -6,6 +6,8 @@
 #include <viewbridge/python/object.hpp>
 
 #include "python/only_instance.hpp"
+#include "python/sycl/sycl_queues.hpp"
+#include "python/sycl/torch_xpu.hpp"
 
 namespace viewbridge::python {
 namespace {
@@ -15,6 +17,8 @@ nb::object loaded_cuda_module(const char* framework) {
   const nb::handle module = PyDict_GetItemString(PyImport_GetModuleDict(), framework);
   return module ? nb::getattr(module, "cuda", nb::handle()) : nb::object();
 }
+
+bool is_sycl_queue(const core::Stream& stream) { return stream.vendor() == core::Vendor::sycl; }
 
 void* handle_in(nb::handle number) {
   return reinterpret_cast<void*>(nb::cast<std::uintptr_t>(number));
@@ -77,6 +81,7 @@ class TorchStreams {
 
   /// PyTorch never destroys a stream.
   static void notice(core::Stream& stream) {
+    if (is_sycl_queue(stream)) return;
     stream.admit(handle_in(find()->current_handle_(stream.device())));
   }
 
@@ -124,6 +129,7 @@ class CuPyStreams {
 
   /// CuPy destroys a stream with its object.
   static void notice(core::Stream& stream) {
+    if (is_sycl_queue(stream)) return;
     nb::object current = find()->current_(stream.device());
     void* const handle = handle_in(current.attr("ptr"));
     stream.admit(handle,
@@ -158,6 +164,50 @@ class CuPyStreams {
   Wrappers wrappers_;
 };
 
+/// PyTorch on a SYCL queue. It keeps only the queue's address, so no wrapper outlasts a call.
+class XpuStreams {
+ public:
+  static XpuStreams* find() {
+    static XpuStreams* found = nullptr;
+    if (found != nullptr) return found;
+    if (!sycl::started_xpu()) return nullptr;
+    XpuStreams& streams = only_instance<XpuStreams>();
+    if (std::exchange(found, &streams) == nullptr) {
+      const nb::object torch = nb::module_::import_("torch");
+      watch(torch.attr("_C"), "_xpu_setStream", &notice);
+      watch(torch.attr("_C"), "_accelerator_setStream", &notice);
+      watch(torch.attr("Stream"), "__enter__", &notice);
+    }
+    return found;
+  }
+
+  static void notice(core::Stream& stream) {
+    const std::int32_t index = sycl::xpu_index_of(stream.device());
+    stream.admit(index == VB_ANY ? nullptr : handle_in(find()->current_(index).attr("sycl_queue")));
+  }
+
+  /// Gives the streams of the call's GPU and of the current one, or null if PyTorch stays as it is.
+  nb::object enter(core::Stream& stream) {
+    const std::int32_t index = sycl::xpu_index_of(stream.device());
+    if (index == VB_ANY || !nb::hasattr(xpu_, "get_stream_from_external")) return {};
+    nb::object previous = nb::make_tuple(current_(index), current_());
+    const auto address = reinterpret_cast<std::uintptr_t>(stream.handle());
+    set_current_(xpu_.attr("get_stream_from_external")(address, index));
+    return previous;
+  }
+
+  /// Setting a stream also makes its GPU the current one.
+  void leave(nb::handle previous) const {
+    const core::StreamScope unnoticed;
+    for (const nb::handle stream : previous) set_current_(stream);
+  }
+
+ private:
+  nb::object xpu_ = sycl::started_xpu();
+  nb::object current_ = xpu_.attr("current_stream");
+  nb::object set_current_ = xpu_.attr("set_stream");
+};
+
 template <class Streams>
 void restore(const nb::object& previous) noexcept {
   if (!previous) return;
@@ -168,6 +218,13 @@ void restore(const nb::object& previous) noexcept {
 }  // namespace
 
 CurrentStreams::CurrentStreams(core::Stream& stream) : stream_(stream) {
+  if (is_sycl_queue(stream)) {
+    if (sycl::has_queues()) stream.admit(nullptr);
+    XpuStreams* const torch = XpuStreams::find();
+    if (torch != nullptr) torchs_ = torch->enter(stream);
+    if (torch != nullptr && !torchs_) XpuStreams::notice(stream);
+    return;
+  }
   if (TorchStreams* const torch = TorchStreams::find()) torchs_ = torch->enter(stream);
   try {
     if (CuPyStreams* const cupy = CuPyStreams::find()) cupys_ = cupy->enter(stream);
@@ -178,11 +235,19 @@ CurrentStreams::CurrentStreams(core::Stream& stream) : stream_(stream) {
 }
 
 CurrentStreams::~CurrentStreams() {
+  if (is_sycl_queue(stream_)) {
+    restore<XpuStreams>(torchs_);
+    return;
+  }
   restore<CuPyStreams>(cupys_);
   restore<TorchStreams>(torchs_);
 }
 
 void CurrentStreams::admit_latecomers() const {
+  if (is_sycl_queue(stream_)) {
+    if (!torchs_ && XpuStreams::find() != nullptr) XpuStreams::notice(stream_);
+    return;
+  }
   if (!torchs_ && TorchStreams::find() != nullptr) TorchStreams::notice(stream_);
   if (!cupys_ && CuPyStreams::find() != nullptr) CuPyStreams::notice(stream_);
 }
@@ -190,6 +255,10 @@ void CurrentStreams::admit_latecomers() const {
 void admit_current_streams() {
   core::Stream* const stream = core::StreamScope::current();
   if (stream == nullptr) return;
+  if (is_sycl_queue(*stream)) {
+    if (XpuStreams::find() != nullptr) XpuStreams::notice(*stream);
+    return;
+  }
   if (TorchStreams::find() != nullptr) TorchStreams::notice(*stream);
   if (CuPyStreams::find() != nullptr) CuPyStreams::notice(*stream);
 }

@@ -7,6 +7,7 @@
 #include "array/space.hpp"
 #include "python/frameworks/framework.hpp"
 #include "python/numpy_api.hpp"
+#include "python/protocols/sycl_interface.hpp"
 #include "python/sycl/sycl_queues.hpp"
 #include "python/view/new_view.hpp"
 #include "python/view/view.hpp"
@@ -51,8 +52,7 @@ class Dpnp final : public Framework {
     const core::ByteRange range = core::byte_range(array);
     const nb::object bytes = make_view(core::as_bytes(array, range), view_of(view).role);
     nb::object result = dpnp.attr("ndarray")(
-        shape_of(array), dtype,
-        "buffer"_a = nb::module_::import_("dpctl.memory").attr("as_usm_memory")(bytes),
+        shape_of(array), dtype, "buffer"_a = usm_memory_of(bytes, queue),
         "offset"_a = (static_cast<char*>(array.data) - range.begin) / array.dtype.itemsize,
         "strides"_a = strides_in(dpnp, array), "sycl_queue"_a = queue);
     if (array.readonly != 0) result.attr("flags")["W"] = false;

@@ -8,10 +8,12 @@
 #include "array/requirement.hpp"
 #include "array/space.hpp"
 #include "python/frameworks/framework.hpp"
+#include "python/frameworks/one_runtime.hpp"
 #include "python/frameworks/tensor_snapshot.hpp"
 #include "python/protocols/dlpack_export.hpp"
 #include "python/protocols/dlpack_import.hpp"
 #include "python/protocols/import_array.hpp"
+#include "python/sycl/torch_xpu.hpp"
 #include "python/view/new_view.hpp"
 #include "python/view/view.hpp"
 
@@ -108,6 +110,14 @@ class Torch final : public Framework {
 
   nb::object make_tensor(nb::handle view) {
     const dlpack::Device device = dlpack::device_of(array_of(view));
+    if (device.type == dlpack::cpu) return import_view(view, device);
+    require_one_runtime(array_of(view), "PyTorch");
+    nb::object tensor = import_view(view, device);
+    if (device.type == dlpack::one_api) sycl::note_xpu_tensor(tensor, device.id);
+    return tensor;
+  }
+
+  nb::object import_view(nb::handle view, dlpack::Device device) {
     if (exchange_ == nullptr) {
       return module_.attr("from_dlpack")(dlpack::make_legacy_capsule(view, device));
     }

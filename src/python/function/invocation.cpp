@@ -134,6 +134,7 @@ PyObject* Invocation::call_in_grad_mode(PyObject* keywords) {
   if (!current_streams_) return;
   current_streams_->admit_latecomers();
   if (is_captured || !callee_.history->keeps_arrays) return;
+  if (stream.vendor() != core::Vendor::cuda) return stream.wait();
   stream.join();
   callee_.history->last_end.set(stream.device(), stream.handle());
 }

@@ -2,6 +2,9 @@
 
 #include "array/dtype.hpp"
 #include "array/errors.hpp"
+#include "device/hip/copy_kernels.hpp"
+#include "device/hip/driver.hpp"
+#include "emulator/scan/gpu_passes.hpp"
 #include "network/cuda/device_code.hpp"
 #include "network/gpu/tile_choice.hpp"
 #include "python/network/network_call.hpp"
@@ -104,6 +107,16 @@ void add_network(nb::module_& module) {
     const std::string code =
         cuda::machine_code(network::cuda::source_of(source.c_str()), architecture.c_str());
     return nb::bytes(code.data(), code.size());
+  });
+  module.def("compile_for_hip", [](const nb::str& text, const char* architecture) {
+    nb::list objects;
+    for (const core::KernelSource& source :
+         {network::cuda::portable_source_of(text.c_str(), 0), hip::copy_source(),
+          hip::cast_source(), emulator::portable_guard_source("viewbridge_scan")}) {
+      const std::string code = hip::machine_code(source, architecture);
+      objects.append(nb::bytes(code.data(), code.size()));
+    }
+    return objects;
   });
   module.def("network_operators", [] { return file_texts(network::supported_operators()); });
 }

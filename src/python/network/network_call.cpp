@@ -12,6 +12,7 @@
 #include "linalg/cpu/threads.hpp"
 #include "network/gpu/kernel.hpp"
 #include "network/venue.hpp"
+#include "python/frameworks/framework.hpp"
 #include "python/linalg/python_caller.hpp"
 #include "python/linalg/result_arrays.hpp"
 #include "python/numpy_api.hpp"
@@ -65,14 +66,14 @@ class NetworkCall {
     const network::Arrays inputs{arrays_.data(), inputs_};
     std::optional<core::StreamScope> scope;
     enter_stream(scope);
-    const std::int32_t device = venue_.device();
+    const core::Place gpu = venue_.place();
     venue_.before_run();
     const auto is_missing = [](const Held& held) { return !held.object.is_valid(); };
-    if (std::any_of(held_.begin(), held_.end(), is_missing)) allocate_missing(inputs, device);
+    if (std::any_of(held_.begin(), held_.end(), is_missing)) allocate_missing(inputs, gpu);
     {
       const nb::gil_scoped_release released;
       network_.run(inputs, {arrays_.data() + inputs_, outputs_}, {threads, &run_on_crew, nullptr},
-                   device);
+                   gpu);
     }
     if (venue_.after_run()) network_.report_faults();
     if (outputs_ == 1) return result(0);
@@ -157,44 +158,52 @@ class NetworkCall {
     arrays_[which] = imported.array;
     held_[which].owner = std::move(imported.owner);
     venue_.add(arrays_[which]);
-    if (was_array) note_maker(maker, arrays_[which]);
+    if (was_array) note_maker(maker, object, arrays_[which]);
   }
 
-  void note_maker(Maker maker, const vb_array& array) {
+  void note_maker(Maker maker, nb::handle object, const vb_array& array) {
     const bool is_on_gpu = core::belongs_to_device(array.space);
     if (leader_ == nullptr || (is_on_gpu && !core::belongs_to_device(leader_->space))) {
       leader_ = &array;
       maker_ = maker;
+      is_led_by_dpnp_ = core::vendor_of(array.space) == core::Vendor::sycl &&
+                        is_instance(object, "dpnp", "ndarray");
     }
     mixes_libraries_ = mixes_libraries_ || (is_on_gpu && maker != maker_);
   }
 
-  /// Where no one library's current stream orders every array, the whole device is ordered.
+  /// Where no one library's current CUDA stream orders every array, the whole device is ordered.
   void enter_stream(std::optional<core::StreamScope>& scope) {
-    const std::int32_t device = venue_.device();
-    if (device == VB_ANY || mixes_libraries_) return;
+    if (venue_.place().space != VB_CUDA_SPACE || mixes_libraries_) return;
     if (maker_ != Maker::cupy && maker_ != Maker::torch) return;
     const core::cuda::InContext context(core::cuda::context_of(leader_->device));
     scope.emplace(leader_->device, current_stream(maker_, leader_->device));
   }
 
-  void allocate_missing(network::Arrays inputs, std::int32_t device) {
+  void allocate_missing(network::Arrays inputs, const core::Place& gpu) {
     std::pmr::vector<vb_array> described(outputs_, &memory_);
     {
       const nb::gil_scoped_release released;  // it may wait while another thread makes a plan
       network_.describe_outputs(inputs, described.data());
     }
     core::Place place{nullptr, VB_HOST_SPACE, 0};
-    std::optional<core::cuda::InContext> context;
-    if (device != VB_ANY && maker_ != Maker::numpy) {
+    std::optional<core::DeviceScope> context;
+    if (leader_ != nullptr && core::vendor_of(leader_->space) == core::Vendor::sycl &&
+        maker_ != Maker::numpy) {
+      // The results are Views at first, which every library can share.
+      if (maker_ == Maker::torch) presenter_ = &torch_framework();
+      if (is_led_by_dpnp_) presenter_ = &dpnp_framework();
+      if (maker_ == Maker::torch) maker_ = Maker::viewbridge;
+      place = {core::work_place_of(*leader_).runtime, leader_->space, leader_->device};
+    } else if (network::is_gpu(gpu) && maker_ != Maker::numpy) {
       // A View stays in its space, since the host may go on to read a managed one.
-      place = {leader_->runtime, maker_ == Maker::viewbridge ? leader_->space : VB_CUDA_SPACE,
-               device};
-      context.emplace(core::cuda::context_of(device));
+      place = {leader_->runtime, maker_ == Maker::viewbridge ? leader_->space : gpu.space,
+               gpu.device};
+      context.emplace(gpu);
     } else if (maker_ == Maker::cupy || maker_ == Maker::numba) {
       maker_ = Maker::numpy;
     }
-    cuda::Handle stream = context ? core::cuda_stream_on(device) : nullptr;
+    cuda::Handle stream = context ? core::stream_on(gpu) : nullptr;
     for (std::size_t which = 0; which < outputs_; ++which) {
       Held& held = held_[inputs_ + which];
       if (held.object.is_valid()) continue;
@@ -213,6 +222,7 @@ class NetworkCall {
 
   nb::object result(std::size_t which) {
     Held& held = held_[inputs_ + which];
+    if (held.is_new && presenter_ != nullptr) return presenter_->share(held.object);
     return held.is_new ? present_result(maker_, std::move(held.object), nb::none()) : held.object;
   }
 
@@ -228,7 +238,9 @@ class NetworkCall {
   /// The first array on a GPU, or else the first of all. The results take its library.
   const vb_array* leader_ = nullptr;
   bool mixes_libraries_ = false;
+  bool is_led_by_dpnp_ = false;
   Maker maker_ = Maker::numpy;
+  Framework* presenter_ = nullptr;
 };
 
 }  // namespace

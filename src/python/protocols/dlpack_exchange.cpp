@@ -53,7 +53,9 @@ int make_object(Versioned* tensor, void** result) {
 }
 
 int current_stream(std::int32_t device_type, std::int32_t device, void** stream) {
-  *stream = device_type == cuda ? core::cuda_stream_on(device) : nullptr;
+  const std::int32_t space = device_type == cuda ? VB_CUDA_SPACE : VB_HIP_SPACE;
+  const bool has_streams = device_type == cuda || device_type == rocm;
+  *stream = has_streams ? core::stream_on({nullptr, space, device}) : nullptr;
   return 0;
 }
 

@@ -12,6 +12,7 @@
 #include "array/errors.hpp"
 #include "array/space.hpp"
 #include "device/stream_scope.hpp"
+#include "python/sycl/sycl_queues.hpp"
 #include "python/view/new_view.hpp"
 #include "python/view/view.hpp"
 
@@ -127,7 +128,9 @@ nb::object share(nb::handle view, nb::handle stream, Device& device) {
   const bool on_host = device.type == cpu || (stream.is_none() && core::host_can_read(array.space));
   if (on_host && device.type == cuda) device.type = cuda_managed;
   core::Stream* const calls_stream = core::stream_at(core::place_of(array));
-  if (calls_stream != nullptr && !on_host) {
+  if (core::vendor_of(array.space) == core::Vendor::sycl) {
+    if (device.type != cpu) sycl::expect_work_on(array);
+  } else if (calls_stream != nullptr && !on_host) {
     calls_stream->admit(
         stream.is_none() ? nullptr : reinterpret_cast<void*>(nb::cast<std::uintptr_t>(stream)));
   }

@@ -7,9 +7,11 @@
 #include "array/dtype.hpp"
 #include "array/errors.hpp"
 #include "device/cuda_driver.hpp"
+#include "device/ordering.hpp"
 #include "device/stream_scope.hpp"
 #include "python/protocols/dlpack_export.hpp"
 #include "python/protocols/sycl_interface.hpp"
+#include "python/protocols/tensor_import.hpp"
 #include "python/sycl/sycl_queues.hpp"
 #include "python/view/arguments.hpp"
 
@@ -95,6 +97,10 @@ vb_array describe(const Tensor& tensor) {
                         ". Correct the array's description.");
   }
   if (tensor.device.type == cuda || tensor.device.type == cuda_managed) refine_cuda_space(array);
+  if (tensor.device.type == rocm) {  // DLPack has no code for its managed memory
+    if (const auto location = core::locate(core::Vendor::hip, array.data))
+      array.space = location->space;
+  }
   if (tensor.device.type == one_api) refine_sycl_space(array);
   return array;
 }
@@ -144,18 +150,25 @@ Device claimed_device(nb::handle object) {
 
 /// The producer orders the call's stream, or else the default one, after which a later hand-over
 /// orders all.
-nb::object stream_for(Device device) {
+nb::object stream_for(nb::handle object, Device device) {
+  const core::Stream* const stream = core::StreamScope::current();
   if (device.type == cuda || device.type == cuda_managed) {
-    const core::Stream* const stream = core::StreamScope::current();
     return nb::int_(reinterpret_cast<std::uintptr_t>(
-        stream != nullptr ? stream->handle() : core::cuda::legacy_stream()));
+        stream != nullptr && stream->vendor() == core::Vendor::cuda ? stream->handle()
+                                                                    : core::cuda::legacy_stream()));
   }
-  if (device.type == one_api && sycl::device_count() > 0) return sycl::default_queue(device.id);
+  if (device.type == rocm && stream != nullptr && stream->vendor() == core::Vendor::hip) {
+    return nb::int_(reinterpret_cast<std::uintptr_t>(stream->handle()));
+  }
+  // PyTorch takes no queue, and its own are waited for.
+  if (device.type == one_api && !is_tensor(object) && sycl::device_count() > 0) {
+    return sycl::default_queue(device.id);
+  }
   return nb::none();
 }
 
 nb::object request_capsule(nb::handle object, Device device) {
-  const nb::object stream = stream_for(device);
+  const nb::object stream = stream_for(object, device);
   const nb::object method = object.attr("__dlpack__");
   try {
     return method(nb::arg("stream") = stream, nb::arg("copy") = false,

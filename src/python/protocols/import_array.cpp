@@ -4,6 +4,7 @@
 
 #include "array/errors.hpp"
 #include "device/backend.hpp"
+#include "device/ordering.hpp"
 #include "device/runtimes.hpp"
 #include "python/numpy_api.hpp"
 #include "python/protocols/cuda_array_interface.hpp"
@@ -59,8 +60,12 @@ Imported import_any(nb::handle object, bool to_keep) {
 void find_backend(vb_array& array) {
   const core::Vendor vendor = core::space_info(array.space).vendor;
   if (vendor == core::Vendor::none || vendor == core::Vendor::cuda) return;
-  if (array.runtime == nullptr && vendor == core::Vendor::hip) {
-    array.runtime = core::runtime_with(array.space);
+  const vb_runtime* const kokkos =
+      array.runtime == nullptr ? core::runtime_with(array.space) : nullptr;
+  if (kokkos != nullptr &&
+      ((kokkos->device() == array.device && core::locate(vendor, array.data)) ||
+       core::native_backend(vendor)->device_count() == 0)) {
+    array.runtime = kokkos;
   }
   core::backend_for(core::place_of(array));
 }

@@ -8,8 +8,8 @@
 #include "array/errors.hpp"
 #include "array/requirement.hpp"
 #include "array/space.hpp"
-#include "device/cuda_driver.hpp"
 #include "device/host_description.hpp"
+#include "device/ordering.hpp"
 #include "device/stream_scope.hpp"
 #include "python/protocols/import_array.hpp"
 #include "python/view/view.hpp"
@@ -28,8 +28,8 @@ void refine_place(vb_array& array, std::int32_t space, std::int32_t device) {
     if (core::belongs_to_device(array.space) != core::belongs_to_device(space)) return;
     array.space = space;
     array.device = device;
-  } else if (array.space == VB_HOST_SPACE && core::space_info(space).vendor == core::Vendor::cuda) {
-    if (const auto location = core::cuda::locate(array.data)) {
+  } else if (array.space == VB_HOST_SPACE) {
+    if (const auto location = core::locate(core::vendor_of(space), array.data)) {
       array.space = location->space;
       array.device = location->device;
     }
@@ -53,7 +53,9 @@ vb_array with_keeper(vb_array array, nb::handle source) {
   const nb::object view = make_view(array, Role::used_by_kokkos);
   if (const core::Stream* const stream = core::stream_at(core::place_of(array))) {
     view_of(view).origin.stream = stream->id();
-    if (!core::host_can_read(array.space) && is_freed_in_stream_order(source))
+    // Freeing SYCL's memory waits for nothing.
+    if (stream->vendor() != core::Vendor::sycl && !core::host_can_read(array.space) &&
+        is_freed_in_stream_order(source))
       set_role(view_of(view), Role::lent);
   }
   core::Kept keeper = keep_for_host(view);

@@ -49,6 +49,14 @@ nb::object export_sycl_interface(nb::handle view) {
   return write_sycl_interface(array, queue);
 }
 
+nb::object usm_memory_of(nb::handle bytes, nb::handle queue) {
+  const nb::object carrier = nb::module_::import_("types").attr("SimpleNamespace")();
+  carrier.attr("view") = bytes;
+  carrier.attr(sycl_attribute) = write_sycl_interface(array_of(bytes), queue);
+  mark_exported(view_of(bytes));
+  return nb::module_::import_("dpctl.memory").attr("as_usm_memory")(carrier);
+}
+
 Imported import_sycl_interface(nb::handle object, nb::handle interface) {
   vb_array array = read_interface(sycl_attribute, interface, Unit::elements);
   array.space = VB_SYCL_DEVICE_USM_SPACE;
@@ -65,8 +73,13 @@ Imported import_sycl_interface(nb::handle object, nb::handle interface) {
 }
 
 void refine_sycl_space(vb_array& array) {
-  if (array.data == nullptr || sycl::device_count() == 0) return;
-  array.space = space_of(first_byte(array, sycl::default_queue(array.device)));
+  if (array.data == nullptr) return;
+  if (const auto location = core::locate(core::Vendor::sycl, array.data)) {
+    array.space = location->space;
+    array.device = location->device;
+  } else if (sycl::device_count() > 0) {
+    array.space = space_of(first_byte(array, sycl::default_queue(array.device)));
+  }
 }
 
 }  // namespace viewbridge::python

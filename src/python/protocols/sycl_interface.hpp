@@ -6,6 +6,8 @@
 namespace viewbridge::python {
 
 nb::object export_sycl_interface(nb::handle view);
+/// dpctl's object for all the bytes of a View, which it holds. Orders nothing.
+nb::object usm_memory_of(nb::handle bytes, nb::handle queue);
 
 Imported import_sycl_interface(nb::handle object, nb::handle interface);
 

@@ -7,6 +7,7 @@
 #include "array/errors.hpp"
 #include "array/space.hpp"
 #include "python/protocols/dlpack_import.hpp"
+#include "python/sycl/torch_xpu.hpp"
 
 namespace viewbridge::python {
 namespace {
@@ -82,6 +83,9 @@ Imported import_tensor(nb::handle tensor, bool to_keep) {
   }
   require_resolved(tensor, tensors->is_neg, "neg");
   Imported imported = quick ? std::move(*quick) : dlpack::import_object(tensor.attr("detach")());
+  if (core::vendor_of(imported.array.space) == core::Vendor::sycl) {
+    sycl::note_xpu_tensor(tensor, imported.array.device);
+  }
   const bool on_cpu = !core::belongs_to_device(imported.array.space);
   if (to_keep && on_cpu && (!quick || ask(tensors->is_resizable, imported.owner).is(Py_True))) {
     forbid_resizing(tensor, imported.array.dtype);

@@ -8,7 +8,7 @@
 #include "array/errors.hpp"
 #include "emulator/figures/packing.hpp"
 #include "emulator/figures/report.hpp"
-#include "emulator/scan/cuda_passes.hpp"
+#include "emulator/scan/gpu_passes.hpp"
 #include "python/errors.hpp"
 #include "python/protocols/import_array.hpp"
 #include "python/view/view.hpp"

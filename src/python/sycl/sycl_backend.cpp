@@ -5,6 +5,7 @@
 #include "python/frameworks/framework.hpp"
 #include "python/protocols/kokkos_import.hpp"
 #include "python/sycl/sycl_queues.hpp"
+#include "python/sycl/torch_xpu.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python::sycl {
@@ -34,6 +35,37 @@ nb::object as_integers(vb_array array) {
   return dpnp_framework().share(borrow(array));
 }
 
+/// The arrays of a `vb_cast` have only the destination's type, and no place.
+void cast_with_dpnp(const core::Place& place, const vb_cast& cast) {
+  const auto share = [&](vb_array array, const void* data, int itemsize) {
+    array.data = const_cast<void*>(data);
+    array.dtype = {VB_FLOAT, static_cast<std::uint16_t>(itemsize)};
+    array.space = place.space;
+    array.device = place.device;
+    core::classify_layout(array);
+    return dpnp_framework().share(borrow(array));
+  };
+  const int size = cast.destination.dtype.itemsize;
+  const nb::object to = share(cast.destination, cast.destination.data, size);
+  const nb::object from = share(cast.source, cast.source.data, size == 4 ? 8 : 4);
+  const nb::module_ dpnp = nb::module_::import_("dpnp");
+  const nb::object is_nan = dpnp.attr("isnan");
+  const auto differs = [&](nb::handle a, nb::handle b) {
+    return dpnp.attr("not_equal")(a, b) & ~(is_nan(a) & is_nan(b));
+  };
+  const nb::object converted = from.attr("astype")(to.attr("dtype"));
+  nb::object is_written = nb::bool_(true);
+  if (cast.only_changes != 0) is_written = differs(to.attr("astype")(from.attr("dtype")), from);
+  if (cast.reference != nullptr) {
+    is_written = differs(share(cast.destination, cast.reference, size), converted);
+  }
+  if (cast.overflow != nullptr) {
+    const nb::object overflows = dpnp.attr("isinf")(converted) & dpnp.attr("isfinite")(from);
+    if (nb::bool_(overflows.attr("any")())) *cast.overflow = 1;
+  }
+  dpnp.attr("copyto")(to, converted, "where"_a = is_written);
+}
+
 /// The library may call it from a thread without the GIL.
 class Sycl final : public core::NativeBackend {
  public:
@@ -45,10 +77,12 @@ class Sycl final : public core::NativeBackend {
     const nb::gil_scoped_acquire gil;
     return sycl::default_device();
   }
-  void wait(std::int32_t device) override {
+  void wait(std::int32_t /*device*/) override {
     if (Py_IsInitialized() == 0 && PyGILState_Check() == 0) return;
     const nb::gil_scoped_acquire gil;
-    sycl::wait(device);
+    const nb::error_scope pending;
+    wait_for_queues();
+    wait_for_torch();
   }
 
   core::Memory allocate(const core::Place& place, std::size_t bytes,
@@ -93,6 +127,14 @@ class Sycl final : public core::NativeBackend {
     const nb::object bytes = borrow(core::as_bytes(destination, core::byte_range(destination)));
     memory_module().attr("as_usm_memory")(bytes).attr("memset")(byte);
     return true;
+  }
+
+  /// Without dpnp, `queue_casts` says what is missing.
+  bool can_cast() override { return true; }
+
+  void queue_casts(const core::Place& place, const std::vector<vb_cast>& casts) override {
+    const nb::gil_scoped_acquire gil;
+    for (const vb_cast& cast : casts) cast_with_dpnp(place, cast);
   }
 };
 

@@ -1,13 +1,16 @@
 #include "python/sycl/sycl_queues.hpp"
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "array/errors.hpp"
 #include "device/runtimes.hpp"
+#include "device/stream_scope.hpp"
 #include "python/capsule.hpp"
+#include "python/frameworks/one_runtime.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python::sycl {
@@ -31,6 +34,7 @@ struct State {
   bool searched = false;
   std::vector<std::shared_ptr<Queue>> defaults;
   std::vector<std::weak_ptr<Queue>> known;
+  std::map<const vb_runtime*, std::int32_t> kokkos_devices;
 };
 
 State& state() {
@@ -54,13 +58,30 @@ std::shared_ptr<Queue> remember(nb::handle queue, std::int32_t device) {
   return entry;
 }
 
-/// Kokkos counts its device among the GPUs alone.
+/// Asks the queue that Kokkos works on, since numbers may differ between the two.
 std::int32_t dpctl_device_of(const vb_array& array) {
-  if (array.runtime == nullptr || !core::has_gpu_space(array.runtime, array.space)) {
-    return array.device;
-  }
-  const nb::object gpus = state().dpctl.attr("get_devices")(nb::arg("device_type") = "gpu");
-  return nb::cast<std::int32_t>(gpus[array.device].attr("get_device_id")());
+  const vb_runtime* const kokkos = array.runtime;
+  if (!core::has_gpu_space(kokkos, array.space) || !core::is_live(kokkos)) return array.device;
+  require_one_runtime(array, "dpctl");
+  if (array.device != kokkos->device()) return array.device;
+  const auto known = state().kokkos_devices.find(kokkos);
+  if (known != state().kokkos_devices.end()) return known->second;
+  void* const queue = kokkos->default_stream();
+  if (queue == nullptr) return array.device;
+  const nb::object capsule = checked(PyCapsule_New(queue, "SyclQueueRef", nullptr));
+  const std::int32_t device = device_of(state().dpctl.attr("SyclQueue")(capsule));
+  return state().kokkos_devices[kokkos] = device;
+}
+
+void admit_queues() {
+  core::Stream* const stream = core::StreamScope::current();
+  if (stream != nullptr && stream->vendor() == core::Vendor::sycl) stream->admit(nullptr);
+}
+
+nb::object find_queue(const vb_array& array) {
+  if (const auto* held = contents_of<ProducerAndQueue>(array.owner)) return held->queue->object;
+  if (array.owner != nullptr && is_view(array.owner)) return find_queue(array_of(array.owner));
+  return default_queue(device_count() > 0 ? dpctl_device_of(array) : array.device);
 }
 
 }  // namespace
@@ -70,6 +91,8 @@ std::int32_t device_count() {
     try {
       state().dpctl = nb::module_::import_("dpctl");
       state().devices = nb::list(state().dpctl.attr("get_devices")());
+      const nb::object by_number = state().dpctl.attr("SyclDevice").attr("get_device_id");
+      state().devices.attr("sort")(nb::arg("key") = by_number);
     } catch (const nb::python_error& error) {
       if (!error.matches(PyExc_ImportError)) throw;
     }
@@ -109,19 +132,24 @@ std::int32_t device_of(nb::handle queue) {
 }
 
 nb::object hold_with_queue(nb::handle producer, nb::handle queue) {
+  admit_queues();
   return capsule_of(ProducerAndQueue{nb::borrow(producer), remember(queue, device_of(queue))});
 }
 
 nb::object queue_of(const vb_array& array) {
-  if (const auto* held = contents_of<ProducerAndQueue>(array.owner)) return held->queue->object;
-  if (array.owner != nullptr && is_view(array.owner)) return queue_of(array_of(array.owner));
-  return default_queue(device_count() > 0 ? dpctl_device_of(array) : array.device);
+  nb::object queue = find_queue(array);
+  admit_queues();
+  return queue;
 }
 
-void wait(std::int32_t device) {
-  for (const auto& queue : live_queues()) {
-    if (device == VB_ANY || device == queue->device) queue->object.attr("wait")();
-  }
+void expect_work_on(const vb_array& array) {
+  if (PyDict_GetItemString(PyImport_GetModuleDict(), "dpctl") != nullptr) queue_of(array);
+}
+
+bool has_queues() { return !live_queues().empty(); }
+
+void wait_for_queues() {
+  for (const auto& queue : live_queues()) queue->object.attr("wait")();
 }
 
 }  // namespace viewbridge::python::sycl

@@ -9,6 +9,7 @@
 #include "device/ordering.hpp"
 #include "device/runtimes.hpp"
 #include "device/stream_scope.hpp"
+#include "python/sycl/torch_xpu.hpp"
 #include "python/view/exported_views.hpp"
 
 namespace viewbridge::python {
@@ -80,7 +81,7 @@ void wait_for_default_instance(const vb_runtime* runtime) {
 }  // namespace
 
 Origin origin_here(const vb_array& array) {
-  if (!is_used_by_cuda(array)) return {};
+  if (!is_used_by_cuda(array) && core::vendor_of(array.space) != core::Vendor::hip) return {};
   const nb::object frame = current_frame();
   return {PyThreadState_Get(), frame.ptr(), instruction_of(frame), nullptr, hand_over_count, 0};
 }
@@ -97,8 +98,14 @@ Origin derive_origin(const Origin& parent) {
 void order_after_python(const vb_array& array, const Origin& origin) noexcept {
   const core::Place place = core::place_of(array);
   if (!core::device_can_read(place.space)) return;
-  if (!is_used_by_cuda(array)) return core::order_before_release(place, core::Side::device);
   core::cuda::or_report_later([&] {
+    if (core::vendor_of(place.space) == core::Vendor::sycl) {
+      // dpnp holds its arrays until its kernels end. PyTorch does not, and freeing waits for
+      // nothing but Kokkos's own queues, which a call's stream is one of.
+      const nb::error_scope pending;
+      if (core::stream_at(place) == nullptr && Py_IsInitialized() != 0) sycl::wait_for_torch();
+      return;
+    }
     if (!ends_call(origin)) return;
     if (origin.hand_overs != hand_over_count || find_exported(array) != nullptr) {
       order_whole_device(place, core::Side::device);
@@ -109,7 +116,7 @@ void order_after_python(const vb_array& array, const Origin& origin) noexcept {
 void order_after_kokkos(vb_array& array, const Origin& origin) noexcept {
   const core::Place place = core::place_of(array);
   if (!is_used_by_cuda(array) || core::ordering_mode() != core::OrderingMode::events)
-    return core::order_before_release(place, reader_of(place));
+    return order_whole_device(place, reader_of(place));
   core::cuda::or_report_later([&] {
     if (origin.frame != nullptr && ends_call(origin)) {
       return order_whole_device(place, reader_of(place));

@@ -26,7 +26,7 @@ struct Origin {
 /// How many arrays libraries have made over Views.
 inline std::uint64_t hand_over_count = 0;
 
-/// Null but for memory that CUDA works on.
+/// Null but for memory that CUDA or HIP works on.
 Origin origin_here(const vb_array& array);
 Origin derive_origin(const Origin& parent);
 

@@ -3,7 +3,9 @@
 
 namespace viewbridge::network::device {
 
+#ifndef VIEWBRIDGE_SHARED_BYTES  // with which SYCL declares its own
 extern __shared__ __attribute__((aligned(16))) char shared_memory[];
+#endif
 
 /// A value of a tile. The rows of one element are adjacent, and elements are `pitch` apart.
 template <class Number, int pitch>

@@ -1,4 +1,4 @@
-// The text of a guard's kernels. Their structs mirror those of walk.hpp and cuda_passes.cpp.
+// The text of a guard's kernels. Their structs mirror those of walk.hpp and gpu_passes.cpp.
 #pragma once
 
 namespace viewbridge::emulator {
@@ -29,6 +29,24 @@ struct Job {
 #else
 #define IN_PLACE
 #endif
+
+#ifdef __CUDA_ARCH__
+__device__ __forceinline__ float widen_half(unsigned short bits) {
+  float widened;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(widened) : "h"(bits));
+  return widened;
+}
+__device__ __forceinline__ bool reports(bool has_failed) { return __any_sync(~0U, has_failed) && threadIdx.x % 32 == 0; }
+#else
+// No thread talks to another here, so a "warp" of 32 suits a device of any width.
+__device__ __forceinline__ bool reports(bool has_failed) { return has_failed; }
+__device__ __forceinline__ float widen_half(unsigned short bits) { return __builtin_bit_cast(_Float16, bits); }
+#define __uint_as_float(bits) __builtin_bit_cast(float, bits)
+#define __longlong_as_double(bits) __builtin_bit_cast(double, Index(bits))
+#define isfinite __builtin_isfinite
+#define min __builtin_elementwise_min
+#endif
+
 constexpr int piece_length = 32 * TURNS;
 enum Kind { INT = 0, FLOAT = 2, BFLOAT = 4 };
 
@@ -66,11 +84,7 @@ __device__ __noinline__ double read_any(const void* data, Index at, int kind, in
                                   : size == 2 ? static_cast<const unsigned short*>(data)[at]
                                               : static_cast<const unsigned char*>(data)[at];
   if (kind == BFLOAT) return __uint_as_float(unsigned(bits) << 16);
-  if (kind == FLOAT) {
-    float widened;
-    asm("cvt.f32.f16 %0, %1;" : "=f"(widened) : "h"((unsigned short)bits));
-    return widened;
-  }
+  if (kind == FLOAT) return widen_half((unsigned short)bits);
   const int spare = 64 - 8 * size;
   if (was_marked && bits == 0xA5A5A5A5A5A5A5A5ULL >> spare) return __longlong_as_double(-1);
   return kind == INT ? double(Index(bits << spare) >> spare) : double(bits);
@@ -157,7 +171,7 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS, 4) viewbridge_scan(cons
   const bool has_failed = field.flat_count == 0 ? scan_pieces(job, field)
                           : field.size == 8     ? scan_matrix<double>(job, field)
                                                 : scan_matrix<float>(job, field);
-  if (__any_sync(~0U, has_failed) && threadIdx.x % 32 == 0) job.failed[blockIdx.y] = 1;
+  if (reports(has_failed)) job.failed[blockIdx.y] = 1;
 }
 
 template <class Word>

@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 
-namespace viewbridge::cuda {
+namespace viewbridge::core {
 
 /// `recipe` is everything that the code depends on.
 std::optional<std::string> find_in_cache(const std::string& recipe);
 void keep_in_cache(const std::string& recipe, const std::string& code);
 
-}  // namespace viewbridge::cuda
+}  // namespace viewbridge::core

@@ -1,4 +1,4 @@
-#include "emulator/scan/cuda_passes.hpp"
+#include "emulator/scan/gpu_passes.hpp"
 
 #include <algorithm>
 #include <array>
@@ -15,16 +15,19 @@
 #include "device/cuda_library.hpp"
 #include "device/ordering.hpp"
 #include "device/stream_scope.hpp"
-#include "emulator/scan/cuda_source.hpp"
+#include "emulator/scan/gpu_source.hpp"
 
 namespace viewbridge::emulator {
 namespace {
 
 constexpr int most_fields = 32;
 constexpr int most_loops = 44;
+// A SYCL device may take only 2 kB of parameters.
+constexpr int most_portable_fields = 12;
+constexpr int most_portable_loops = 24;
 constexpr int warps_in_block = 8;
 constexpr int turns_of_lane = 8;
-constexpr std::int64_t warp_size = 32;
+constexpr std::int64_t warp_size = 32;  // threads that share a piece, whatever the device's width
 constexpr std::int64_t piece_turns = warp_size * turns_of_lane;
 constexpr const char* scan_label = "viewbridge::scan";
 
@@ -46,12 +49,16 @@ struct JobField {
   std::uint32_t shift = 0;
 };
 
-struct Job {
+template <int Fields, int Loops>
+struct JobOf {
   std::int32_t* failed;
   void* bad_rows;
-  std::array<JobField, most_fields> fields;
-  std::array<WalkLoop, most_loops> loops;
+  std::array<JobField, Fields> fields;
+  std::array<WalkLoop, Loops> loops;
 };
+using Job = JobOf<most_fields, most_loops>;
+using PortableJob = JobOf<most_portable_fields, most_portable_loops>;
+static_assert(sizeof(PortableJob) <= 2048);
 static_assert(sizeof(Job) <= 4096, "the limit on a kernel's parameters");
 
 struct GuardKernels {
@@ -59,17 +66,35 @@ struct GuardKernels {
   cuda::Handle merge;
 };
 
+GuardKernels compile_guard_kernels(const core::Place& place) {
+  if (place.space != VB_CUDA_SPACE) {
+    core::GpuDriver& driver = core::compiling_driver_for(place);
+    return {driver.kernel_for(place, portable_guard_source("viewbridge_scan")),
+            driver.kernel_for(place, portable_guard_source("viewbridge_merge"))};
+  }
+  cuda::Handle module = cuda::compile(place.device, guard_source());
+  return {cuda::function_in(module, "viewbridge_scan"),
+          cuda::function_in(module, "viewbridge_merge")};
+}
+
 /// Two threads may both compile them.
-GuardKernels guard_kernels_for(std::int32_t device) {
-  static auto& known = *new std::map<std::int32_t, GuardKernels>;
+GuardKernels guard_kernels_for(const core::Place& place) {
+  using Key = std::pair<const core::GpuDriver*, std::int32_t>;
+  static auto& known = *new std::map<Key, GuardKernels>;
+  const Key key(core::driver_for(core::vendor_of(place.space)), place.device);
   auto lock = core::lock_library();
-  if (const auto found = known.find(device); found != known.end()) return found->second;
+  if (const auto found = known.find(key); found != known.end()) return found->second;
   lock.unlock();
-  cuda::Handle module = cuda::compile(device, guard_source());
-  const GuardKernels made{cuda::function_in(module, "viewbridge_scan"),
-                          cuda::function_in(module, "viewbridge_merge")};
+  const GuardKernels made = compile_guard_kernels(place);
   lock.lock();
-  return known.emplace(device, made).first->second;
+  return known.emplace(key, made).first->second;
+}
+
+/// The memory of the array's GPU.
+core::Place gpu_of(const vb_array& array) {
+  core::Place place = core::work_place_of(array);
+  if (place.runtime == nullptr) place.runtime = array.runtime;
+  return place;
 }
 
 /// Sends a vector or a matrix of reals, with one pair of limits, down the kernel's quick path.
@@ -92,11 +117,18 @@ void try_as_matrix(const Walk& walk, JobField& field) {
 /// Gathers fields into as few launches as a kernel's parameters allow.
 class Launcher {
  public:
-  Launcher(cuda::Handle kernel, std::int32_t device, std::int32_t* failed, void* bad_rows)
-      : kernel_(kernel), stream_(core::cuda_stream_on(device)), job_{failed, bad_rows, {}, {}} {}
+  Launcher(cuda::Handle kernel, const core::Place& place, std::int32_t* failed, void* bad_rows)
+      : kernel_(kernel),
+        place_(place),
+        driver_(core::driver_for(core::vendor_of(place.space))),
+        job_{failed, bad_rows, {}, {}} {}
 
   JobField& add(const Walk& walk, void* data, const void* other) {
-    if (fields_ == most_fields || loops_ + walk.depth > most_loops) launch();
+    const bool is_portable = driver_ != nullptr;
+    if (fields_ == (is_portable ? most_portable_fields : most_fields) ||
+        loops_ + walk.depth > (is_portable ? most_portable_loops : most_loops)) {
+      launch();
+    }
     const std::int64_t pieces = walk.piece_count(piece_turns);
     std::copy_n(walk.loops.begin(), walk.depth, job_.loops.begin() + loops_);
     JobField& field = job_.fields.at(fields_++);
@@ -120,18 +152,28 @@ class Launcher {
     std::int64_t pieces = 0;
     for (int at = 0; at < fields_; ++at) pieces = std::max(pieces, job_.fields.at(at).pieces);
     const std::int64_t blocks = (pieces + warps_in_block - 1) / warps_in_block;
-    void* parameter = &job_;
-    cuda::call(cuda::driver().launch, kernel_,
-               static_cast<unsigned>(std::min(blocks, enough_blocks)),
-               static_cast<unsigned>(fields_), 1U, unsigned{warp_size * warps_in_block}, 1U, 1U, 0U,
-               stream_, &parameter, nullptr);
+    submit({static_cast<unsigned>(std::min(blocks, enough_blocks)),
+            unsigned{warp_size * warps_in_block}, 0, static_cast<unsigned>(fields_)});
     if (job_.failed != nullptr) job_.failed += fields_;
     fields_ = loops_ = 0;
   }
 
  private:
+  void submit(const core::Grid& grid) {
+    if (driver_ == nullptr) {
+      void* parameter = &job_;
+      return cuda::call(cuda::driver().launch, kernel_, grid.blocks, grid.layers, 1U, grid.threads,
+                        1U, 1U, 0U, core::stream_on(place_), &parameter, nullptr);
+    }
+    PortableJob job{job_.failed, job_.bad_rows, {}, {}};
+    std::copy_n(job_.fields.begin(), fields_, job.fields.begin());
+    std::copy_n(job_.loops.begin(), loops_, job.loops.begin());
+    driver_->launch(place_, kernel_, grid, {core::bytes_of(job)});
+  }
+
   cuda::Handle kernel_;
-  cuda::Handle stream_;
+  core::Place place_;
+  core::GpuDriver* driver_;  // null on CUDA
   Job job_;
   int fields_ = 0;
   int loops_ = 0;
@@ -145,8 +187,7 @@ vb_array vector_over(const std::vector<std::uint8_t>& bytes) {
 
 core::Buffer upload_rows(const std::vector<std::uint8_t>& rows, const core::Place& place) {
   if (rows.empty()) return {};
-  core::Buffer copy = core::take_buffer(vector_over(rows),
-                                        {place.runtime, VB_CUDA_SPACE, place.device}, scan_label);
+  core::Buffer copy = core::take_buffer(vector_over(rows), place, scan_label);
   core::copy(copy.array, vector_over(rows));
   return copy;
 }
@@ -160,25 +201,37 @@ cuda::Source guard_source() {
            "-DTURNS=" + std::to_string(turns_of_lane)}};
 }
 
-bool has_cuda_passes(const vb_array& array) {
-  return (array.space == VB_CUDA_SPACE || array.space == VB_CUDA_UVM_SPACE) &&
-         !core::prefers_kokkos_backend && cuda::has_compiler();
+core::KernelSource portable_guard_source(const char* name) {
+  const std::string sizes = "constexpr int FIELDS = " + std::to_string(most_portable_fields) +
+                            ", LOOPS = " + std::to_string(most_portable_loops) +
+                            ", WARPS = " + std::to_string(warps_in_block) +
+                            ", TURNS = " + std::to_string(turns_of_lane) + ";";
+  return {sizes + guard_kernels, "", name, {"Job"}};
 }
 
-std::vector<bool> scan_on_cuda(const std::vector<const Check*>& checks,
-                               std::vector<std::uint8_t>& bad_rows) {
-  const core::Place place = core::place_of(checks.front()->array);
-  const core::cuda::InContext scope(core::cuda::context_of(place.device));
+bool has_gpu_passes(const vb_array& array) {
+  if (!core::belongs_to_device(array.space) || core::prefers_kokkos_backend) return false;
+  const core::Vendor vendor = core::vendor_of(array.space);
+  if (vendor != core::Vendor::cuda && !core::host_can_read(array.space)) {
+    core::compiling_driver_for(core::place_of(array));
+  }
+  return core::can_compile_for(vendor);
+}
+
+std::vector<bool> scan_on_gpu(const std::vector<const Check*>& checks,
+                              std::vector<std::uint8_t>& bad_rows) {
+  const core::Place place = gpu_of(checks.front()->array);
+  const core::DeviceScope scope(place);
   const auto count = static_cast<std::int64_t>(checks.size());
   // The kernel writes these only on a failure, so a good call copies nothing to the host.
-  const core::Buffer flags =
-      core::take_buffer(core::describe_shape({VB_INT, 4}, 1, &count),
-                        {place.runtime, VB_CUDA_HOST_PINNED_SPACE, place.device}, scan_label);
+  const core::Buffer flags = core::take_buffer(
+      core::describe_shape({VB_INT, 4}, 1, &count),
+      {place.runtime, core::pinned_space_for(place.space), place.device}, scan_label);
   auto* const failed = static_cast<std::int32_t*>(flags.array.data);
   std::fill_n(failed, count, 0);
   const core::Buffer rows = upload_rows(bad_rows, place);
 
-  Launcher launcher(guard_kernels_for(place.device).scan, place.device, failed, rows.array.data);
+  Launcher launcher(guard_kernels_for(place).scan, place, failed, rows.array.data);
   core::order_after_queued(place, core::Side::device);
   for (const Check* check : checks) {
     const Limits* const limits = check->limits;
@@ -190,7 +243,7 @@ std::vector<bool> scan_on_cuda(const std::vector<const Check*>& checks,
       field.low = limits->pairs()[0];
       field.high = limits->pairs()[1];
       field.allows_nan = limits->allows_nan();
-      if (limits->count() > 1) field.table = limits->pairs_on(place.device);
+      if (limits->count() > 1) field.table = limits->pairs_on(core::work_place_of(check->array));
     }
     try_as_matrix(walk, field);
   }
@@ -200,12 +253,12 @@ std::vector<bool> scan_on_cuda(const std::vector<const Check*>& checks,
   return std::vector<bool>(failed, failed + count);
 }
 
-void merge_on_cuda(const vb_array& destination, const vb_array& source, int row_axis,
-                   const std::vector<std::uint8_t>& bad_rows) {
-  const core::Place place = core::place_of(destination);
-  const core::cuda::InContext scope(core::cuda::context_of(place.device));
+void merge_on_gpu(const vb_array& destination, const vb_array& source, int row_axis,
+                  const std::vector<std::uint8_t>& bad_rows) {
+  const core::Place place = gpu_of(destination);
+  const core::DeviceScope scope(place);
   const core::Buffer rows = upload_rows(bad_rows, place);
-  Launcher launcher(guard_kernels_for(place.device).merge, place.device, nullptr, rows.array.data);
+  Launcher launcher(guard_kernels_for(place).merge, place, nullptr, rows.array.data);
   launcher.add(Walk(destination, &source, row_axis, true, false), destination.data, source.data);
   core::order_after_queued(place, core::Side::device);
   launcher.launch();

@@ -1,4 +1,4 @@
-#include "device/cuda/kernel_cache.hpp"
+#include "device/kernel_cache.hpp"
 
 #include <unistd.h>
 
@@ -12,7 +12,7 @@
 #include <string_view>
 #include <viewbridge/process/switch.hpp>
 
-namespace viewbridge::cuda {
+namespace viewbridge::core {
 namespace {
 
 namespace fs = std::filesystem;
@@ -75,4 +75,4 @@ void keep_in_cache(const std::string& recipe, const std::string& code) {
   if (!file || std::rename(draft.c_str(), entry->c_str()) != 0) fs::remove(draft, error);
 }
 
-}  // namespace viewbridge::cuda
+}  // namespace viewbridge::core

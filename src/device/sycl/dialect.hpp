@@ -1,0 +1,15 @@
+// Makes a SYCL program of a kernel that is written for CUDA and HIP.
+#pragma once
+
+#include <string>
+
+#include "device/gpu_driver.hpp"
+
+namespace viewbridge::sycl {
+
+/// A free-function kernel over an `nd_range<2>`, whose first dimension counts the grid's layers.
+inline constexpr const char* entry_name = "viewbridge_entry";
+
+std::string translate(const core::KernelSource& source);
+
+}  // namespace viewbridge::sycl

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "device/gpu_driver.hpp"
+
+namespace viewbridge::sycl {
+
+/// Those of an initialized Kokkos with SYCL, or null.
+const vb_sycl* hosts_calls();
+
+/// Works through those, and is null without them.
+core::GpuDriver* find_hosts_driver();
+
+}  // namespace viewbridge::sycl
