@@ -24,6 +24,7 @@ subtrees:
       - file: docs/exporting
       - file: docs/exported-models
       - file: docs/gpu-models
+      - file: docs/amd-intel
       - file: docs/in-a-kernel
       - file: docs/derivatives
       - file: docs/building
