@@ -42,14 +42,17 @@ def reports_a_fault(folder, space):
 def differing(space, random_count=7):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        cases = {seed: random_case(folder, seed, rows=21)[:2] for seed in range(random_count)}
+        cases = {}
+        for seed in range(random_count):
+            path, inputs, _ = random_case(folder, seed, rows=21)
+            cases[seed] = vb.Model(path), inputs
         for case, make in HARD_CASES.items():
             graph, inputs = make()
-            cases[case] = save(folder, graph), inputs
+            cases[case] = vb.Model(save(folder, graph)), inputs
         failures = [] if reports_a_fault(folder, space) else ["fault"]
-        for number, (case, (path, inputs)) in enumerate(cases.items()):
+        for number, (case, (model, inputs)) in enumerate(cases.items()):
             with forced(TILES[number % len(TILES)]):
-                if not has_same_bits(vb.Model(path), inputs, space):
+                if not has_same_bits(model, inputs, space):
                     failures.append(case)
     return failures
 

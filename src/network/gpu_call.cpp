@@ -19,7 +19,7 @@ bool is_within_reach(const vb_array& array, const core::Place& gpu) {
 }  // namespace
 
 void describe_job(const Programs::Choice& choice, Arrays outputs, Workspace& workspace) {
-  cuda::Job& job = workspace.job;
+  launch::Job& job = workspace.job;
   const int* row_axis = choice.program->row_axes.data();
   job.rows = choice.rows;
   job.fields.clear();
@@ -35,7 +35,7 @@ bool run_on_gpu(const Programs::Choice& choice, Arrays outputs, const core::Plac
                 Workspace& workspace) {
   if (choice.rows == 0) return false;
   describe_job(choice, outputs, workspace);
-  cuda::Job& job = workspace.job;
+  launch::Job& job = workspace.job;
   job.fault = fault;
   const std::size_t inputs = workspace.inputs.size();
   const auto is_spoiled = [&](const gpu::Field& input) {

@@ -10,9 +10,9 @@
 #include "device/gpu_driver.hpp"
 #include "network/aliasing.hpp"
 #include "network/cpu/float_mode.hpp"
-#include "network/cuda/fault_flag.hpp"
 #include "network/gpu/device/launch.hpp"
 #include "network/gpu_call.hpp"
+#include "network/launch/fault_flag.hpp"
 #include "network/onnx/support.hpp"
 #include "network/programs.hpp"
 #include "network/row_sums.hpp"
@@ -162,7 +162,7 @@ struct Network::State {
   std::unique_ptr<RowSums> sums;
   std::mutex mutex;
   std::list<Workspace> idle;
-  cuda::FaultFlag fault_flag;
+  launch::FaultFlag fault_flag;
   std::mutex derivatives_mutex;
   std::shared_ptr<const Network> derivatives[2];
 };

@@ -92,7 +92,7 @@ std::shared_ptr<const Program> Programs::program_of(std::shared_ptr<const Graph>
   for (const Parameter& output : signature_.outputs) axes.push_back(output.row_axis);
   if (!by_row) std::fill(axes.begin(), axes.end(), no_axis);
   std::unique_ptr<const cpu::Plan> plan = cpu::make_plan(*graph, kernels_);
-  auto runner = std::make_unique<cuda::Runner>(std::move(graph), by_row);
+  auto runner = std::make_unique<launch::Runner>(std::move(graph), by_row);
   return std::make_shared<Program>(
       Program{std::move(plan), std::move(runner), std::move(axes), by_row});
 }

@@ -4,14 +4,14 @@
 #include <mutex>
 
 #include "network/arguments.hpp"
-#include "network/cuda/runner.hpp"
 #include "network/graph_source.hpp"
+#include "network/launch/runner.hpp"
 
 namespace viewbridge::network {
 
 struct Program {
   std::unique_ptr<const cpu::Plan> plan;
-  std::unique_ptr<cuda::Runner> runner;
+  std::unique_ptr<launch::Runner> runner;
   /// Of the inputs and then of the outputs. All are `no_axis` if it runs whole.
   RowAxes row_axes;
   bool is_by_row;

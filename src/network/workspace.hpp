@@ -5,7 +5,7 @@
 
 #include "network/arguments.hpp"
 #include "network/cpu/runner.hpp"
-#include "network/cuda/runner.hpp"
+#include "network/launch/runner.hpp"
 
 namespace viewbridge::network {
 
@@ -16,7 +16,7 @@ struct Workspace {
   std::vector<cpu::Transfer> transfers;
   Indices key;
   cpu::Scratch tiles;
-  cuda::Job job;
+  launch::Job job;
 };
 
 /// Takes a workspace from a list of idle ones, and puts it back.

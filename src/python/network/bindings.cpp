@@ -5,8 +5,8 @@
 #include "device/hip/copy_kernels.hpp"
 #include "device/hip/driver.hpp"
 #include "emulator/scan/gpu_passes.hpp"
-#include "network/cuda/device_code.hpp"
 #include "network/gpu/tile_choice.hpp"
+#include "network/launch/device_code.hpp"
 #include "python/network/network_call.hpp"
 
 namespace viewbridge::python {
@@ -105,13 +105,13 @@ void add_network(nb::module_& module) {
              });
   module.def("compile_network_kernel", [](const nb::str& source, const nb::str& architecture) {
     const std::string code =
-        cuda::machine_code(network::cuda::source_of(source.c_str()), architecture.c_str());
+        cuda::machine_code(network::launch::source_of(source.c_str()), architecture.c_str());
     return nb::bytes(code.data(), code.size());
   });
   module.def("compile_for_hip", [](const nb::str& text, const char* architecture) {
     nb::list objects;
     for (const core::KernelSource& source :
-         {network::cuda::portable_source_of(text.c_str(), 0), hip::copy_source(),
+         {network::launch::portable_source_of(text.c_str(), 0), hip::copy_source(),
           hip::cast_source(), emulator::portable_guard_source("viewbridge_scan")}) {
       const std::string code = hip::machine_code(source, architecture);
       objects.append(nb::bytes(code.data(), code.size()));

@@ -6,10 +6,10 @@
 #include <map>
 #include <mutex>
 
-#include "network/cuda/device_code.hpp"
 #include "network/gpu/tile_choice.hpp"
+#include "network/launch/device_code.hpp"
 
-namespace viewbridge::network::cuda {
+namespace viewbridge::network::launch {
 
 /// A call's arrays, all within the device's reach, and room for their description.
 struct Job {
@@ -59,4 +59,4 @@ class Runner {
   std::unique_ptr<const gpu::Stages> stages_;
 };
 
-}  // namespace viewbridge::network::cuda
+}  // namespace viewbridge::network::launch

@@ -1,11 +1,11 @@
-#include "network/cuda/runner.hpp"
+#include "network/launch/runner.hpp"
 
 #include <algorithm>
 
 #include "array/blocking.hpp"
 #include "device/gpu_driver.hpp"
 
-namespace viewbridge::network::cuda {
+namespace viewbridge::network::launch {
 namespace {
 
 gpu::Kernel kernel_for(const gpu::Stages& stages, const gpu::Tile& tile,
@@ -76,4 +76,4 @@ gpu::Kernel Runner::write_kernel(Job& job) const {
   return kernel_for(stages, choice.best(gpu::row_class(job.rows), {}), machine, job);
 }
 
-}  // namespace viewbridge::network::cuda
+}  // namespace viewbridge::network::launch

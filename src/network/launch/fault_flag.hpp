@@ -6,7 +6,7 @@
 
 #include "array/space.hpp"
 
-namespace viewbridge::network::cuda {
+namespace viewbridge::network::launch {
 
 /// A number in pinned memory, which every device of a vendor can write.
 class FaultFlag {
@@ -20,4 +20,4 @@ class FaultFlag {
   std::array<std::atomic<int*>, 4> addresses_{};  // for each vendor
 };
 
-}  // namespace viewbridge::network::cuda
+}  // namespace viewbridge::network::launch

@@ -1,4 +1,4 @@
-#include "network/cuda/device_code.hpp"
+#include "network/launch/device_code.hpp"
 
 #include <algorithm>
 #include <map>
@@ -13,7 +13,7 @@
 #include "device/stream_scope.hpp"
 #include "network/gpu/device/launch.hpp"
 
-namespace viewbridge::network::cuda {
+namespace viewbridge::network::launch {
 namespace {
 
 using viewbridge::cuda::call;
@@ -163,4 +163,4 @@ void DeviceCode::launch(const core::Place& place, Indices& words, Index rows, in
   }
 }
 
-}  // namespace viewbridge::network::cuda
+}  // namespace viewbridge::network::launch

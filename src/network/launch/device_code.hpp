@@ -6,7 +6,7 @@
 #include "device/gpu_driver.hpp"
 #include "network/gpu/kernel.hpp"
 
-namespace viewbridge::network::cuda {
+namespace viewbridge::network::launch {
 
 gpu::Machine machine_of(const core::Place& place);
 
@@ -30,4 +30,4 @@ class DeviceCode {
   core::Kept constants_;
 };
 
-}  // namespace viewbridge::network::cuda
+}  // namespace viewbridge::network::launch

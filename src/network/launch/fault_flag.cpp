@@ -1,4 +1,4 @@
-#include "network/cuda/fault_flag.hpp"
+#include "network/launch/fault_flag.hpp"
 
 #include <algorithm>
 #include <mutex>
@@ -7,7 +7,7 @@
 #include "device/allocation.hpp"
 #include "device/cuda/driver.hpp"
 
-namespace viewbridge::network::cuda {
+namespace viewbridge::network::launch {
 namespace {
 
 constexpr std::int64_t flags_in_page = 1024;
@@ -58,4 +58,4 @@ int FaultFlag::take() {
   return 0;
 }
 
-}  // namespace viewbridge::network::cuda
+}  // namespace viewbridge::network::launch
