@@ -451,7 +451,7 @@ def zeros(shape: SupportsIndex | Sequence[SupportsIndex], dtype: object = 'float
 
     `dtype` is whatever `numpy.dtype` takes, or PyTorch's dtype. `space` and `layout` may be given by name, and the layout is right or left.
 
-    For CUDA the default `device` is Kokkos's, else that of `--kokkos-device-id`, else the current one. For SYCL it is Kokkos's, else dpctl's, and the numbers are those of `dpctl.get_devices()`. For HIP, Kokkos's device is the only choice.
+    For CUDA the default `device` is Kokkos's, else that of `--kokkos-device-id`, else the current one. For SYCL it is Kokkos's, else dpctl's, and the numbers are those of `get_device_id()`. For HIP it is Kokkos's, else the current one.
     """
 
 def empty(shape: SupportsIndex | Sequence[SupportsIndex], dtype: object = 'float64', *, space: MemorySpace | str = MemorySpace.HostSpace, layout: Layout | str = Layout.LayoutRight, device: SupportsIndex | None = None, label: str = '') -> View:

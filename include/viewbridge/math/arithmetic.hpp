@@ -103,13 +103,21 @@ VIEWBRIDGE_MATH double fused(double a, double b, double c) { return __builtin_fm
 VIEWBRIDGE_MATH double square_root(double x) { return __builtin_sqrt(x); }
 
 #ifdef __SYCL_DEVICE_ONLY__
+// Intel's driver for CPUs may rearrange the sums and products that it vectorizes, but not these.
+VIEWBRIDGE_MATH float plus(float a, float b) { return fused(a, 1.0F, b); }
+VIEWBRIDGE_MATH double plus(double a, double b) { return fused(a, 1.0, b); }
+VIEWBRIDGE_MATH float minus(float a, float b) { return fused(b, -1.0F, a); }
+VIEWBRIDGE_MATH double minus(double a, double b) { return fused(b, -1.0, a); }
+VIEWBRIDGE_MATH float times(float a, float b) { return fused(a, b, -0.0F); }
+VIEWBRIDGE_MATH double times(double a, double b) { return fused(a, b, -0.0); }
+
 // SYCL rounds these two correctly only in double, whose result then rounds to the correct float.
 // The exact factors keep the compiler from going back to float.
 VIEWBRIDGE_MATH float over(float a, float b) {
-  return static_cast<float>(over(times<double>(a, 2), times<double>(b, 4)) * 2);
+  return static_cast<float>(over(double{a} * 2, double{b} * 4) * 2);
 }
 VIEWBRIDGE_MATH float square_root(float x) {
-  return static_cast<float>(square_root(times<double>(x, 4)) / 2);
+  return static_cast<float>(square_root(double{x} * 4) / 2);
 }
 #else
 VIEWBRIDGE_MATH float square_root(float x) { return __builtin_sqrtf(x); }

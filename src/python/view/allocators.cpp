@@ -97,7 +97,7 @@ void add_allocators(nb::module_& module) {
                 "may be given by name, and the layout is right or left.\n\n"
                 "For CUDA the default `device` is Kokkos's, else that of `--kokkos-device-id`, "
                 "else the current one. For SYCL it is Kokkos's, else dpctl's, and the numbers are "
-                "those of `dpctl.get_devices()`. For HIP, Kokkos's device is the only choice.");
+                "those of `get_device_id()`. For HIP it is Kokkos's, else the current one.");
   add_allocator(module, "empty", core::Contents::undefined,
                 "Like `zeros`, but the values are not set.");
   add_mirror(module, "create_mirror", false,
