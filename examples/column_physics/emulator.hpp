@@ -24,18 +24,16 @@ inline void set_up_python(const Weights& weights, const Ranks& ranks) {
   vb::Model("physics:network.set_up")(weights, to_python(ranks));
 }
 
-struct Emulator {
-  /// `name` is "module:function", or an ONNX file.
-  explicit Emulator(const std::string& name) : step(name) {}
+/// It is made from a name: "module:function", or an ONNX file.
+struct Emulator : vb::Model {
+  using Model::Model;
 
   template <class Air>
   void run(const Air& air) const {
     const auto real = [](const auto& field) { return vb::unpadded(field, levels); };
     const typename decltype(air.heating)::execution_space instance;
-    step(instance, vb::in(real(air.temperature)), vb::in(real(air.tracer(vapour))),
-         vb::in(real(air.tracer(cloud))), vb::named("heating", vb::out(real(air.heating))),
-         vb::named("moistening", vb::out(real(air.moistening))));
+    (*this)(instance, vb::in(real(air.temperature)), vb::in(real(air.tracer(vapour))),
+            vb::in(real(air.tracer(cloud))), vb::named("heating", vb::out(real(air.heating))),
+            vb::named("moistening", vb::out(real(air.moistening))));
   }
-
-  vb::Model step;
 };

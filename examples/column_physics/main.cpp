@@ -25,12 +25,6 @@ namespace {
 constexpr int traps = FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW;
 constexpr int most_compared_columns = 1536;  // a GPU's share would be slow on the CPU
 
-#ifdef KOKKOS_ENABLE_CUDA
-using FileAir = Atmosphere;
-#else
-using FileAir = Mirror;  // a file runs on no other kind of GPU
-#endif
-
 struct Options {
   std::map<std::string, int> numbers;
   std::string file;
@@ -125,13 +119,13 @@ std::vector<std::uint64_t> bits_of(const Emulator& file, int columns, int parts,
 
 /// The file runs where the fields are, and again on the CPU in seven parts.
 void check_file(const Emulator& file, const Weights& weights, int columns, const Ranks& ranks) {
-  const FileAir sample(share_of(std::min(columns, 64), ranks));
+  const Atmosphere sample(share_of(std::min(columns, 64), ranks));
   file.run(sample);
   const double error = error_of(Mirror(sample), weights, ranks);
-  const double seconds = seconds_a_call(file, FileAir(share_of(columns, ranks)), 1, 5);
+  const double seconds = seconds_a_call(file, Atmosphere(share_of(columns, ranks)), 1, 5);
 
   const int compared = std::min(columns, most_compared_columns * ranks.size);
-  const std::vector<std::uint64_t> bits = bits_of<FileAir>(file, compared, 1, ranks);
+  const std::vector<std::uint64_t> bits = bits_of<Atmosphere>(file, compared, 1, ranks);
   const bool is_same = ranks.sum(bits == bits_of<Mirror>(file, compared, 7, ranks) ? 0 : 1) == 0;
   double checksum = 0;  // of small integers, so that its order cannot matter
   for (const std::uint64_t word : bits) checksum += static_cast<double>(word % 1'000'003);

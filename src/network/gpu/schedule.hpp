@@ -1,7 +1,7 @@
 // For one tile: where each buffer is, how the threads share each stage, and where they must meet.
 #pragma once
 
-#include <optional>
+#include <vector>
 
 #include "network/gpu/patch.hpp"
 #include "network/gpu/stages.hpp"
@@ -44,11 +44,9 @@ struct Schedule {
   Index resident_blocks = 1;
 };
 
-/// Nothing if the tile does not fit the machine.
-std::optional<Schedule> make_schedule(const Stages& stages, const Tile& tile,
-                                      const Machine& machine);
-
 /// The rows that a thread takes at a time in a stage that has no layer.
-Index lanes_of(const Step& root, const Tile& tile);
+inline Index lanes_of(const Step& root, const Tile& tile) {
+  return 2 * root.count * tile.rows / tile.lanes() >= tile.threads ? tile.lanes() : 1;
+}
 
 }  // namespace viewbridge::network::gpu

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "network/gpu/scheduler.hpp"
+
 namespace viewbridge::network::gpu {
 
 Tile forced_tile;

@@ -4,6 +4,7 @@
 
 #include "array/blocking.hpp"
 #include "device/gpu_driver.hpp"
+#include "network/gpu/scheduler.hpp"
 
 namespace viewbridge::network::launch {
 namespace {

@@ -1,4 +1,4 @@
-#include "network/gpu/schedule.hpp"
+#include "network/gpu/scheduler.hpp"
 
 #include <algorithm>
 #include <map>
@@ -124,10 +124,6 @@ Index choose_patches(const Stages& stages, const Machine& machine, Schedule& sch
 }
 
 }  // namespace
-
-Index lanes_of(const Step& root, const Tile& tile) {
-  return 2 * root.count * tile.rows / tile.lanes() >= tile.threads ? tile.lanes() : 1;
-}
 
 std::optional<Schedule> make_schedule(const Stages& stages, const Tile& tile,
                                       const Machine& machine) {
