@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstring>
 #include <list>
 #include <string>
 #include <string_view>
@@ -19,7 +18,7 @@ void append_bytes(std::string& bytes, const T& value) {
 /// Gives `value` with the first of `bytes` in place of its own, and removes those.
 template <class T>
 T take_bytes(std::string_view& bytes, T value) {
-  std::memcpy(&value, bytes.data(), sizeof(T));
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof(T));
   bytes.remove_prefix(sizeof(T));
   return value;
 }

@@ -181,7 +181,8 @@ TEST_P(Graphs, AnOverflowInAReplayIsReported) {
 
 TEST_P(Graphs, TheCacheIsBoundedAndReusesTheMemoryOfOldGraphs) {
   execute("staged = set(); address = lambda x: x.data_ptr() if xp is torch else x.data.ptr");
-  const vb::Function step = graphed("x, y, dt", "staged.add(address(x)); return x + dt", "dtype='float32'");
+  const vb::Function step =
+      graphed("x, y, dt", "staged.add(address(x)); return x + dt", "dtype='float32'");
   for (int call = 0; call < 800; ++call) step(exec, vb::in(x), vb::out(y), call / 2);
   EXPECT_EQ(read(exec, y), 399);
   EXPECT_LT(std::stoi(show("len(staged)")), 200);

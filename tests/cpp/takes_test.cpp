@@ -1,4 +1,5 @@
-// What `takes` does to C++ Views. tests/python/function/test_reuse.py has what Python can do to the arrays.
+// What `takes` does to C++ Views. tests/python/function/test_reuse.py has what Python can do to the
+// arrays.
 #include <vector>
 
 #include "memory_in_use.hpp"

@@ -26,7 +26,7 @@ class Team {
     constexpr std::size_t worth_a_thread = 1 << 17;
     const std::int64_t tasks =
         std::min({std::int64_t{size_}, count, static_cast<std::int64_t>(bytes / worth_a_thread)});
-    if (tasks <= 1) return work(0, count);
+    if (tasks <= 1 || runtime_ == nullptr) return work(0, count);
     auto task = [&](int index) { work(count * index / tasks, count * (index + 1) / tasks); };
     runtime_->run_tasks(
         nullptr, static_cast<int>(tasks),

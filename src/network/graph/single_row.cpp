@@ -49,6 +49,7 @@ Trace after_reshape(Trace trace, const Shape& from, const Shape& to) {
     if (trace.axis == no_axis) trace.axis = own_axis_in(to, after, ones_before);
     for (int axis = 0; axis < rank; ++axis) {
       const Index step = count_of(to, axis + 1, rank);
+      if (after == 0 || step == 0) continue;  // an empty value has no row in it
       if (after % step == 0 && step * to[axis] % after == 0)
         trace.merged.emplace(axis, after / step);
     }

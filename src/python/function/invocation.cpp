@@ -60,14 +60,14 @@ void Invocation::draw(Sketch& sketch) const {
     return;  // whatever it does to these arrays is its right
   }
   std::vector<Usage> usages = sketch.survey(callee_.function, takes(Library::jax));
+  const bool has_grad = convention_ != nullptr && convention_->grad;
   history.needs_copies = false;
   for (std::size_t number = 0; number < usages.size(); ++number) {
     Usage& usage = usages[number];
     usage.outlived = history.usage_of(number, usage.is_out).outlived;
     history.keeps_arrays |= usage.feeds_kept;
     const bool feeds_graph = usage.feeds_kept || usage.feeds_result || usage.outlived;
-    history.needs_copies |=
-        takes(Library::torch) && (usage.resizes || (convention_->grad && feeds_graph));
+    history.needs_copies |= takes(Library::torch) && (usage.resizes || (has_grad && feeds_graph));
   }
   history.usages = std::move(usages);
   start_records();
