@@ -119,7 +119,8 @@ contains
   end function begin_array
 
   !> False only if a guard by row keeps the model's values for that row, counted from 1, in this
-  !> thread's call. The routine may then skip the row.
+  !> thread's call. The routine may then skip the row. Every row is needed while VIEWBRIDGE_RECORD is
+  !> set, and inside a shadow, since a skipped row would be taken for the routine's answer.
   logical function needs_row(self, row)
     class(vb_site), intent(in) :: self
     integer, intent(in) :: row

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <viewbridge/process/switch.hpp>
 
 #include "array/errors.hpp"
 #include "call/failure.hpp"
@@ -17,11 +18,15 @@ vb_fallback* fallback_in(const core::Kept& pending) {
   return reinterpret_cast<vb_fallback*>(pending.get());
 }
 
+/// This thread's calls at any site that a shadow will compare whole.
+thread_local int shadowed_calls = 0;
+
 }  // namespace
 
 Site::Site(std::string name)
     : vb_keeper{1, [](vb_keeper* self) { delete static_cast<Site*>(self); }, nullptr},
-      name_(std::move(name)) {}
+      name_(std::move(name)),
+      is_recording_on_(!detail::read_path_or_off("VIEWBRIDGE_RECORD", "file").empty()) {}
 
 core::Kept Site::recorded(const std::string& name, const char* python) {
   if (name.empty()) throw core::Refusal("record: expected a name for the routine, got none.");
@@ -66,6 +71,7 @@ void Site::start(UnderWay& one) {
     one.pending = core::Kept(reinterpret_cast<vb_keeper*>(fallback));
   } else if (kind_ == VB_SHADOW) {
     call::check(entries().shadow_before(trial_.get(), &one.call, one.pending.receive()));
+    if (one.pending) ++shadowed_calls;
   } else {
     call::check(entries().record_before(&one.call, nullptr, one.pending.receive()));
   }
@@ -88,6 +94,8 @@ bool Site::begin(const vb_argument* arguments, std::uint32_t size, void* stream,
 }
 
 bool Site::needs_row(std::int64_t row) {
+  // A host may ask first, and only then begin a recorded call, which would save the skipped rows.
+  if (is_recording_on_ || shadowed_calls != 0) return true;
   const std::lock_guard lock(mutex_);
   const auto entry = calls_.find(std::this_thread::get_id());
   if (kind_ != VB_GUARD || entry == calls_.end()) return true;
@@ -105,6 +113,7 @@ core::Kept Site::finish() {
   if (kind_ == VB_GUARD) {
     call::check(entries().guard_after(trial_.get(), fallback_in(pending), &call, &nothing));
   } else if (kind_ == VB_SHADOW) {
+    --shadowed_calls;
     call::check(entries().shadow_after(trial_.get(), pending.get(), &call, &nothing));
   } else {
     call::check(entries().record_after(pending.get(), &call, &nothing, nullptr));

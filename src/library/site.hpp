@@ -48,6 +48,7 @@ class Site : public vb_keeper {
   void start(UnderWay& one);
 
   std::string name_;
+  bool is_recording_on_;
   std::int32_t kind_ = VB_ANY;
   core::Kept trial_;
   std::mutex mutex_;

@@ -25,6 +25,8 @@ program scenes
   case ("recording"); call recording()
   case ("shadow"); call shadow()
   case ("guard"); call guard()
+  case ("recording_under_guard"); call recording_under_guard()
+  case ("shadow_under_guard"); call shadow_under_guard()
   case ("guard_from_threads"); call guard_from_threads()
   case ("site_mistakes"); call site_mistakes()
   case default; error stop "no such scene"

@@ -103,6 +103,48 @@ contains
     call check(stat /= 0, "the limit on fallbacks")
   end subroutine guard
 
+  ! The routine skips what the guard does not need, inside a site that takes all its rows.
+  subroutine call_under_guard(inner, asks_first)
+    type(vb_site), intent(in) :: inner
+    logical, intent(in) :: asks_first
+    real(dp), target :: x(2, 3), root(2, 3)
+    type(vb_site) :: site
+    logical :: is_needed(2)
+    integer :: row
+
+    x = spread([4, 16], 2, 3)
+    root = -1
+    call site%guard("root.onnx")
+    call site%by_row(1)
+    call site%bounds("x", 0.0_dp, 10.0_dp)
+    call check(site%begin(vb_in(x, "x"), vb_out(root, "root")), "a row that falls back")
+    is_needed = [(site%needs_row(row), row=1, 2)]
+    call check(inner%begin(vb_in(x, "x"), vb_out(root, "root")), "the inner site's routine")
+    if (.not. asks_first) is_needed = [(site%needs_row(row), row=1, 2)]
+    where (spread(is_needed, 2, 3)) root = sqrt(x) + 1
+    call inner%finish()
+    call site%finish()
+    call check(all(root == spread([2, 5], 2, 3)), "the good row keeps the model's values")
+  end subroutine call_under_guard
+
+  subroutine recording_under_guard()
+    type(vb_site) :: site
+
+    call site%record("roots")
+    call call_under_guard(site, asks_first=.true.)
+  end subroutine recording_under_guard
+
+  subroutine shadow_under_guard()
+    type(vb_site) :: site
+    type(vb_tally) :: tally
+
+    call site%shadow("root.onnx")
+    call call_under_guard(site, asks_first=.false.)
+    call site%tally(tally)
+    call check(tally%fields(1)%all%bias == -1, "the error of the good row")
+    call guard()  ! which skips rows again
+  end subroutine shadow_under_guard
+
   subroutine guard_from_threads()
     real(dp), allocatable, target :: x(:, :, :), root(:, :, :)
     type(vb_site) :: site

@@ -19,7 +19,7 @@ pytestmark = needs_fortran
 
 HERE = Path(__file__).parent
 COMPILERS = ["gfortran", *filter(shutil.which, ["flang-22"])]
-WITH_OWN_TESTS = {"error_without_stat", "traps", "recording", "shadow"}
+WITH_OWN_TESTS = {"error_without_stat", "traps", "recording", "recording_under_guard", "shadow"}
 SCENES = sorted(
     set(re.findall(r'case \("(\w+)"', (HERE / "scenes.f90").read_text())) - WITH_OWN_TESTS
 )
@@ -79,6 +79,13 @@ def test_a_subroutine_is_recorded_with_its_steps(play, tmp_path):
     assert calls[2]["inputs"]["mode"] == "dry"
     assert calls[2]["inputs"]["x"].tolist() == [[9] * 3] * 2
     assert calls[2]["outputs"]["root"].tolist() == [[4] * 3] * 2
+
+
+def test_a_guard_lets_no_row_be_skipped_in_a_recording(play, tmp_path):
+    result = play("recording_under_guard", VIEWBRIDGE_RECORD="run.h5")
+    assert result.returncode == 0, result.stderr
+    (call,) = vb.Recording(tmp_path / "run.h5", "roots")[:]
+    assert call["outputs"]["root"].tolist() == [[3] * 3, [5] * 3]
 
 
 def test_a_shadows_figures_reach_the_command(play, tmp_path):

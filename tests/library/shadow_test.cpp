@@ -106,3 +106,18 @@ TEST(Shadow, NeitherItNorAGuardSetsOffTheHostsTraps) {
   EXPECT_TRUE(contains(report, "60 of 60 elements were not written"));
 }
 #endif
+
+TEST(Shadow, NeedsEveryRowOfAGuardAroundIt) {
+  const vb::Model model("root", plain_root);
+  vb::Shadow shadow(model, [](const vb::AnyView& x, const vb::AnyView& root) {
+    EXPECT_FALSE(vb::fallback_rows());
+    plain_root(x, root);
+  });
+  vb::Guard guard(model, [&](const vb::AnyView& x, const vb::AnyView& root) {
+    EXPECT_TRUE(vb::fallback_rows());
+    shadow(vb::in(x), vb::out(root));
+  });
+  guard.by_row(0).bounds("argument1", 0, 5);
+  guard(vb::in(Field({1, 4, 9}).view), vb::out(Field({0, 0, 0}).view));
+  EXPECT_EQ(shadow.calls(), 1);
+}

@@ -55,7 +55,8 @@ static inline int vb_site_begin(struct vb_site* site, const struct vb_argument* 
 }
 
 /** False only if a guard by row keeps the model's values for that row, counted from 0, in this
- * thread's call. The routine may then skip the row. */
+ * thread's call. The routine may then skip the row. Every row is needed while VIEWBRIDGE_RECORD is
+ * set, and inside a shadow, since a skipped row would be taken for the routine's answer. */
 static inline bool vb_site_needs_row(struct vb_site* site, int64_t row) {
   return vb_detail_needs_row(site, row);
 }

@@ -34,7 +34,7 @@ class FallbackScope {
 /// Inside the routine of a guard that works by row: the rows that need it, in ascending order. The
 /// routine may skip the others, which get the model's values. Anywhere else this gives nothing, and
 /// the routine has to compute every row. It also gives nothing while the routine's whole call is
-/// being recorded, since a skipped row would be saved as wrong training data.
+/// being recorded or shadowed, since a skipped row would be taken for the routine's answer.
 inline std::optional<std::vector<std::int64_t>> fallback_rows() {
   const vb_fallback* const fallback = detail::FallbackScope::current();
   if (fallback == nullptr || fallback->row_count == VB_ANY) return std::nullopt;

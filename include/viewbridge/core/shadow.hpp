@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 #include <vector>
+#include <viewbridge/core/fallback.hpp>
 #include <viewbridge/core/routine.hpp>
 #include <viewbridge/core/trial.hpp>
 
@@ -53,6 +54,7 @@ class Shadow {
   template <class... Arguments>
   auto operator()(Arguments&&... arguments) {
     using Result = decltype(detail::run_routine(routine_, arguments...));
+    const detail::FallbackScope every_row(nullptr);  // under a guard too, since all are compared
     if constexpr (std::is_void_v<Result>) {
       const detail::Kept pending = run_model(nullptr, arguments...);
       detail::run_routine(routine_, arguments...);
