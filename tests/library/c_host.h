@@ -11,6 +11,7 @@ const char* number_from_c(const char* name, const double* values, int rows, doub
 /* Each of these uses root.onnx. 0, or the line of a check that failed. */
 int guard_from_c(const char* root_file);
 int shadow_from_c(const char* root_file);
+int swapped_arrays_from_c(const char* root_file);
 int derivatives_from_c(const char* root_file);
 int mistakes_from_c(const char* root_file);
 

@@ -75,6 +75,23 @@ int shadow_from_c(const char* root_file) {
   return 0;
 }
 
+int swapped_arrays_from_c(const char* root_file) {
+  double x[6] = {256, 256, 256, 256, 256, 256};
+  double y[6] = {0};
+  struct vb_array arrays[] = {two_rows(x), two_rows(y)};
+  struct vb_model* model = NULL;
+  SUCCEEDS(vb_model_open(root_file, &model));
+  for (int from = 0; from < 2; ++from) {
+    const struct vb_argument arguments[] = {vb_in(&arrays[from]), vb_out(&arrays[1 - from])};
+    SUCCEEDS(vb_model_run(model, arguments, 2, NULL));
+  }
+  CHECK(x[5] == 4);
+  vb_inout(&arrays[1]);
+  CHECK(!arrays[1].readonly);
+  vb_model_close(model);
+  return 0;
+}
+
 int derivatives_from_c(const char* root_file) {
   double x[6] = {4, 4, 4, 16, 16, 16};
   double slope[6] = {0};

@@ -25,6 +25,10 @@ TEST(C, GuardsByRow) { EXPECT_EQ(guard_from_c(MODELS "root.onnx"), 0) << vb_erro
 
 TEST(C, Shadows) { EXPECT_EQ(shadow_from_c(MODELS "root.onnx"), 0) << vb_error_message(); }
 
+TEST(C, WritesAnArrayThatTheLastCallRead) {
+  EXPECT_EQ(swapped_arrays_from_c(MODELS "root.onnx"), 0) << vb_error_message();
+}
+
 TEST(C, Derives) { EXPECT_EQ(derivatives_from_c(MODELS "root.onnx"), 0) << vb_error_message(); }
 
 TEST(C, RefusesTheMisuseOfASite) {

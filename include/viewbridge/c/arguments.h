@@ -9,7 +9,7 @@
 
 /** Checks a description of memory, and fills `array` with it. Strides count elements, and null
  * means row-major. `space` is a vb_space, such as VB_CUDA_SPACE for an address on the GPU. The
- * array is writable, until `vb_in` or the caller sets `readonly`. */
+ * array is writable, and `vb_in`, `vb_out` and `vb_inout` each set its `readonly`. */
 static inline int vb_array_describe(struct vb_array* array, const void* data, struct vb_dtype dtype,
                                     int32_t space, int32_t rank, const int64_t* extents,
                                     const int64_t* strides) {
@@ -20,7 +20,8 @@ static inline int vb_array_describe(struct vb_array* array, const void* data, st
   return library->describe("vb_array_describe", data, dtype, space, rank, extents, strides, array);
 }
 
-/** Passes an array that the model only reads, and makes `array` read-only. */
+/** Passes an array that the model only reads, and makes `array` read-only. The next two make it
+ * writable again, so lists of arguments that you keep need a description each. */
 static inline struct vb_argument vb_in(struct vb_array* array) {
   const struct vb_argument argument = {VB_ARRAY_ARGUMENT, array};
   array->readonly = 1;
@@ -30,12 +31,14 @@ static inline struct vb_argument vb_in(struct vb_array* array) {
 /** Passes an array that the model writes whole, or fills with what it returns. */
 static inline struct vb_argument vb_out(struct vb_array* array) {
   const struct vb_argument argument = {VB_OUT_ARGUMENT, array};
+  array->readonly = 0;
   return argument;
 }
 
 /** Passes an array that the model updates in place. */
 static inline struct vb_argument vb_inout(struct vb_array* array) {
   const struct vb_argument argument = {VB_ARRAY_ARGUMENT, array};
+  array->readonly = 0;
   return argument;
 }
 
