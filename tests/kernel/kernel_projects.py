@@ -10,12 +10,11 @@ COMMAND = PACKAGE / "bin" / "viewbridge-header"
 START = """cmake_minimum_required(VERSION 3.22)
 project(app LANGUAGES CXX)
 set(CMAKE_CXX_EXTENSIONS OFF)
-find_package(viewbridge REQUIRED)
 """
 
 
-def configure(folder, *lines):
-    (folder / "CMakeLists.txt").write_text(START + "\n".join(lines))
+def configure(folder, *lines, viewbridge="find_package(viewbridge REQUIRED)"):
+    (folder / "CMakeLists.txt").write_text(START + "\n".join([viewbridge, *lines]))
     package = f"-Dviewbridge_DIR={PACKAGE / 'cmake'}"
     run("cmake", "-C", BUILD / "kokkos.cmake", package, "-S", folder, "-B", folder / "build")
 

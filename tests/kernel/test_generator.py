@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -78,6 +79,19 @@ def test_the_build_follows_the_file_and_its_external_weights(tmp_path):
     build(folder)
     (folder / "net.onnx").unlink()
     assert run(app).stdout == "14"
+
+
+def test_a_project_with_viewbridge_as_a_subdirectory_gets_a_header_too(tmp_path):
+    (tmp_path / "main.cpp").write_text(MAIN)
+    save_scaling(tmp_path / "net.onnx", 2)
+    configure(
+        tmp_path,
+        "add_executable(app main.cpp)",
+        "viewbridge_add_model(app net.onnx NAME Net EXTENTS 2)",
+        viewbridge=f'set(Python_EXECUTABLE "{sys.executable}")\nadd_subdirectory("{ROOT}" vb)',
+    )
+    build(tmp_path)
+    assert run(tmp_path / "build" / "app").stdout == "20"
 
 
 WRONG_CALLS = {
