@@ -12,15 +12,20 @@ module lifetime_scenes
 
 contains
 
-  subroutine check_open(count, when)
-    integer, intent(in) :: count
-    character(*), intent(in) :: when
+  integer function open_models()
     type(vb_model) :: counter
     real(dp) :: found
 
     call counter%open("fortran_models:count_open_models")
     call counter%run(result=found)
-    call check(nint(found) == count, "the count of open models "//when)
+    open_models = nint(found)
+  end function open_models
+
+  subroutine check_open(count, when)
+    integer, intent(in) :: count
+    character(*), intent(in) :: when
+
+    call check(open_models() == count, "the count of open models "//when)
   end subroutine check_open
 
   subroutine assigned_copies()
@@ -51,19 +56,26 @@ contains
     type(vb_model) :: fixed(2, 2)
     type(vb_model), allocatable :: grown(:)
     type(physics), allocatable :: one
-    type(physics) :: other
 
     call fixed(2, 1)%open(counted)
     allocate (grown(3), one)
     grown(2) = fixed(2, 1)
     call grown(3)%open(counted)
     call one%model%open(counted)
+    call check_open(3, "in arrays and components")
+  end subroutine arrays_and_components
+
+  subroutine an_assigned_structure()
+    type(physics), allocatable :: one
+    type(physics) :: other
+
+    allocate (one)
+    call one%model%open(counted)
     one%work = [1, 2]
     other = one
     deallocate (one)
     call other%model%run()
-    call check_open(3, "in arrays and components")
-  end subroutine arrays_and_components
+  end subroutine an_assigned_structure
 
   ! No defined assignment sees these copies.
   subroutine unseen_copies()
@@ -119,5 +131,9 @@ contains
     call sites_keep_their_models()
     call check_open(0, "after sites")
     call a_derivative_that_outlives_its_original()
+    call an_assigned_structure()
+    call an_assigned_structure()
+    ! gfortran 16 assigns through a saved variable, which it never finalizes.
+    call check(open_models() <= 1, "the count of open models after assigning structures")
   end subroutine lifetimes
 end module lifetime_scenes
