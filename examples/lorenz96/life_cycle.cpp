@@ -19,6 +19,7 @@
 namespace vb = viewbridge;
 using lorenz96::Ensemble;
 using lorenz96::Field;
+using Instance = Kokkos::DefaultExecutionSpace;
 
 namespace {
 
@@ -26,7 +27,7 @@ constexpr double dt = 0.01;
 constexpr int steps = 100;
 
 /// Finds the coupling by letting the fast variables grow under each member's slow ones.
-void fast_physics(const Field& slow, const Field& coupling) {
+void fast_physics(const Instance& /*exec*/, const Field& slow, const Field& coupling) {
   constexpr int substeps = 16;
   const Field state("state", slow.extent(0), lorenz96::slow_count + lorenz96::fast_count);
   lorenz96::for_each_element(
@@ -42,12 +43,13 @@ void fast_physics(const Field& slow, const Field& coupling) {
 /// The time loop is the same at every stage.
 template <class Physics>
 void simulate(Ensemble& ensemble, Physics& physics) {
+  const Instance exec;  // the default one, on which all of this host's kernels run
   const Field& slow = ensemble.slow;
   const lorenz96::ReducedRate rate{Field("coupling", slow.extent(0), lorenz96::slow_count)};
   const lorenz96::Integrator integrator(slow);
   for (const int end = ensemble.step + steps; ensemble.step < end; ++ensemble.step) {
     vb::set_step(ensemble.step, ensemble.step * dt);
-    physics(vb::in(slow), vb::out(rate.coupling));
+    physics(exec, vb::in(slow), vb::out(rate.coupling));
     integrator.step(rate, dt);
   }
   const double energy = ensemble.energy();
