@@ -27,6 +27,13 @@ void run_free(const std::function<void()>& free) {
   });
 }
 
+void free_all() {
+  auto lock = lock_library();
+  const Retired taken = std::exchange(retired(), {});
+  lock.unlock();
+  for (const std::function<void()>& free : taken.frees) run_free(free);
+}
+
 }  // namespace
 
 void retire_memory(std::size_t bytes, std::function<void()> free) noexcept {
@@ -40,13 +47,11 @@ void retire_memory(std::size_t bytes, std::function<void()> free) noexcept {
   }
   lock.unlock();
   run_free(free);
+  free_all();  // or a run that never empties the list would wait at every later death
 }
 
 void free_retired_memory() {
-  auto lock = lock_library();
-  const Retired taken = std::exchange(retired(), {});
-  lock.unlock();
-  for (const std::function<void()>& free : taken.frees) run_free(free);
+  free_all();
   cuda::report_earlier_error();
 }
 

@@ -133,6 +133,20 @@ print(view.to_numpy(copy=True).tolist(), {"cupy", "torch"} & set(sys.modules))
     assert output == "[[1.5, 0.0, 1.5, 0.0], [1.5, 0.0, 1.5, 0.0]] set()\n"
 
 
+@needs_cuda
+def test_dead_arrays_are_all_freed_once_too_many_wait():
+    output = run_python("""
+import viewbridge as vb
+from cupy.cuda.runtime import pointerGetAttributes
+views = [vb.empty(300 << 20, "u1", space=vb.CudaSpace) for _ in range(4)]
+addresses = [view.data.ptr for view in views]
+while views:
+    views.pop()
+    print(sum(pointerGetAttributes(address).type != 0 for address in addresses))
+""")
+    assert output.split() == ["4", "4", "4", "0"]
+
+
 @needs_sycl
 def test_the_error_for_a_missing_space_lists_those_that_are_there():
     with pytest.raises(vb.ConversionError, match="SYCLDeviceUSMSpace, SYCLSharedUSMSpace"):

@@ -1,12 +1,16 @@
 #include "python/view/departure.hpp"
 
 #include <algorithm>
+#include <cstddef>
 #include <iterator>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "array/array.hpp"
 #include "array/space.hpp"
 #include "device/ordering.hpp"
+#include "device/retired_memory.hpp"
 #include "device/runtimes.hpp"
 #include "device/stream_scope.hpp"
 #include "python/sycl/torch_xpu.hpp"
@@ -21,11 +25,22 @@ struct Departed {
   nb::object owner;
   core::Place place;
   std::uint64_t stream;
+  std::size_t bytes;
 };
 
 std::vector<Departed>& departed() {
   static auto& all = *new std::vector<Departed>;  // never destroyed, since Python may end first
   return all;
+}
+
+/// Whether too much waits for other streams, which may never have another call.
+bool is_crowded_beside(std::uint64_t stream) {
+  constexpr std::size_t least_counted = std::size_t{1} << 20U;  // which also bounds their number
+  std::size_t bytes = 0;
+  for (const Departed& one : departed()) {
+    if (one.stream != stream) bytes += std::max(one.bytes, least_counted);
+  }
+  return bytes > core::most_retired_bytes;
 }
 
 bool is_used_by_cuda(const vb_array& array) {
@@ -122,7 +137,8 @@ void order_after_kokkos(vb_array& array, const Origin& origin) noexcept {
       return order_whole_device(place, reader_of(place));
     }
     if (place.space != VB_HOST_SPACE && array.owner != nullptr) {
-      departed().push_back({nb::steal(std::exchange(array.owner, nullptr)), place, origin.stream});
+      departed().push_back({nb::steal(std::exchange(array.owner, nullptr)), place, origin.stream,
+                            core::bytes_in(array)});
       has_departed = true;
     }
     if (core::host_can_read(place.space)) wait_for_default_instance(array.runtime);
@@ -132,8 +148,13 @@ void order_after_kokkos(vb_array& array, const Origin& origin) noexcept {
 void release_departed() {
   std::vector<Departed>& all = departed();
   if (all.empty()) return;
-  const core::Stream* const stream = core::StreamScope::current();
+  const core::Stream* stream = core::StreamScope::current();
   if (stream != nullptr && stream->is_capturing()) return;
+  std::optional<core::StreamScope> whole_device;
+  if (stream != nullptr && is_crowded_beside(stream->id())) {
+    whole_device.emplace();
+    stream = nullptr;
+  }
   const std::uint64_t id = stream != nullptr ? stream->id() : 0;
   const auto first = std::partition(
       all.begin(), all.end(), [id](const Departed& one) { return id != 0 && one.stream != id; });
