@@ -48,14 +48,19 @@ void Venue::before_run() {
     const bool is_elsewhere = !is_copied && (!is_gpu(gpu) || array->device != gpu.device);
     if (!is_gpu(gpu) || is_number || is_elsewhere) order_.add(*array, core::Side::host);
     waits_ = waits_ || is_elsewhere;
+    note_use(array->space);
   }
   order_.before_call();
   if (!is_gpu(gpu)) return;
-  // The host may go straight on to read managed memory, unless it has named a stream. Only CUDA
-  // orders a whole device without a wait.
+  // Only CUDA orders a whole device without a wait.
   const bool has_stream = core::StreamScope::current() != nullptr;
   waits_ = waits_ || (!has_stream && (instance_ != nullptr || on_gpu_->space != VB_CUDA_SPACE));
   order_gpu(gpu, core::Side::device);
+}
+
+void Venue::note_use(std::int32_t space) {
+  const bool is_shared = core::host_can_read(space) && core::device_can_read(space);
+  waits_ = waits_ || (is_shared && core::StreamScope::current() == nullptr);
 }
 
 bool Venue::after_run() const {

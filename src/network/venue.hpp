@@ -23,6 +23,8 @@ class Venue {
   core::Place place() const;
 
   void before_run();
+  /// The kernel reads or writes memory in that space, which the host may go straight on to use.
+  void note_use(std::int32_t space);
   /// Gives whether the host has waited for a GPU.
   bool after_run() const;
 

@@ -28,7 +28,8 @@ add_test(NAME recording COMMAND sh -c [[rm -f run*.h5* && exec "$0" "$@"]] $<TAR
 set_tests_properties(recording PROPERTIES ENVIRONMENT "OMP_PROC_BIND=false;VIEWBRIDGE_RECORD=run.h5")
 add_cpp_test(process_test process_test.cpp)
 if(Kokkos_ENABLE_CUDA)
-  add_cpp_test(stream_test main.cpp graphs_test.cpp streams_test.cpp)
+  add_cpp_test(stream_test main.cpp exported_test.cpp graphs_test.cpp streams_test.cpp)
+  target_compile_definitions(stream_test PRIVATE SOURCES="${root}")
 endif()
 
 # A program that knows nothing of Python loads a plugin that starts it.

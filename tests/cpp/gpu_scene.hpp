@@ -7,6 +7,7 @@
 #include <Kokkos_Core.hpp>
 #include <string>
 #include <thread>
+#include <viewbridge/core/cuda_stream.hpp>
 
 #include "python_code.hpp"
 

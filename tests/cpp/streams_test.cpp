@@ -227,6 +227,38 @@ TEST_P(Streams, DeathsWaitForNoOtherStreamAndSpareCaptures) {
   expect_quiet([&] { exported = vb::to_python(y); }, [&] { exported = vb::Object(); });
 }
 
+TEST_P(Streams, ResultsOfStreamsThatNeverComeAgainAreReleased) {
+  const vb::Function make = define(R"(
+import weakref
+memory, alive = cupy.zeros(4), weakref.WeakSet()
+class Foreign:
+    __cuda_array_interface__ = memory.__cuda_array_interface__ | {"stream": None}
+def f():
+    alive.add(made := Foreign())
+    return made
+)");
+  for (int round = 0; round < 1200; ++round) {
+    cudaStream_t stream = nullptr;
+    cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+    make.call<Vector>(vb::CudaStream(stream, exec.cuda_device()));
+    cudaStreamDestroy(stream);
+  }
+  EXPECT_LT(std::stoi(show("len(alive)")), 1100);
+  execute("vb.fence()");
+  EXPECT_EQ(show("len(alive)"), "0");
+}
+
+TEST_P(Streams, ABareStreamOrdersAFunctionAndItsCasts) {
+  const vb::Function step =
+      define("@takes(dtype='float32')\ndef f(x, y): spin(SLOW); return x + 1");
+  const vb::CudaStream stream(exec.cuda_stream(), exec.cuda_device());
+  prove([&] {
+    write(exec, x, 2, 2 * slow);
+    step(stream, vb::in(x), vb::out(y));
+    return read(exec, y) - 2;
+  });
+}
+
 TEST_P(Streams, TheLastReferenceToAKokkosViewSparesACapture) {
   define("def f(view): global held; held = view")(Vector("last", 4));
   EXPECT_TRUE(spares_capture([] { execute("del held"); }, true));

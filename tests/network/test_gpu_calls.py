@@ -148,6 +148,18 @@ def test_arguments_may_be_split_between_the_host_and_the_device(tmp_path):
         assert_array_equal(on_host, z)
 
 
+@pytest.mark.parametrize("space", [vb.CudaHostPinnedSpace, vb.CudaUVMSpace])
+def test_numpy_may_read_an_output_that_the_gpu_shares_at_once(path, expected, space):
+    model, x, y = vb.Model(path), cp.asarray(X), holding(np.zeros_like(X), space)
+    on_host = y.to_numpy()
+    model(x, out=y)
+    cp.cuda.Device().synchronize()
+    on_host[...] = 0
+    CuPy().spin(3 * SLOW)
+    model(x, out=y)
+    assert_array_equal(on_host.copy(), expected)
+
+
 def test_a_host_takes_a_number(tmp_path):
     text = "(float[N, 8] x) => (float total) { total = ReduceSum<keepdims = 0>(x) }"
     model = HostModel(save(tmp_path, parse(text)))

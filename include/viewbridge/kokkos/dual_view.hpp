@@ -50,11 +50,12 @@ class Argument<T, Given, Form::dual_view> {
  private:
   static constexpr bool is_const = std::is_const_v<typename T::t_dev::value_type>;
 
-  /// Without the call's instance, Kokkos fences the whole device.
+  /// Without the call's instance, Kokkos fences the whole device. A bare stream has no instance.
   template <class Sync>
   static void sync([[maybe_unused]] const CallSite& site, const Sync& copy) {
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP) || defined(KOKKOS_ENABLE_SYCL)
-    if (site.instance != nullptr && site.instance->stream != nullptr) {
+    if (site.instance != nullptr && site.instance->stream != nullptr &&
+        site.instance->handle != nullptr) {
       return copy(instance_behind<Kokkos::DefaultExecutionSpace>(site.instance));
     }
 #endif

@@ -143,6 +143,7 @@ class NetworkModel : public vb_model {
     venue.before_run();
     const Arrays inputs{room.inputs.data(), room.inputs.size()};
     fill_outputs(call, inputs, venue.place(), room);
+    if (room.wiring.result) venue.note_use(room.outputs[*room.wiring.result].space);
     network_->run(inputs, {room.outputs.data(), room.outputs.size()}, threads_of(call),
                   venue.place());
     if (venue.after_run()) network_->report_faults();

@@ -169,12 +169,14 @@ class NetworkCall {
       is_led_by_dpnp_ = core::vendor_of(array.space) == core::Vendor::sycl &&
                         is_instance(object, "dpnp", "ndarray");
     }
-    mixes_libraries_ = mixes_libraries_ || (is_on_gpu && maker != maker_);
+    // Python uses pinned memory on the host, where no stream orders it.
+    const bool is_off_stream = is_on_gpu ? maker != maker_ : core::device_can_read(array.space);
+    needs_whole_device_ = needs_whole_device_ || is_off_stream;
   }
 
   /// Where no one library's current CUDA stream orders every array, the whole device is ordered.
   void enter_stream(std::optional<core::StreamScope>& scope) {
-    if (venue_.place().space != VB_CUDA_SPACE || mixes_libraries_) return;
+    if (venue_.place().space != VB_CUDA_SPACE || needs_whole_device_) return;
     if (maker_ != Maker::cupy && maker_ != Maker::torch) return;
     const core::cuda::InContext context(core::cuda::context_of(leader_->device));
     scope.emplace(leader_->device, current_stream(maker_, leader_->device));
@@ -237,7 +239,7 @@ class NetworkCall {
   network::Venue venue_{nullptr};
   /// The first array on a GPU, or else the first of all. The results take its library.
   const vb_array* leader_ = nullptr;
-  bool mixes_libraries_ = false;
+  bool needs_whole_device_ = false;
   bool is_led_by_dpnp_ = false;
   Maker maker_ = Maker::numpy;
   Framework* presenter_ = nullptr;
