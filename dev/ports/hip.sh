@@ -13,8 +13,8 @@ clang++-19 -std=c++17 -fsyntax-only -D__HIP_PLATFORM_AMD__ -D__HIP_DISABLE_CPP_F
 
 conda_prefix build/packages/rocm hip-runtime-amd=6.3.3
 rocm=$PWD/build/packages/rocm
-VIEWBRIDGE_CACHE_DIR='' ROCM_PATH=$rocm LD_PRELOAD=$rocm/lib/libamdhip64.so.6 .venv/bin/python dev/ports/hip_kernels.py
+ROCM_PATH=$rocm LD_PRELOAD=$rocm/lib/libamdhip64.so.6 .venv/bin/python dev/ports/hip_kernels.py
 
 # Linking for the GPU would need ROCm's device libraries, so this stops at its assembly.
-dev/ports/compile.sh HIP "$1" clang++-19 -x hip --offload-arch={gfx90a,gfx942} -nogpulib -S \
+dev/ports/compile.sh HIP "$1" clang++-19 -x hip --offload-arch={gfx90a,gfx942} --offload-device-only -nogpulib -S \
   "--rocm-path=$headers/usr" -isystem "$headers/usr/include"

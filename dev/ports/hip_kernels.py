@@ -1,5 +1,6 @@
 """Compiles the library's kernels to code objects with hipRTC, which needs no GPU."""
 
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -22,6 +23,7 @@ CASES = [
 ]
 
 with tempfile.TemporaryDirectory() as folder:
+    os.environ["VIEWBRIDGE_CACHE_DIR"] = folder
     for name, tile, target in CASES:
         graph, inputs = HARD_CASES[name]()
         kernel = Kernel(vb.Model(save(Path(folder), graph)), inputs, tile)
