@@ -9,6 +9,7 @@ endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise>)
 get_filename_component(root "${PROJECT_SOURCE_DIR}" DIRECTORY)
 
 find_package(Kokkos QUIET)

@@ -14,7 +14,7 @@ SCALE = 10.0
 class Emulator:
     """A least-squares fit on a quartic in each slow variable, and on its two neighbours."""
 
-    def __init__(self, framework: Literal["numpy", "cupy", "torch"]) -> None:
+    def __init__(self, framework: Literal["numpy", "cupy", "dpnp", "torch"]) -> None:
         self.framework = framework
         self.observe = vb.takes(framework)(self._observe)
         self.predict = vb.takes(framework)(self._predict)
@@ -31,7 +31,7 @@ class Emulator:
         x = slow / SCALE
         square = x * x
         powers = [self.xp.ones_like(x), x, square, square * x, square * square]
-        return self.xp.stack([*powers, self.xp.roll(x, 1, 1), self.xp.roll(x, -1, 1)], -1)
+        return self.xp.stack([*powers, self.xp.roll(x, 1, 1), self.xp.roll(x, -1, 1)], axis=-1)
 
     def _observe(self, slow: Any, coupling: Any) -> None:
         features = self.features(slow)
@@ -55,4 +55,5 @@ class Emulator:
 
 with_numpy = Emulator("numpy")
 with_cupy = Emulator("cupy")
+with_dpnp = Emulator("dpnp")
 with_torch = Emulator("torch")

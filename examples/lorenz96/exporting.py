@@ -25,7 +25,7 @@ emulator (double[members, 8] slow) => (double[members, 8] coupling) {
 
 def export(framework: str, slow: vb.View, coupling: vb.View, path: str) -> None:
     """`slow` and `coupling` are the arguments of one call of `predict`."""
-    weights = np.array(getattr(emulator, f"with_{framework}").weights.tolist())
+    weights = vb.asview(getattr(emulator, f"with_{framework}").weights).to_numpy(copy=True)
     if importlib.util.find_spec("torch"):
         twin = emulator.Emulator("torch")
         twin.weights = twin.xp.from_numpy(weights)

@@ -28,14 +28,14 @@ constexpr const char* exported_file = "lorenz96.onnx";
 constexpr bool on_host =
     Kokkos::SpaceAccessibility<Kokkos::HostSpace, Field::memory_space>::accessible;
 
-#ifdef KOKKOS_ENABLE_CUDA
-using FileSpace = Field::memory_space;
+#ifdef KOKKOS_ENABLE_SYCL
+constexpr const char* array_library = "dpnp";
 #else
-using FileSpace = Kokkos::HostSpace;  // a file runs on no other kind of GPU
+constexpr const char* array_library = on_host ? "numpy" : "cupy";
 #endif
 
 struct Options {
-  std::string framework = on_host ? "numpy" : "cupy";
+  std::string framework = array_library;
   std::string plot = "lorenz96.png";
   std::string file;
   int members = 256;
@@ -49,7 +49,7 @@ Options parse(int argc, char** argv) {
     const std::string value = argv[index + 1];
     if (name == "--framework") {
       options.framework = value;
-      valid = value == "torch" || value == (on_host ? "numpy" : "cupy");
+      valid = value == "torch" || value == array_library;
     } else if (name == "--members") {
       valid = !value.empty() && value.size() < 8 &&
               value.find_first_not_of("0123456789") == std::string::npos &&
@@ -63,8 +63,7 @@ Options parse(int argc, char** argv) {
     }
   }
   if (valid) return options;
-  throw std::invalid_argument(std::string("usage: lorenz96 [--framework ") +
-                              (on_host ? "numpy" : "cupy") +
+  throw std::invalid_argument(std::string("usage: lorenz96 [--framework ") + array_library +
                               "|torch] [--members N] [--plot FILE] [--file ONNX]");
 }
 
@@ -138,14 +137,13 @@ class Experiment {
     const Field slow = slow_field("slow");
     Kokkos::deep_copy(slow, lorenz96::slow_part(truth_));
     // On a GPU the first call compiles, so it is not timed.
-    file(vb::in(Kokkos::create_mirror_view(FileSpace(), slow_field("state"))),
-         vb::out(Kokkos::create_mirror_view(FileSpace(), slow_field("coupling"))));
-    const Forecast whole = forecast<FileSpace>("native forecast", file, slow, 1);
+    file(vb::in(slow_field("state")), vb::out(slow_field("coupling")));
+    const Forecast whole = forecast<Field::memory_space>("native forecast", file, slow, 1);
     const Forecast split = forecast<Kokkos::HostSpace>("native, 3 parts", file, slow, 3);
     if (!have_the_same_bits(whole, split)) {
       throw std::runtime_error("lorenz96: the two decompositions differ.");
     }
-    std::cout << "The file's bits are equal in 1 part on " << FileSpace::execution_space::name()
+    std::cout << "The file's bits are equal in 1 part on " << Field::execution_space::name()
               << " and in 3 parts on the CPU.\n"
               << std::flush;
     return whole;

@@ -68,7 +68,7 @@ if(Kokkos_ENABLE_HIP OR Kokkos_ENABLE_SYCL)
   add_cpp_test(ports_test main.cpp ports_test.cpp)
   viewbridge_add_model(ports_test ${root}/python/viewbridge/_commands/self_test.onnx NAME SelfTest)
   target_compile_definitions(ports_test PRIVATE SOURCES="${root}")
-  target_compile_options(ports_test PRIVATE -O1 $<$<CXX_COMPILER_ID:IntelLLVM>:-fp-model=precise>)
+  target_compile_options(ports_test PRIVATE -O1)
   add_test(NAME ports_recording COMMAND sh -c [[rm -f ports.h5 && exec "$0" "$@"]] $<TARGET_FILE:ports_test>
            --gtest_filter=Recording.*)
   set_tests_properties(ports_recording PROPERTIES ENVIRONMENT VIEWBRIDGE_RECORD=ports.h5)
