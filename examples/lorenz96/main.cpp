@@ -25,12 +25,11 @@ constexpr int spin_up_steps = 200;
 constexpr int training_steps = 300;
 constexpr int forecast_steps = 400;
 constexpr const char* exported_file = "lorenz96.onnx";
-constexpr bool on_host =
-    Kokkos::SpaceAccessibility<Kokkos::HostSpace, Field::memory_space>::accessible;
-
 #ifdef KOKKOS_ENABLE_SYCL
 constexpr const char* array_library = "dpnp";
 #else
+constexpr bool on_host =
+    Kokkos::SpaceAccessibility<Kokkos::HostSpace, Field::memory_space>::accessible;
 constexpr const char* array_library = on_host ? "numpy" : "cupy";
 #endif
 

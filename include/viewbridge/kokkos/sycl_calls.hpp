@@ -86,8 +86,8 @@ struct VIEWBRIDGE_LOCAL SyclCalls {
   static const char* launch(void* queue, const vb_launch* launch) {
     return error_text_of([&] {
       sycl::queue& target = queue_at(queue);
-      const sycl::nd_range<2> grid({launch->layers, std::size_t{launch->blocks} * launch->threads},
-                                   {1, launch->threads});
+      const sycl::nd_range<2> grid({std::size_t{launch->blocks} * launch->threads, launch->layers},
+                                   {launch->threads, 1});
       if (!target.is_in_order()) target.ext_oneapi_submit_barrier();
       target.submit([&](sycl::handler& handler) {
         for (std::uint32_t which = 0; which < launch->parameter_count; ++which) {

@@ -28,9 +28,9 @@ inline sycl::nd_item<2> item() { return sycl::ext::oneapi::this_work_item::get_n
 #define __launch_bounds__(...)
 #define __ldg(address) (*(address))
 #define __syncthreads() dialect::item().barrier()
-#define threadIdx (dialect::Position{unsigned(dialect::item().get_local_id(1)), 0})
-#define blockIdx (dialect::Position{unsigned(dialect::item().get_group(1)), unsigned(dialect::item().get_group(0))})
-#define gridDim (dialect::Position{unsigned(dialect::item().get_group_range(1)), 0})
+#define threadIdx (dialect::Position{unsigned(dialect::item().get_local_id(0)), 0})
+#define blockIdx (dialect::Position{unsigned(dialect::item().get_group(0)), unsigned(dialect::item().get_group(1))})
+#define gridDim (dialect::Position{unsigned(dialect::item().get_group_range(0)), 0})
 #define shared_memory (static_cast<dialect::Shared&>(dialect::shared).bytes)
 )";
 

@@ -68,10 +68,10 @@ class DpctlDriver final : public core::GpuDriver {
   void* compile(const core::Place& place, const core::KernelSource& source) override {
     const nb::gil_scoped_acquire gil;
     const std::string code = spirv_of(viewbridge::sycl::translate(source));
+    const nb::object queue = default_queue(place.device);
     const nb::object program =
         nb::module_::import_("dpctl.program")
-            .attr("create_program_from_spirv")(default_queue(place.device),
-                                               nb::bytes(code.data(), code.size()));
+            .attr("create_program_from_spirv")(queue, nb::bytes(code.data(), code.size()));
     const std::string name = std::string("__sycl_kernel_") + viewbridge::sycl::entry_name;
     return nb::make_tuple(program.attr("get_sycl_kernel")(name.c_str()), program).release().ptr();
   }
@@ -87,8 +87,8 @@ class DpctlDriver final : public core::GpuDriver {
     }
     const nb::handle kernel = PyTuple_GET_ITEM(static_cast<PyObject*>(launch.kernel), 0);
     const nb::list threads(
-        nb::make_tuple(launch.layers, std::uint64_t{launch.blocks} * launch.threads));
-    const nb::list block(nb::make_tuple(1, launch.threads));
+        nb::make_tuple(std::uint64_t{launch.blocks} * launch.threads, launch.layers));
+    const nb::list block(nb::make_tuple(launch.threads, 1));
     default_queue(place.device)
         .attr("submit_async")(kernel, parameters, threads, block)
         .attr("wait")();
