@@ -23,6 +23,7 @@ ABI_VERSION = int(re.search(r"#define VB_ABI_VERSION (\d+)", ABI)[1])
 # Add a line for each new version, and never change that of a released one.
 ABI_DIGESTS = {
     5: "ba58104b25d913ec",
+    6: "12003651e3d6d856",
 }
 
 
