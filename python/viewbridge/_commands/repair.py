@@ -24,8 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _repair(path: Path) -> bool:
-    if path.is_dir():
-        raise ValueError(f"repair: expected a recording's file, got the folder {path}.")
+    if not path.is_file():
+        raise ValueError(f"repair: {path} is not a file. Name a recording, as in run.h5.")
     if is_being_written(path):
         raise ValueError(f"repair: {path} is still being written. Wait until its run has ended.")
     with reading(path):
