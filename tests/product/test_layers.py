@@ -31,7 +31,7 @@ MAY_USE = {
     f"{HEADERS}core.h": [ABI, f"{HEADERS}c/"],
     f"{HEADERS}communicator.h": [ABI],
     f"{HEADERS}core.hpp": [CORE],
-    f"{HEADERS}kernel.hpp": [f"{HEADERS}core.hpp", KERNEL],
+    f"{HEADERS}kernel.hpp": [f"{HEADERS}core.hpp", KERNEL, "Kokkos"],
     f"{HEADERS}kokkos.hpp": [f"{HEADERS}core.hpp", KOKKOS],
     f"{HEADERS}viewbridge.h": [PROCESS, f"{PYTHON}table.h"],
     f"{HEADERS}viewbridge.hpp": [CORE, KOKKOS, PYTHON, "Python"],

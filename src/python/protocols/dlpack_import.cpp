@@ -11,7 +11,6 @@
 #include "device/stream_scope.hpp"
 #include "python/protocols/dlpack_export.hpp"
 #include "python/protocols/sycl_interface.hpp"
-#include "python/protocols/tensor_import.hpp"
 #include "python/sycl/sycl_queues.hpp"
 #include "python/view/arguments.hpp"
 
@@ -161,7 +160,8 @@ nb::object stream_for(nb::handle object, Device device) {
     return nb::int_(reinterpret_cast<std::uintptr_t>(stream->handle()));
   }
   // PyTorch takes no queue, and its own are waited for.
-  if (device.type == one_api && !is_tensor(object) && sycl::device_count() > 0) {
+  if (device.type == one_api && !is_instance(object, "torch", "Tensor") &&
+      sycl::device_count() > 0) {
     return sycl::default_queue(device.id);
   }
   return nb::none();
