@@ -18,7 +18,8 @@ import scipy.linalg
 import torch
 
 import viewbridge as vb
-from viewbridge._core import take_pool_peak
+
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 
 SIZES = {"host": [8, 512, 2048], "gpu": [8, 512, 4096]}
 SECONDS_A_CASE = 0.5
@@ -78,6 +79,8 @@ def host_peak(call: Call) -> float:
 def gpu_peak(call: Call) -> float:
     """Over PyTorch's allocator, CuPy's pool and ours."""
     import cupy
+
+    from hooks import take_pool_peak
 
     pool = cupy.cuda.MemoryPool()
     take_pool_peak(0)

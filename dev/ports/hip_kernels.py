@@ -6,11 +6,11 @@ import tempfile
 from pathlib import Path
 
 import viewbridge as vb
-from viewbridge import _core
 
 TESTS = Path(__file__).parents[2] / "tests"
 sys.path += [str(TESTS / "network"), str(TESTS / "support")]
 
+import hooks  # noqa: E402
 from gpu_cases import HARD_CASES  # noqa: E402
 from gpu_kernels import Kernel, Tile  # noqa: E402
 from onnx_files import save  # noqa: E402
@@ -27,7 +27,7 @@ with tempfile.TemporaryDirectory() as folder:
     for name, tile, target in CASES:
         graph, inputs = HARD_CASES[name]()
         kernel = Kernel(vb.Model(save(Path(folder), graph)), inputs, tile)
-        for code in _core.compile_for_hip(kernel.source, target):
+        for code in hooks.compile_for_hip(kernel.source, target):
             if not code.startswith(b"\x7fELF") or target.encode() not in code:
                 sys.exit(f"{name}: expected a code object for {target}.")
 print("The kernels of networks, guards, casts and copies compile with hipRTC.")

@@ -34,12 +34,10 @@ class Model(_core.Network):
     metadata: dict[str, str]
     """The file's `metadata_props`."""
 
-    _most_vector_bytes = 64  # the tests lower it, to reach the older instruction sets
-
     def __init__(self, path: str | os.PathLike[str], *, threads: int = 1) -> None:
         if threads < 1:
             raise ValueError(f"Model: expected at least 1 as threads, got {threads}.")
-        super().__init__(os.fsencode(path), threads, self._most_vector_bytes)
+        super().__init__(os.fsencode(path), threads)
         self._adopt(os.fspath(path), "")
 
     def tangent(self) -> "Model":

@@ -3,6 +3,7 @@
 
 #include <viewbridge/abi.h>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -31,6 +32,10 @@ inline Axes byte_strides(const vb_array& array) {
     strides[axis] = array.strides[axis] * array.dtype.itemsize;
   }
   return strides;
+}
+
+inline bool same_shape(const vb_array& a, const vb_array& b) {
+  return std::equal(a.extents, a.extents + a.rank, b.extents, b.extents + b.rank);
 }
 
 /// Whether both name the same elements in the same order.

@@ -8,6 +8,7 @@
 #include "array/errors.hpp"
 #include "array/requirement.hpp"
 #include "linalg/run_program.hpp"
+#include "linalg/thresholds.hpp"
 
 namespace viewbridge::linalg {
 namespace {
@@ -27,6 +28,8 @@ Type working_type(Type given, const Batch& batch) {
 }
 
 }  // namespace
+
+Thresholds thresholds;
 
 Call::Call(Caller& asker, Type promoted, const Batch& axes)
     : Call(asker, promoted, working_type(promoted, axes), axes) {}

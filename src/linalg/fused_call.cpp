@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "array/array.hpp"
+#include "linalg/thresholds.hpp"
 
 namespace viewbridge::linalg {
 namespace {
@@ -27,6 +28,7 @@ Batch in_memory_order(const Call& call, std::initializer_list<const Input*> inpu
 }  // namespace
 
 bool suits_fused(const Call& call, Kernel kernel, Index rows, Index columns) {
+  const Route route = thresholds.route;
   if (route == Route::vendor || is_complex(call.type) || call.type != call.given_type ||
       call.batch.count == 0 || std::min(rows, columns) == 0 ||
       std::max(rows, columns) > longest_fused_side) {

@@ -8,10 +8,6 @@
 
 namespace viewbridge::linalg {
 
-/// The tests and the benchmarks choose a side, to compare the two.
-enum class Route : std::uint8_t { fastest, fused, vendor };
-inline Route route = Route::fastest;
-
 /// Whether there is such a kernel, and it is the faster way.
 bool suits_fused(const Call& call, Kernel kernel, Index rows, Index columns);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "array/dtype.hpp"
 #include "array/errors.hpp"
 #include "device/cuda_streams.hpp"
 #include "device/device_scope.hpp"
@@ -130,8 +129,7 @@ struct Network::State {
       : path(std::move(given_path)), source(std::move(given_source)), kernels(chosen) {
     if (RowSums::are_needed(*source)) {
       sums = std::make_unique<RowSums>(path, source, [&](SharedSource part) {
-        return std::make_unique<Network>(path, std::move(part),
-                                         static_cast<int>(kernels.vector_bytes));
+        return std::make_unique<Network>(path, std::move(part), kernels);
       });
     } else {
       core::in_operation(path.c_str(),
@@ -167,13 +165,12 @@ struct Network::State {
   std::shared_ptr<const Network> derivatives[2];
 };
 
-Network::Network(const std::string& path, int most_vector_bytes)
-    : Network(path, read_source(path), most_vector_bytes) {}
+Network::Network(const std::string& path)
+    : Network(path, read_source(path), cpu::choose_kernels()) {}
 
-Network::Network(std::string name, SharedSource source, int most_vector_bytes) {
+Network::Network(std::string name, SharedSource source, const cpu::Kernels& kernels) {
   const cpu::StandardFloatMode mode;
-  state_ = std::make_unique<State>(std::move(name), std::move(source),
-                                   cpu::choose_kernels(most_vector_bytes));
+  state_ = std::make_unique<State>(std::move(name), std::move(source), kernels);
 }
 
 Network::~Network() = default;
@@ -183,7 +180,6 @@ const Signature& Network::signature() const { return state_->source->signature; 
 const std::map<std::string, std::string>& Network::metadata() const {
   return state_->source->metadata;
 }
-int Network::vector_bytes() const { return static_cast<int>(state_->kernels.vector_bytes); }
 
 std::shared_ptr<const Network> Network::derivative(vb_derivative which) const {
   const std::lock_guard lock(state_->derivatives_mutex);
@@ -193,7 +189,7 @@ std::shared_ptr<const Network> Network::derivative(vb_derivative which) const {
   const std::string name = path() + (which == VB_TANGENT ? ".tangent()" : ".adjoint()");
   SharedSource source =
       core::in_operation(name.c_str(), [&] { return source_of_derivative(state_->source, which); });
-  return derived = std::make_shared<Network>(name, std::move(source), vector_bytes());
+  return derived = std::make_shared<Network>(name, std::move(source), state_->kernels);
 }
 
 void Network::describe_outputs(Arrays inputs, vb_array* outputs) const {
@@ -270,7 +266,5 @@ Summary inspect(const std::string& path) {
     return summary;
   });
 }
-
-std::vector<std::string> supported_operators() { return onnx::operator_names(); }
 
 }  // namespace viewbridge::network

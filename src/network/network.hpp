@@ -12,6 +12,9 @@
 namespace viewbridge::network {
 
 struct GraphSource;
+namespace cpu {
+struct Kernels;
+}
 namespace gpu {
 struct Kernel;
 }
@@ -19,9 +22,8 @@ struct Kernel;
 /// Any number of threads may use one at once.
 class Network final : public Runnable {
  public:
-  /// Tests lower `most_vector_bytes` to reach the older instruction sets.
-  explicit Network(const std::string& path, int most_vector_bytes = 64);
-  Network(std::string name, std::shared_ptr<const GraphSource> source, int most_vector_bytes);
+  explicit Network(const std::string& path);
+  Network(std::string name, std::shared_ptr<const GraphSource> source, const cpu::Kernels& kernels);
   Network(const Network&) = delete;
   Network& operator=(const Network&) = delete;
   ~Network() override;
@@ -31,8 +33,6 @@ class Network final : public Runnable {
   const Signature& signature() const;
   /// The file's `metadata_props`.
   const std::map<std::string, std::string>& metadata() const;
-  /// Of the instruction set in use.
-  int vector_bytes() const;
 
   /// It is made once, and may outlive this.
   std::shared_ptr<const Network> derivative(vb_derivative which) const;
@@ -79,7 +79,5 @@ struct Summary {
 };
 
 Summary inspect(const std::string& path);
-
-std::vector<std::string> supported_operators();
 
 }  // namespace viewbridge::network

@@ -77,4 +77,8 @@ std::string text_of(nb::handle object) {
   return PyBytes_AS_STRING(bytes.ptr());
 }
 
+nb::object decoded(std::string_view text, const char* errors) {
+  return checked(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), errors));
+}
+
 }  // namespace viewbridge::python

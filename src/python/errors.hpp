@@ -6,6 +6,7 @@
 
 #include <exception>
 #include <string>
+#include <string_view>
 
 namespace viewbridge::python {
 
@@ -47,5 +48,8 @@ inline std::string class_name(nb::handle object) { return Py_TYPE(object.ptr())-
 bool is_instance(nb::handle object, const char* module_name, const char* type);
 
 std::string text_of(nb::handle object);
+
+/// Labels and the names in files are any bytes. `errors` is Python's rule for what is not UTF-8.
+nb::object decoded(std::string_view text, const char* errors = "backslashreplace");
 
 }  // namespace viewbridge::python

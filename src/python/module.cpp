@@ -1,32 +1,22 @@
 #include <nanobind/nanobind.h>
 
+#include <optional>
 #include <string>
+#include <viewbridge/process/switch.hpp>
 
 #include "device/backend.hpp"
 #include "device/cuda/nvrtc.hpp"
-#include "device/ordering.hpp"
 #include "python/errors.hpp"
 #include "python/function/histories.hpp"
 #include "python/function/takes.hpp"
-#include "python/host/c_api.hpp"
-#include "python/host/lifecycle.hpp"
 #include "python/host/python_model.hpp"
-#include "python/host/variables.hpp"
-#include "python/linalg/bindings.hpp"
-#include "python/network/bindings.hpp"
 #include "python/numpy_api.hpp"
-#include "python/recording/gather.hpp"
+#include "python/parts.hpp"
 #include "python/recording/recorder.hpp"
-#include "python/recording/replay.hpp"
 #include "python/sycl/dpctl_driver.hpp"
 #include "python/sycl/sycl_backend.hpp"
-#include "python/tools/bindings.hpp"
-#include "python/view/allocators.hpp"
-#include "python/view/conversions.hpp"
 #include "python/view/memory_pointer.hpp"
-#include "python/view/pickling.hpp"
 #include "python/view/values.hpp"
-#include "python/view/view_type.hpp"
 
 namespace viewbridge::python {
 namespace {
@@ -54,6 +44,13 @@ void require_gil() {
 #endif
 }
 
+/// Before anything is registered, so that a second attempt at the import gives the same error.
+void require_valid_variables() {
+  detail::read_switch("VIEWBRIDGE_CHECK");
+  detail::read_path_or_off("VIEWBRIDGE_RECORD", "file");
+  detail::read_path_or_off("VIEWBRIDGE_CACHE_DIR", "folder");
+}
+
 void connect_core() {
   connect_library();
   core::native_backend(core::Vendor::sycl) = &sycl::backend();
@@ -70,13 +67,9 @@ nb::dict describe_build() {
   return description;
 }
 
-void add_test_hooks(nb::module_& module) {
-  nb::enum_<core::OrderingMode>(module, "OrderingMode")
-      .value("events", core::OrderingMode::events)
-      .value("fences", core::OrderingMode::fences)
-      .value("none", core::OrderingMode::none);
-  module.def("set_ordering_mode", &core::set_ordering_mode);
-  module.def("prefer_kokkos_backend", [](bool prefers) { core::prefers_kokkos_backend = prefers; });
+nb::object parse_switch(nb::handle text) {
+  const std::optional<bool> is_on = detail::parse_switch(text_of(text));
+  return is_on ? nb::object(nb::bool_(*is_on)) : nb::none();
 }
 
 }  // namespace
@@ -100,15 +93,15 @@ NB_MODULE(_core, module) {
   add_lifecycle(module);
   add_takes(module);
   add_checks(module);
-  add_switch_parser(module);
+  module.def("parse_switch", &parse_switch);
   add_recorder(module);
   add_gather(module);
   add_replay(module);
+  add_figures(module);
   add_tools(module);
   add_linalg(module);
   add_network(module);
   add_c_api(module);
-  add_test_hooks(module);
 }
 
 }  // namespace viewbridge::python

@@ -4,7 +4,6 @@
 #include <chrono>
 #include <cstdio>
 #include <map>
-#include <utility>
 #include <vector>
 #include <viewbridge/process/launcher.hpp>
 #include <viewbridge/process/switch.hpp>
@@ -102,8 +101,7 @@ void follow(std::vector<Source>& sources, const vb_call& call) {
     if (!source.is_hosts) continue;
     const vb_array& old = source.array;
     const vb_array* now = next < arguments.array_count() ? arguments.array(next++).array : nullptr;
-    if (now == nullptr || now->rank != old.rank ||
-        !std::equal(old.extents, old.extents + old.rank, now->extents)) {
+    if (now == nullptr || !core::same_shape(old, *now)) {
       throw core::Refusal(call.name + (" resized \"" + core::label_of(old)) +
                           "\". Resize it outside the recorded routine.");
     }

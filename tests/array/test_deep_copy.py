@@ -5,10 +5,10 @@ import itertools
 import numpy as np
 import pytest
 
+import hooks
 import viewbridge as vb
 from project import load, needs_cuda
 from spaces import CUDA, DTYPES, SYCL, assert_holds, holding, in_spaces, ramp
-from viewbridge._core import prefer_kokkos_backend
 
 FAMILIES = [[vb.HostSpace, *CUDA], [vb.HostSpace, *SYCL]]
 PAIRS = [
@@ -141,9 +141,8 @@ def test_a_mismatch_is_refused_before_anything_is_written(to, source, message):
 def through_kokkos():
     """CUDA memory is allocated and copied by the attached Kokkos, as HIP's always is."""
     load("with_pybind11")
-    prefer_kokkos_backend(True)
-    yield
-    prefer_kokkos_backend(False)
+    with hooks.setting(prefers_kokkos_backend=True):
+        yield
 
 
 @needs_cuda

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 import torch
 
+import hooks
 import viewbridge as vb
 from host_calls import call, field, given, model, out
-from viewbridge._core import check_calls
 
 SCRIPT = """
 import viewbridge as vb
@@ -37,9 +37,8 @@ def test_the_variable_is_a_switch(setting, message):
 
 @pytest.fixture(autouse=True)
 def _checking():
-    before = check_calls(True)
-    yield
-    check_calls(before)
+    with hooks.setting(checks_every_call=True):
+        yield
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64", "complex64"])

@@ -64,7 +64,8 @@ struct OrderedBy {
   OrderedBy& operator=(const OrderedBy&) = delete;
 
   static void set(const std::string& mode) {
-    execute("vb._core.set_ordering_mode(vb._core.OrderingMode." + mode + ")");
+    execute("import sys; sys.path.append(r'''" SOURCES "/tests/support'''); import hooks");
+    execute("hooks.exchange('ordering_mode', hooks.OrderingMode." + mode + ")");
   }
 };
 

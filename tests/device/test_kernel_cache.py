@@ -4,12 +4,12 @@ import concurrent.futures
 
 import pytest
 
-from project import run_python
-from viewbridge._core import compile_fused
+import hooks
+from project import SUPPORT, run_python
 
 
 def compiled(name="cholesky", order=2, architecture="sm_90"):
-    return compile_fused(name, order, False, architecture)
+    return hooks.compile_fused(hooks.Fused[name], order, False, architecture)
 
 
 @pytest.fixture
@@ -19,9 +19,7 @@ def cache(tmp_path, monkeypatch):
 
 
 def test_each_kernel_compiles_and_gets_an_entry(cache):
-    names = "solve_one solve inv det lu_factor lu_solve cholesky cho_solve qr eigh svd"
-    names += " solve_tridiagonal"
-    codes = [compiled(name, 5) for name in names.split()] + [compiled("eigh", 5, "sm_75")]
+    codes = [compiled(one.name, 5) for one in hooks.Fused] + [compiled("eigh", 5, "sm_75")]
     assert all(code.startswith(b"\x7fELF") for code in codes)
     assert len(set(codes)) == len(list(cache.iterdir())) == len(codes)
 
@@ -46,9 +44,11 @@ def test_a_corrupt_entry_is_replaced(cache):
 
 
 def test_ranks_that_start_at_once_leave_one_whole_entry(cache):
-    script = (
-        "import viewbridge._core as c; print(c.compile_fused('cholesky', 2, False, 'sm_90').hex())"
-    )
+    script = f"""
+import sys
+sys.path.append({str(SUPPORT)!r})
+import hooks
+print(hooks.compile_fused(hooks.Fused.cholesky, 2, False, "sm_90").hex())"""
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         outputs = set(pool.map(run_python, [script] * 4))
     (entry,) = cache.iterdir()

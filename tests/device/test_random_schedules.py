@@ -6,9 +6,9 @@ import pytest
 import torch
 
 import viewbridge as vb
+from hooks import OrderingMode
 from project import needs_cuda
 from scenes import CALLS, CuPy, Scene, Torch, ordered_by
-from viewbridge._core import OrderingMode
 
 pytestmark = needs_cuda
 

@@ -10,9 +10,9 @@ import pytest
 import torch
 
 import viewbridge as vb
+from hooks import OrderingMode
 from project import HAS_CUDA, address, needs_cuda
 from scenes import CALLS, SLOW, CuPy, Scene, Torch, ordered_by
-from viewbridge._core import OrderingMode
 
 if HAS_CUDA:
     import cupy as cp

@@ -2,9 +2,9 @@
 
 import pytest
 
+import hooks
 from commands import command
 from recorded_runs import record
-from viewbridge import _core
 
 RUN = """
 def step(t, mask, fields, dt, dq):
@@ -83,4 +83,4 @@ def test_figures_refuses_another_kind_of_file(recording):
 @pytest.mark.parametrize("architecture", ["sm_75", "sm_90"])
 def test_the_guards_kernels_compile(architecture, tmp_path, monkeypatch):
     monkeypatch.setenv("VIEWBRIDGE_CACHE_DIR", str(tmp_path))
-    assert _core.compile_guard_kernels(architecture) > 0
+    assert hooks.compile_guard(architecture).startswith(b"\x7fELF")

@@ -1,6 +1,5 @@
 """viewbridge.linalg on each library's arrays, behind NumPy's, so that one test serves them all."""
 
-import contextlib
 import dataclasses
 from collections.abc import Callable
 
@@ -9,9 +8,9 @@ import numpy as np
 import pytest
 import torch
 
+import hooks
 import viewbridge as vb
 from project import HAS_CUDA, load, needs_cuda
-from viewbridge._core import choose_route, limit_vector_bytes
 
 if HAS_CUDA:
     import cupy
@@ -20,15 +19,8 @@ if HAS_CUDA:
 DTYPES = ["f4", "f8", "c8", "c16"]
 
 
-@contextlib.contextmanager
 def taking(route, vector_bytes=64):
-    choose_route(route)
-    limit_vector_bytes(vector_bytes)
-    try:
-        yield
-    finally:
-        choose_route("fastest")
-        limit_vector_bytes(64)
+    return hooks.setting(route=hooks.Route[route], most_vector_bytes=vector_bytes)
 
 
 @dataclasses.dataclass

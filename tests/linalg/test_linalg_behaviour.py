@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 
+import hooks
 import viewbridge as vb
 from linalg_libraries import (
     assert_near,
@@ -19,7 +20,6 @@ from linalg_libraries import (
 )
 from project import address, needs_cuda, needs_sycl, run_python
 from viewbridge import linalg
-from viewbridge._core import exchange_jacobi_sweeps, exchange_longest_workspace
 
 on_both = pytest.mark.parametrize("la", libraries("numpy", "cupy"))
 on_every_route = pytest.mark.parametrize("la", libraries("numpy", "cupy", "fused", "fused-gpu"))
@@ -361,11 +361,8 @@ def test_refinement_reaches_full_precision(la, dtype, lowest):
 @pytest.mark.parametrize("dtype", ["f4", "c16"])
 def test_a_workspace_past_lapacks_count_goes_to_other_routines(dtype):
     a = definite((30, 30), dtype)
-    longest = exchange_longest_workspace(100)
-    try:
+    with hooks.setting(longest_workspace=100):
         (u, s, vh), (values, vectors), (x, *_) = linalg.svd(a), linalg.eigh(a), linalg.lstsq(a, a)
-    finally:
-        exchange_longest_workspace(longest)
     assert_near(u * s @ vh, a)
     assert_near(a @ vectors, vectors * values)
     assert_near(x, np.eye(30))
@@ -386,11 +383,8 @@ def test_batches_past_the_vendors_limits(la, name, count, n):
 @pytest.mark.parametrize("dtype", ["f4", "c16"])
 def test_a_jacobi_iteration_that_does_not_converge_goes_to_another_routine(la, shape, dtype):
     a = noise(shape, dtype) * 2.0**40
-    most = exchange_jacobi_sweeps(1)
-    try:
+    with hooks.setting(most_jacobi_sweeps=1):
         (u, s, vh), values = la.svd(a, False), la.svdvals(a)
-    finally:
-        exchange_jacobi_sweeps(most)
     assert_orthonormal(u)
     assert_near(u * s[..., None, :] @ vh, a)
     assert_near(values, s)

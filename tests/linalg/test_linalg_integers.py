@@ -5,9 +5,9 @@ import itertools
 import numpy as np
 import pytest
 
+import hooks
 import viewbridge as vb
 from linalg_libraries import libraries
-from viewbridge._core import compile_program
 
 INTEGERS = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
 
@@ -67,4 +67,4 @@ def test_many_true_terms_are_true():
 @pytest.mark.parametrize("name", ["Widen", "IntegerProduct"])
 def test_the_gpu_kernels_compile(name, monkeypatch):
     monkeypatch.setenv("VIEWBRIDGE_CACHE_DIR", "")
-    assert compile_program(name, "sm_90").startswith(b"\x7fELF")
+    assert hooks.compile_program(name, "sm_90").startswith(b"\x7fELF")

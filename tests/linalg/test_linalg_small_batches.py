@@ -1,6 +1,5 @@
 """The fused kernels, for each set of instructions: accuracy, layouts, tails and bad matrices."""
 
-import contextlib
 import dataclasses
 import functools
 import re
@@ -8,6 +7,7 @@ import re
 import numpy as np
 import pytest
 
+import hooks
 import viewbridge as vb
 from linalg_errors import ERRORS, Lapack, families
 from linalg_libraries import (
@@ -22,7 +22,6 @@ from linalg_libraries import (
 )
 from test_linalg_behaviour import OPERATIONS, on_host, parts_of
 from viewbridge import linalg
-from viewbridge._core import compile_fused, exchange_handover_limits
 
 NARROWER = [
     pytest.param(dataclasses.replace(LIBRARIES["fused"], vector_bytes=width), id=f"{width}-bytes")
@@ -178,13 +177,8 @@ def test_out_is_written_in_any_layout_and_nothing_beside_it(la, name, check):
         assert all(np.all(x[count:] == 7) for x in on_host(tuple(rooms)))
 
 
-@contextlib.contextmanager
 def handing_over(size, rotations):
-    usual = exchange_handover_limits(size, rotations)
-    try:
-        yield
-    finally:
-        exchange_handover_limits(*usual)
+    return hooks.setting(most_handover_bytes=size, most_recorded_rotations=rotations)
 
 
 @pytest.mark.parametrize("la", libraries("fused-gpu"))
@@ -212,7 +206,7 @@ def test_larger_orders_at_the_ends_of_the_range(la, dtype):
 
 @pytest.mark.parametrize(("name", "is_single"), [("eigh", False), ("svd", True)])
 def test_the_stages_for_a_gpu_compile(name, is_single):
-    assert compile_fused(name, 12, is_single, "sm_75").count(b"\x7fELF") == 3
+    assert hooks.compile_fused(hooks.Fused[name], 12, is_single, "sm_75").count(b"\x7fELF") == 3
 
 
 @on_both

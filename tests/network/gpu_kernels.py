@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import os
+import re
 import subprocess
 from ctypes import c_int64, c_uint32, c_void_p
 from pathlib import Path
@@ -10,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+import hooks
 from onnx_files import as_tuple
-from viewbridge import _core
 
 DEVICE = "namespace viewbridge::network::device {"
 ENTRY = """
@@ -41,11 +42,11 @@ class Tile(NamedTuple):
 
 @contextlib.contextmanager
 def forced(tile):
-    _core.force_network_tile(*tile)
+    hooks.force_tile(*tile)
     try:
         yield
     finally:
-        _core.force_network_tile(*Tile())
+        hooks.force_tile(*Tile())
 
 
 class Launch(ctypes.Structure):
@@ -57,7 +58,10 @@ class Launch(ctypes.Structure):
 
 
 class Kernel:
-    """For a call on these arrays of the host, with new outputs in the layout that `like` gives."""
+    """For a call on these arrays of the host, with new outputs in the layout that `like` gives.
+
+    The model's file is read again.
+    """
 
     def __init__(self, model, inputs, tile=Tile(), like=np.copy):  # noqa: B008
         self.inputs = inputs
@@ -65,8 +69,10 @@ class Kernel:
         self.outputs = tuple(like(y) for y in self.expected)
         for output in self.outputs:
             output[...] = 77
+        derivatives = "".join(re.findall(r"\.(.)", model._lineage))
         with forced(tile):
-            written = model._write_kernel(*inputs, out=self.outputs)
+            arrays = tuple(map(np.asarray, inputs))
+            written = hooks.write_kernel(model.path, derivatives, arrays, self.outputs)
         self.source, self.constants, self.words, self.rows, self.tile_rows = written[:5]
         self.shared_bytes, self.scratch_bytes, self.parts = written[5:]
 

@@ -5,6 +5,7 @@ import onnx
 from onnx import numpy_helper
 from onnx.reference import ReferenceEvaluator
 
+import hooks
 import viewbridge as vb
 
 
@@ -34,9 +35,11 @@ def reference(model, *inputs):
 
 def with_each_instruction_set(path):
     """The model for each width of vector that this processor has."""
-    kinds = [type("Model", (vb.Model,), {"_most_vector_bytes": most}) for most in (16, 32, 64)]
-    models = [kind(path) for kind in kinds]
-    return list({model._vector_bytes(): model for model in models}.values())
+    models = {}
+    for most in 16, 32, 64:
+        with hooks.setting(most_vector_bytes=most):
+            models[hooks.vector_bytes()] = vb.Model(path)
+    return list(models.values())
 
 
 def as_tuple(results):

@@ -15,10 +15,14 @@ from test_gpu_source import differing as differing_when_emulated
 
 
 def random_cases(folder, seeds, rows):
+    def own(name):
+        (folder / name).mkdir()
+        return folder / name
+
     cases = {}
     for seed in seeds:
         graph = RandomGraph(seed, "float64" if seed % 3 == 0 else "float32")
-        model, x = vb.Model(save(folder, graph.model)), graph.input(rows)
+        model, x = vb.Model(save(own(f"seed{seed}"), graph.model)), graph.input(rows)
         cases["tangent", seed] = model.tangent(), (x, *like(x, 1))
         cases["adjoint", seed] = model.adjoint(), (x, *like(model(x), 1))
     for extent in 9, 300:  # the second is sorted
@@ -26,7 +30,7 @@ def random_cases(folder, seeds, rows):
             y = GatherElements<axis = 1>(x, i) }}"""
         indices = (numbers(rows, 7) * 9).astype("int64")
         inputs = numbers(rows, extent), indices, numbers(rows, 7)
-        cases["lookup", extent] = load(folder, text).adjoint(), inputs
+        cases["lookup", extent] = load(own(f"lookup{extent}"), text).adjoint(), inputs
     return cases
 
 

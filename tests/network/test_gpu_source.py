@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
+import hooks
 import viewbridge as vb
 from gpu_cases import FAULTS, HARD_CASES, TILES, random_case
 from gpu_kernels import Kernel, Tile, emulate
 from onnx_files import dense, load, numbers, save
-from viewbridge import _core
 
 
 def differing(kernels, folder):
@@ -87,4 +87,4 @@ def test_nvrtc_compiles_it(tmp_path, monkeypatch, name, tile, architecture):
     monkeypatch.setenv("VIEWBRIDGE_CACHE_DIR", "")
     model, inputs = HARD_CASES[name]()
     kernel = Kernel(vb.Model(save(tmp_path, model)), inputs, tile)
-    assert _core.compile_network_kernel(kernel.source, architecture).startswith(b"\x7fELF")
+    assert hooks.compile_network(kernel.source, architecture).startswith(b"\x7fELF")

@@ -9,11 +9,11 @@ import onnx
 from onnx import TensorProto, numpy_helper
 from onnx.backend.test.case import node as node_cases
 
+import hooks
 import viewbridge as vb
 from derivative_checks import assert_transposes
 from onnx_files import as_tuple, save
 from project import ROOT
-from viewbridge import _core
 
 # What PyTorch's exporters write for the networks that simulations use.
 EXPORTED = """Gemm MatMul Einsum Conv ConvTranspose MaxPool Resize LSTM GRU BatchNormalization
@@ -84,7 +84,7 @@ def outcome(case, folder):
 
 
 def test_node_cases_pass_or_are_refused(tmp_path):
-    supported = set(_core.network_operators())
+    supported = set(hooks.operators())
     cases = [
         case for case in all_cases() if operators_in(case) <= supported and has_our_types(case)
     ]
@@ -106,7 +106,7 @@ def test_node_cases_pass_or_are_refused(tmp_path):
 
 
 def test_each_operator_has_derivatives_or_is_refused_by_name(tmp_path):
-    supported, derived, refused = set(_core.network_operators()), set(), set()
+    supported, derived, refused = set(hooks.operators()), set(), set()
     for case in all_cases():
         operators = operators_in(case)
         if not (operators <= supported and has_our_types(case)):
@@ -137,4 +137,4 @@ def test_each_operator_has_derivatives_or_is_refused_by_name(tmp_path):
 def test_the_docs_list_each_operator():
     page = (ROOT / "docs" / "exported-models.md").read_text()
     table = page[page.index("| Kind | Operators |") :].partition("\n\n")[0]
-    assert sorted(re.findall(r"`(\w+)`", table)) == sorted(_core.network_operators())
+    assert sorted(re.findall(r"`(\w+)`", table)) == sorted(hooks.operators())

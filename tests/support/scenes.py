@@ -4,9 +4,9 @@ import contextlib
 
 import torch
 
+import hooks
 import viewbridge as vb
 from project import HAS_CUDA, load
-from viewbridge._core import OrderingMode, set_ordering_mode
 
 if HAS_CUDA:
     import cupy as cp
@@ -120,10 +120,5 @@ class Scene:
         return self.simulation.seen()
 
 
-@contextlib.contextmanager
 def ordered_by(mode):
-    set_ordering_mode(mode)
-    try:
-        yield
-    finally:
-        set_ordering_mode(OrderingMode.events)
+    return hooks.setting(ordering_mode=mode)

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "array/array.hpp"
 #include "array/errors.hpp"
@@ -129,8 +128,7 @@ FieldFigures measure(const std::string& name, const core::Comparison& arrays,
                      const Settings& settings, std::int64_t call, std::int32_t process) {
   const auto& [actual, expected, before, was_marked] = arrays;
   const bool are_numbers = core::element_count(actual) == 1 && core::element_count(expected) == 1;
-  if (!are_numbers && !std::equal(actual.extents, actual.extents + actual.rank, expected.extents,
-                                  expected.extents + expected.rank)) {
+  if (!are_numbers && !core::same_shape(actual, expected)) {
     throw core::Refusal("expected shape " + core::tuple_text(expected.extents, expected.rank) +
                         ", got " + core::tuple_text(actual.extents, actual.rank) + ".");
   }

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <iomanip>
-#include <limits>
 #include <locale>
 #include <optional>
 #include <sstream>

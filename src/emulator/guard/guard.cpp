@@ -140,8 +140,7 @@ class GuardedCall : public vb_fallback {
   void require_same_arrays(const vb_call& call, const call::Arguments& arguments,
                            const std::optional<vb_array>& returned) const {
     const auto is_like = [](const vb_array& a, const vb_array& b) {
-      return core::same_dtype(a.dtype, b.dtype) &&
-             std::equal(a.extents, a.extents + a.rank, b.extents, b.extents + b.rank);
+      return core::same_dtype(a.dtype, b.dtype) && core::same_shape(a, b);
     };
     bool are_alike = arguments.array_count() == array_count_;
     for (std::size_t number = 0; are_alike && number < array_count_; ++number)

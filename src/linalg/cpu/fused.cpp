@@ -1,5 +1,4 @@
-#include "linalg/cpu/fused.hpp"
-
+// Shares a batch among the threads and their vector lanes.
 #include <atomic>
 #include <cfenv>
 #include <climits>
@@ -7,6 +6,7 @@
 #include <memory>
 #include <new>
 
+#include "array/vector_width.hpp"
 #include "linalg/cpu/engine.hpp"
 #include "linalg/cpu/threads.hpp"
 #include "linalg/cpu/vector_builds.hpp"
@@ -52,25 +52,13 @@ class WithoutTraps {
 
 }  // namespace
 
-int vector_bytes() {
-#ifdef __x86_64__
-  if (most_vector_bytes >= 64 && __builtin_cpu_supports("avx512f") &&
-      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
-    return 64;
-  }
-  if (most_vector_bytes >= 32 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-    return 32;
-#endif
-  return 16;
-}
-
 bool HostEngine::prefers_fused(Problem /*problem*/, Type type, Index count) const {
   // At every order, the kernels draw level with LAPACK when about half of the lanes are in use.
-  return count >= std::max(vector_bytes() / dtype_of(type).itemsize, 4);
+  return count >= std::max(core::vector_bytes() / dtype_of(type).itemsize, 4);
 }
 
 Index HostEngine::run_fused(Problem problem, Type type, const Job& job, bool /*reports*/) {
-  const int bytes = vector_bytes();
+  const int bytes = core::vector_bytes();
   const auto run_part = is_single(type) ? build_for<float>(bytes) : build_for<double>(bytes);
   const Task task{&job, problem, Room(problem, false)};
   const Index count = job.inputs[0].count;

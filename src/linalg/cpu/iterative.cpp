@@ -6,11 +6,14 @@
 #include "linalg/cpu/engine.hpp"
 #include "linalg/cpu/lapack.hpp"
 #include "linalg/cpu/workspace.hpp"
+#include "linalg/thresholds.hpp"
 
 namespace viewbridge::linalg::cpu {
 namespace {
 
-bool can_count(double elements) { return elements <= static_cast<double>(longest_workspace); }
+bool can_count(double elements) {
+  return elements <= static_cast<double>(thresholds.longest_workspace);
+}
 
 void* matrix_or(const Matrices& a, Index index, void* otherwise) {
   return a.data != nullptr ? a.matrix(index) : otherwise;

@@ -11,9 +11,6 @@
 
 namespace viewbridge::linalg::cpu {
 
-/// The longest work array that LAPACK can count. The tests lower it, to reach the other routines.
-inline Index longest_workspace = INT_MAX;
-
 class Workspace {
  public:
   explicit Workspace(Type type) : type_(type) {}

@@ -11,8 +11,8 @@
 
 namespace viewbridge::cuda {
 
-/// The kernel that runs the program of that name.
-Source program_source(std::string_view name, linalg::Type type);
+/// The kernel that runs the program of that name. The tests compile it too.
+[[gnu::visibility("default")]] Source program_source(std::string_view name, linalg::Type type);
 
 /// cuBLAS and cuSOLVER on one stream. The device's context is current for as long as it lives.
 class GpuEngine final : public linalg::Engine {

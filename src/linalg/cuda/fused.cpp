@@ -8,6 +8,7 @@
 
 #include "array/errors.hpp"
 #include "linalg/cuda/engine.hpp"
+#include "linalg/thresholds.hpp"
 
 namespace viewbridge::cuda {
 namespace {
@@ -17,6 +18,7 @@ using linalg::Index;
 using linalg::Job;
 using linalg::Kernel;
 using linalg::Problem;
+using linalg::thresholds;
 
 struct Compiled {
   void launch(Job job, Handover handover, Station::Alarm alarm, int sides, Handle stream) const {
@@ -53,7 +55,7 @@ struct Relay {
     const linalg::HandoverSizes sizes(problem);
     // A random matrix takes about n (n + 4) rotations, and one that needs more is only slower.
     const int n = problem.columns;
-    handover.most_rotations = std::min(n * (n + 12), most_recorded_rotations);
+    handover.most_rotations = std::min(n * (n + 12), thresholds.most_recorded_rotations);
     const Index line = linalg::group_size * element_bytes;
     const std::array<Index, 4> group_bytes{line * sizes.sides * handover.most_rotations,
                                            line * sizes.sides * sizes.reflectors, line * sizes.band,
@@ -61,7 +63,8 @@ struct Relay {
     const Index total = std::accumulate(group_bytes.begin(), group_bytes.end(), Index{0});
     const auto rounded_up = [](Index x, Index divisor) { return (x + divisor - 1) / divisor; };
     const Index groups = rounded_up(count, linalg::group_size);
-    const Index parts = rounded_up(groups, std::max<Index>(most_handover_bytes / total, 1));
+    const Index parts =
+        rounded_up(groups, std::max<Index>(thresholds.most_handover_bytes / total, 1));
     const Index part_groups = rounded_up(groups, parts);
     part = part_groups * linalg::group_size;
 

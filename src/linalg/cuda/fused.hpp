@@ -9,17 +9,14 @@
 
 namespace viewbridge::cuda {
 
-/// A batch whose stages would pass on more is split. The tests lower both, to reach what follows.
-inline linalg::Index most_handover_bytes = 512 << 20;
-inline int most_recorded_rotations = 1 << 20;
-
 struct FusedPlan {
   int team_size;
   int block_size;
   Source source;
 };
 
-/// One kernel, or one for each stage.
-std::vector<FusedPlan> plans_for(linalg::Problem problem, linalg::Type type);
+/// One kernel, or one for each stage. The tests compile them too.
+[[gnu::visibility("default")]] std::vector<FusedPlan> plans_for(linalg::Problem problem,
+                                                                linalg::Type type);
 
 }  // namespace viewbridge::cuda

@@ -24,21 +24,6 @@ struct PoolProperties {
   std::array<char, 72> reserved{};
 };
 
-/// Our own, since the settings of the device's default pool belong to the program.
-Handle pool_of(std::int32_t device) {
-  static auto& pools = *new std::map<std::int32_t, Handle>;
-  Handle& pool = pools[device];
-  if (pool == nullptr) {
-    PoolProperties properties;
-    properties.device = device;
-    call(driver().create_pool, &pool, &properties);
-    constexpr int release_threshold = 4;
-    std::uint64_t kept_bytes = std::uint64_t{1} << 30U;
-    call(driver().set_pool_attribute, pool, release_threshold, &kept_bytes);
-  }
-  return pool;
-}
-
 /// A result that has died. Any stream may still be using it, unless it lived in the calls on one.
 struct DeadResult {
   std::int32_t device;
@@ -77,6 +62,20 @@ void free_dead_results(std::int32_t device, Handle stream) {
 }
 
 }  // namespace
+
+Handle pool_of(std::int32_t device) {
+  static auto& pools = *new std::map<std::int32_t, Handle>;
+  Handle& pool = pools[device];
+  if (pool == nullptr) {
+    PoolProperties properties;
+    properties.device = device;
+    call(driver().create_pool, &pool, &properties);
+    constexpr int release_threshold = 4;
+    std::uint64_t kept_bytes = std::uint64_t{1} << 30U;
+    call(driver().set_pool_attribute, pool, release_threshold, &kept_bytes);
+  }
+  return pool;
+}
 
 void* allocate_on_stream(std::int32_t device, std::size_t bytes, Handle stream) {
   constexpr int out_of_memory = 2;
@@ -120,15 +119,6 @@ core::Memory allocate_shared(std::int32_t device, std::size_t bytes, Handle stre
     });
   };
   return {allocate_on_stream(device, std::max<std::size_t>(bytes, 1), stream), release};
-}
-
-std::uint64_t take_pool_peak(std::int32_t device) {
-  constexpr int most_used = 8;
-  std::uint64_t peak = 0;
-  std::uint64_t zero = 0;
-  call(driver().get_pool_attribute, pool_of(device), most_used, &peak);
-  call(driver().set_pool_attribute, pool_of(device), most_used, &zero);
-  return peak;
 }
 
 }  // namespace viewbridge::cuda

@@ -11,6 +11,10 @@
 
 namespace viewbridge::cuda {
 
+/// Our own, since the settings of the device's default pool belong to the program. The benchmarks
+/// read its peak.
+[[gnu::visibility("default")]] Handle pool_of(std::int32_t device);
+
 /// Throws OutOfMemory.
 void* allocate_on_stream(std::int32_t device, std::size_t bytes, Handle stream);
 void free_on_stream(void* data, Handle stream) noexcept;
@@ -20,8 +24,5 @@ core::Buffer allocate_for_graph(std::int32_t device, std::size_t bytes, Handle s
 
 /// For a result, which any stream may go on to use.
 core::Memory allocate_shared(std::int32_t device, std::size_t bytes, Handle stream);
-
-/// The most that has been in use since the last call, for the benchmarks.
-std::uint64_t take_pool_peak(std::int32_t device);
 
 }  // namespace viewbridge::cuda

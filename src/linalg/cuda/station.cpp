@@ -4,6 +4,7 @@
 
 #include "array/errors.hpp"
 #include "linalg/cuda/libraries.hpp"
+#include "linalg/thresholds.hpp"
 
 namespace viewbridge::cuda {
 
@@ -63,7 +64,7 @@ Handle Station::jacobi_settings() {
   static Function create(Library::cusolver, "cusolverDnCreateGesvdjInfo");
   static Function set_sweeps(Library::cusolver, "cusolverDnXgesvdjSetMaxSweeps");
   if (jacobi_settings_ == nullptr) create(&jacobi_settings_);
-  set_sweeps(jacobi_settings_, most_jacobi_sweeps);
+  set_sweeps(jacobi_settings_, linalg::thresholds.most_jacobi_sweeps);
   return jacobi_settings_;
 }
 

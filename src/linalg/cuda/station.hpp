@@ -9,9 +9,6 @@
 
 namespace viewbridge::cuda {
 
-/// The tests lower this, to reach the method that takes over.
-inline int most_jacobi_sweeps = 100;
-
 /// One call has it at a time, and the next one's work runs after this one's, whatever its stream.
 /// The device's context is current, and the caller's lock is held.
 class Station {

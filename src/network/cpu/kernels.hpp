@@ -26,7 +26,7 @@ struct Kernels {
 template <int vector_bytes>
 const Kernels& kernels_of_width();
 
-/// The widest that this processor has, up to `most_bytes`.
-const Kernels& choose_kernels(int most_bytes);
+/// The widest that this processor has.
+const Kernels& choose_kernels();
 
 }  // namespace viewbridge::network::cpu

@@ -1,12 +1,12 @@
 #include "network/header/row_loops.hpp"
 
-#include "network/cpu/kernels.hpp"
+#include "array/vector_width.hpp"
 
 namespace viewbridge::network::header {
 
 const vb_row_loops* row_loops() {
 #ifdef __x86_64__
-  const Index bytes = cpu::choose_kernels(cpu::widest_vector).vector_bytes;
+  const int bytes = core::vector_bytes();
   if (bytes == 64) return row_loops_of_width<64>();
   if (bytes == 32) return row_loops_of_width<32>();
 #endif

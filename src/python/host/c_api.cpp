@@ -1,5 +1,3 @@
-#include "python/host/c_api.hpp"
-
 #include <viewbridge/python/table.h>
 
 #include <cstdint>
@@ -13,6 +11,7 @@
 #include "python/function/abi_values.hpp"
 #include "python/function/function_call.hpp"
 #include "python/host/python_model.hpp"
+#include "python/parts.hpp"
 #include "python/protocols/import_array.hpp"
 #include "python/protocols/kokkos_import.hpp"
 #include "python/recording/recorder.hpp"

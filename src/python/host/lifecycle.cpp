@@ -1,5 +1,3 @@
-#include "python/host/lifecycle.hpp"
-
 #include <nanobind/stl/vector.h>
 
 #include <string>
@@ -9,6 +7,7 @@
 #include "array/space.hpp"
 #include "device/runtimes.hpp"
 #include "device/stream_scope.hpp"
+#include "python/parts.hpp"
 #include "python/tools/instrumentation.hpp"
 #include "python/view/departure.hpp"
 #include "tools/attached.hpp"

@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <string>
-#include <utility>
 #include <viewbridge/python/interpreter.hpp>
 #include <viewbridge/python/lookup.hpp>
 

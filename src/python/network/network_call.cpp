@@ -10,7 +10,6 @@
 #include "array/errors.hpp"
 #include "device/stream_scope.hpp"
 #include "linalg/cpu/threads.hpp"
-#include "network/gpu/kernel.hpp"
 #include "network/venue.hpp"
 #include "python/frameworks/framework.hpp"
 #include "python/linalg/python_caller.hpp"
@@ -82,22 +81,6 @@ class NetworkCall {
       PyTuple_SET_ITEM(results.ptr(), which, result(which).release().ptr());
     }
     return results;
-  }
-
-  nb::object write_kernel() const {
-    network::gpu::Kernel kernel;
-    network::Indices words;
-    const std::int64_t rows = network_.write_kernel(
-        {arrays_.data(), inputs_}, {arrays_.data() + inputs_, outputs_}, kernel, words);
-    const auto listed = [](const network::Indices& numbers) {
-      nb::list list;
-      for (const std::int64_t number : numbers) list.append(number);
-      return list;
-    };
-    return nb::make_tuple(nb::str(kernel.source.c_str()),
-                          nb::bytes(kernel.constants.data(), kernel.constants.size()),
-                          listed(words), rows, kernel.tile.rows, kernel.shared_bytes,
-                          kernel.scratch_bytes, listed(kernel.parts));
   }
 
  private:
@@ -252,13 +235,6 @@ nb::object call_network(const network::Network& network, int threads, nb::handle
   NetworkCall call(network);
   core::in_operation(network.path().c_str(), [&] { call.read(arguments, keywords); });
   return call.run(threads);
-}
-
-nb::object write_network_kernel(const network::Network& network, nb::handle arguments,
-                                nb::handle keywords) {
-  NetworkCall call(network);
-  call.read(arguments, keywords);
-  return call.write_kernel();
 }
 
 }  // namespace viewbridge::python

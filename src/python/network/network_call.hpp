@@ -10,8 +10,4 @@ namespace viewbridge::python {
 nb::object call_network(const network::Network& network, int threads, nb::handle arguments,
                         nb::handle keywords);
 
-/// For tests with no GPU: the kernel that such a call would launch, if its arrays were on one.
-nb::object write_network_kernel(const network::Network& network, nb::handle arguments,
-                                nb::handle keywords);
-
 }  // namespace viewbridge::python

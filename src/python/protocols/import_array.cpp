@@ -1,7 +1,5 @@
 #include "python/protocols/import_array.hpp"
 
-#include <string>
-
 #include "array/errors.hpp"
 #include "device/backend.hpp"
 #include "device/ordering.hpp"

@@ -1,17 +1,13 @@
-#include "python/recording/figures.hpp"
-
+// The figures of a shadow, for replay and for plots.
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "array/errors.hpp"
 #include "emulator/figures/packing.hpp"
 #include "emulator/figures/report.hpp"
-#include "emulator/scan/gpu_passes.hpp"
-#include "python/errors.hpp"
+#include "python/parts.hpp"
 #include "python/protocols/import_array.hpp"
-#include "python/view/view.hpp"
 
 namespace viewbridge::python {
 namespace {
@@ -30,12 +26,7 @@ emulator::Settings& settings_of(JudgedFigures& self) {
   return self.settings ? *self.settings : self.settings.emplace();
 }
 
-/// Labels are any bytes.
-nb::str readable(const std::string& text) {
-  return nb::steal<nb::str>(
-      checked(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"))
-          .release());
-}
+nb::str readable(const std::string& text) { return nb::str(decoded(text, "replace")); }
 
 Imported numbers_of(nb::handle object) {
   if (is_array(object)) return import_to_copy(object);
@@ -124,9 +115,6 @@ void add_figures(nb::module_& module) {
       .def("has_failed", [](Self& self) {
         return self.figures.kind == VB_SHADOW && !self.judged().has_passed();
       });
-  module.def("compile_guard_kernels", [](const char* architecture) {
-    return cuda::machine_code(emulator::guard_source(), architecture).size();
-  });
 }
 
 }  // namespace viewbridge::python

@@ -1,5 +1,4 @@
-#include "python/recording/gather.hpp"
-
+// Makes a batch from the shuffled rows of a buffer.
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -7,6 +6,7 @@
 #include <stdexcept>
 
 #include "python/numpy_api.hpp"
+#include "python/parts.hpp"
 
 namespace viewbridge::python {
 namespace {

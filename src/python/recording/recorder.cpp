@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
 #include <limits>
 #include <stdexcept>
 #include <string>
@@ -48,10 +47,7 @@ std::int32_t for_recording(const Action& action) {
 
 nb::object session() { return nb::module_::import_("viewbridge._recording.session"); }
 
-nb::object decode_name(const char* text) {
-  const auto length = static_cast<Py_ssize_t>(std::strlen(text));
-  return checked(PyUnicode_DecodeUTF8(text, length, "surrogateescape"));
-}
+nb::object decode_name(const char* text) { return decoded(text, "surrogateescape"); }
 
 record::Subject subject_of(nb::handle callable, const char* name) {
   static nb::handle identify;  // never released: Python may end first

@@ -1,9 +1,5 @@
-#include "python/recording/replay.hpp"
-
+// Makes a recorded call again, by the rules of `viewbridge::Function`.
 #include <cstdint>
-#include <string>
-#include <utility>
-#include <vector>
 
 #include "array/array.hpp"
 #include "array/errors.hpp"
@@ -13,8 +9,8 @@
 #include "library/open.hpp"
 #include "python/capsule.hpp"
 #include "python/function/python_arguments.hpp"
+#include "python/parts.hpp"
 #include "python/protocols/import_array.hpp"
-#include "python/recording/figures.hpp"
 #include "python/recording/recorder.hpp"
 #include "python/view/arguments.hpp"
 #include "python/view/new_view.hpp"
@@ -97,7 +93,6 @@ void add_replay(nb::module_& module) {
   module.def("call_as_host", &call_as_host);
   module.def("mark_unwritten",
              [](nb::handle view) { emulator::mark_unwritten(import_array(view).array); });
-  add_figures(module);
 }
 
 }  // namespace viewbridge::python

@@ -1,13 +1,12 @@
-#include "python/tools/bindings.hpp"
-
 #include <nanobind/stl/string.h>
 
 #include <memory>
 #include <string>
 
-#include "python/tools/callback_values.hpp"
+#include "python/parts.hpp"
 #include "python/tools/instrumentation.hpp"
 #include "python/tools/python_listener.hpp"
+#include "python/tools/tuning_callbacks.hpp"
 #include "tools/collectors/collector.hpp"
 #include "tools/courier.hpp"
 #include "tools/hub.hpp"

@@ -4,7 +4,6 @@
 #include <string_view>
 
 #include "array/errors.hpp"
-#include "python/tools/callback_values.hpp"
 #include "python/tools/tuning_callbacks.hpp"
 #include "python/view/arguments.hpp"
 #include "tools/name_hash.hpp"
@@ -24,7 +23,7 @@ nb::object recent_text(std::string_view name) {
                                                    PyUnicode_GET_LENGTH(known))) {
     return nb::borrow(known);
   }
-  nb::object text = label_text(name);
+  nb::object text = decoded(name);
   if (PyUnicode_IS_ASCII(text.ptr())) Py_XSETREF(known, text.inc_ref().ptr());
   return text;
 }
@@ -34,9 +33,9 @@ nb::object argument_of(char letter, const tools::Event& event, std::size_t posit
     case 's':
       return recent_text(event.text(position));
     case 'h':
-      return argument_classes.attr("SpaceHandle")(label_text(event.text(position)));
+      return argument_classes.attr("SpaceHandle")(decoded(event.text(position)));
     case 'w':
-      return label_text(event.text(position)).attr("split")();
+      return decoded(event.text(position)).attr("split")();
     case 'b':
       return nb::bool_(event.number(position) != 0);
     case 'd':
@@ -82,7 +81,7 @@ void call_with_event(nb::handle function, const tools::Event& event, tools::Toke
   } else if (tools::has(tools::ends | tools::section_uses, slot)) {
     call(function, number(token.index));
   } else if (slot == tools::Slot::create_profile_section) {
-    token.index = read_index(call(function, label_text(event.text(0))));
+    token.index = read_index(call(function, decoded(event.text(0))));
   } else if (slot >= tools::Slot::declare_output_type) {
     call_tuning_callback(function, event);
   } else {

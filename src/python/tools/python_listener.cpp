@@ -8,7 +8,7 @@
 #include <viewbridge/python/python_error.hpp>
 
 #include "python/tools/callback_arguments.hpp"
-#include "python/tools/callback_values.hpp"
+#include "python/tools/tuning_callbacks.hpp"
 #include "tools/courier.hpp"
 #include "tools/kept_event.hpp"
 

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "array/errors.hpp"
-#include "python/tools/callback_values.hpp"
 
 namespace viewbridge::python {
 namespace {
@@ -20,7 +19,7 @@ nb::object value_at(const void* address, ValueType type, std::size_t index = 0) 
   if (type == ValueType::real) return nb::float_(static_cast<const double*>(address)[index]);
   if (type == ValueType::integer) return nb::int_(static_cast<const std::int64_t*>(address)[index]);
   const char* text = static_cast<const tools::ValueText*>(address)[index];
-  return label_text({text, strnlen(text, sizeof(tools::ValueText))});
+  return decoded({text, strnlen(text, sizeof(tools::ValueText))});
 }
 
 nb::object value_of(const Variable& variable) {
@@ -123,8 +122,7 @@ void call_tuning_callback(nb::handle function, const tools::Event& event) {
       break;
     }
     default:
-      function(label_text(event.text(0)), event.number(1),
-               describe(*event.pointer<VariableInfo>(2)));
+      function(decoded(event.text(0)), event.number(1), describe(*event.pointer<VariableInfo>(2)));
   }
 }
 

@@ -6,6 +6,9 @@
 
 namespace viewbridge::python {
 
+/// The module `viewbridge.tools._arguments`.
+inline nb::handle argument_classes;
+
 void call_tuning_callback(nb::handle function, const tools::Event& event);
 
 }  // namespace viewbridge::python

@@ -1,11 +1,9 @@
-#include "python/view/allocators.hpp"
-
-#include <string>
 
 #include "array/array.hpp"
 #include "array/errors.hpp"
 #include "device/copy.hpp"
 #include "device/events.hpp"
+#include "python/parts.hpp"
 #include "python/protocols/import_array.hpp"
 #include "python/view/arguments.hpp"
 #include "python/view/new_view.hpp"

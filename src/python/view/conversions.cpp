@@ -1,9 +1,7 @@
-#include "python/view/conversions.hpp"
-
-#include <string>
 
 #include "array/errors.hpp"
 #include "python/frameworks/framework.hpp"
+#include "python/parts.hpp"
 #include "python/protocols/dlpack_export.hpp"
 #include "python/protocols/import_array.hpp"
 #include "python/view/view.hpp"

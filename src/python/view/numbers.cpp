@@ -1,7 +1,6 @@
 #include "python/view/numbers.hpp"
 
 #include <array>
-#include <string>
 
 #include "array/array.hpp"
 #include "array/dtype.hpp"

@@ -2,14 +2,13 @@
 //
 // Format 1 is the arguments (1, label, dtype, shape, layout, space, device, bytes), with names for
 // the dtype, layout and space, and little-endian elements in the order of the layout.
-#include "python/view/pickling.hpp"
-
 #include <string>
 
 #include "array/array.hpp"
 #include "array/dtype.hpp"
 #include "array/errors.hpp"
 #include "device/events.hpp"
+#include "python/parts.hpp"
 #include "python/protocols/import_array.hpp"
 #include "python/view/arguments.hpp"
 #include "python/view/new_view.hpp"

@@ -115,12 +115,9 @@ void require_assignable(const vb_array& destination) {
   if (destination.readonly != 0) {
     throw core::Refusal(mention(destination) + " is read-only. Write to a copy of it.");
   }
-  for (int axis = 0; axis < destination.rank; ++axis) {
-    if (destination.strides[axis] == 0 && destination.extents[axis] > 1 &&
-        core::element_count(destination) != 0) {
-      throw core::Refusal("expected a destination whose elements are distinct, got strides " +
-                          text_of(strides_of(destination)) + ". Write to a copy of it.");
-    }
+  if (core::has_repeats(destination)) {
+    throw core::Refusal("expected a destination whose elements are distinct, got strides " +
+                        text_of(strides_of(destination)) + ". Write to a copy of it.");
   }
 }
 

@@ -123,9 +123,7 @@ nb::object label_of(const vb_array& array) {
     if (const auto* owned = contents_of<OwnedMemory>(array.owner)) return owned->label;
     if (array.owner != nullptr && is_view(array.owner)) return label_of(array_of(array.owner));
   }
-  const std::string text = core::label_of(array);
-  return checked(
-      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "backslashreplace"));
+  return decoded(core::label_of(array));
 }
 
 std::string label_of_owner(PyObject* owner) {

@@ -1,5 +1,3 @@
-#include "python/view/view_type.hpp"
-
 #include <structmember.h>
 
 #include <cstddef>
@@ -10,6 +8,7 @@
 #include "array/space.hpp"
 #include "array/subview.hpp"
 #include "python/numpy_api.hpp"
+#include "python/parts.hpp"
 #include "python/protocols/buffer.hpp"
 #include "python/protocols/cuda_array_interface.hpp"
 #include "python/protocols/dlpack_exchange.hpp"
