@@ -1,6 +1,8 @@
 """The command line: `python -m viewbridge`."""
 
 import argparse
+import io
+import sys
 from pathlib import Path
 
 from viewbridge import _core
@@ -58,6 +60,9 @@ def main() -> None:
     elif "main" not in options:
         parser.error("expected a command or an option. See --help.")
     else:
+        # Labels and paths are any text, and a terminal's encoding may lack some of it.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             options.main(options)
         except (OSError, ValueError, ModuleNotFoundError, MemoryError) as error:

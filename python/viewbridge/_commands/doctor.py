@@ -16,7 +16,6 @@ from typing import Literal, NamedTuple
 
 from viewbridge import _core
 from viewbridge._commands import probes
-from viewbridge._commands.console import escape_what_cannot_be_encoded
 from viewbridge._recording.options import read_options
 
 PROBE_SECONDS = 120
@@ -41,7 +40,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> None:
     """Print the findings, and exit with 1 if any is a problem."""
-    escape_what_cannot_be_encoded()
     for name in options.names:
         if name not in probes.LIBRARIES:
             raise ValueError(

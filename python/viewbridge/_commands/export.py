@@ -1,17 +1,17 @@
 """`python -m viewbridge export`: a function as an ONNX file, with a recording for its examples."""
 
 import argparse
+import functools
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from viewbridge import _core
-from viewbridge._commands.console import escape_what_cannot_be_encoded
 from viewbridge._commands.target import find_function, open_calls
 from viewbridge._export import Example, export_examples
 from viewbridge._recording.dataset import Recording
-from viewbridge._recording.layout import Node
+from viewbridge._recording.layout import Node, build
 from viewbridge._recording.stored_call import StoredCall
 
 _LATER_CALLS = 3
@@ -37,17 +37,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--rows", type=_axis, default=0, metavar="AXIS", help="the axis of the rows (0), or none")
 
 
-def _argument(node: Node, call: StoredCall) -> Any:
-    kind = node["kind"]
-    if kind in ("list", "tuple"):
-        return (list if kind == "list" else tuple)(_argument(one, call) for one in node["items"])
-    if kind == "dict":
-        return {key: _argument(entry, call) for key, entry in node["entries"].items()}
-    if kind in ("none", "unrecorded"):
-        return None if kind == "none" else object()
+def _leaf(call: StoredCall, node: Node) -> Any:
     name = node["name"]
-    if kind != "array":
-        return call.inputs[name]
+    if node["kind"] != "array":
+        return object() if node["kind"] == "unrecorded" else call.inputs[name]
     # An out argument's old values are not saved. Its new ones have the type and the shape.
     array = (
         np.array(call.inputs[name]) if name in call.inputs else np.zeros_like(call.outputs[name])
@@ -65,17 +58,16 @@ def _examples(recording: Recording) -> list[Example]:
     def is_full(call: StoredCall) -> bool:
         return all(np.size(value) for value in call.inputs.values())
 
+    def example(call: StoredCall) -> Example:
+        leaf = functools.partial(_leaf, call)
+        return build(call.signature["arguments"], leaf), build(call.signature["keywords"], leaf)
+
     first = next((index for index in range(len(recording)) if is_full(read(index))), 0)
     indices = np.unique(np.linspace(first, len(recording) - 1, 1 + _LATER_CALLS, dtype=int))
-    calls = [read(index) for index in indices.tolist()]
-    return [
-        (_argument(call.signature["arguments"], call), _argument(call.signature["keywords"], call))
-        for call in calls
-    ]
+    return [example(read(index)) for index in indices.tolist()]
 
 
 def main(options: argparse.Namespace) -> None:
-    escape_what_cannot_be_encoded()
     if options.output.resolve() == options.like.resolve():
         raise ValueError(f"export: {options.output} is the recording. Name another output.")
     with open_calls("export", options.like, options.target, options.function) as recording:

@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 from viewbridge import _core
-from viewbridge._commands.console import escape_what_cannot_be_encoded
 from viewbridge._commands.plot import Plot
 
 
@@ -26,7 +25,6 @@ def _unpack(text: bytes, context: str) -> _core.Figures:
 
 
 def main(options: argparse.Namespace) -> None:
-    escape_what_cannot_be_encoded()
     plot = Plot("figures", options.plot) if options.plot else None
     texts = {path.resolve(): path.read_bytes() for path in options.files}
     for path, text in texts.items():

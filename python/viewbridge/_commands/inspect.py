@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 
 from viewbridge import _core
-from viewbridge._commands.console import escape_what_cannot_be_encoded
 from viewbridge._model import Parameter
 
 
@@ -32,7 +31,6 @@ def describe(parameter: Parameter) -> str:
 
 
 def main(options: argparse.Namespace) -> None:
-    escape_what_cannot_be_encoded()
     summary = _core.inspect_network(os.fsencode(options.file))
     (inputs, outputs, metadata), opset, weight_bytes, operations, unsupported = summary
     print(f"{options.file}: opset {opset}, {weight_bytes:,} bytes of weights")

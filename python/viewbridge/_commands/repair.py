@@ -4,7 +4,6 @@ import argparse
 import math
 from pathlib import Path
 
-from viewbridge._commands.console import escape_what_cannot_be_encoded
 from viewbridge._recording.journal import open_interrupted
 from viewbridge._recording.layout import files_of, queue_of
 from viewbridge._recording.leftovers import is_being_written, is_queue_of
@@ -48,7 +47,6 @@ def _repair(path: Path) -> bool:
 
 
 def main(options: argparse.Namespace) -> None:
-    escape_what_cannot_be_encoded()
     groups = ([name.path(whole) for name in files_of(whole)] or [whole] for whole in options.files)
     for path in dict.fromkeys(path for group in groups for path in group):
         print(f"{path}: {'repaired' if _repair(path) else 'intact'}")

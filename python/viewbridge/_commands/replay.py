@@ -14,7 +14,6 @@ from typing import Any
 
 from viewbridge import _core
 from viewbridge._commands import shared_options
-from viewbridge._commands.console import escape_what_cannot_be_encoded
 from viewbridge._commands.plot import Plot
 from viewbridge._commands.replay_summary import Summary
 from viewbridge._commands.target import find_function, open_calls
@@ -141,7 +140,6 @@ def _where(index: int, rank: int, call: StoredCall) -> str:
 
 
 def main(options: argparse.Namespace) -> None:
-    escape_what_cannot_be_encoded()
     plot = Plot("replay", options.plot) if options.plot else None
     debugger: Any = importlib.import_module("pdb") if options.pdb else None
     target = options.target

@@ -9,7 +9,6 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from viewbridge._commands.console import escape_what_cannot_be_encoded
 from viewbridge.tools._live_tables import Row
 from viewbridge.tools._report import latest_run, merge_tables
 
@@ -32,7 +31,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> None:
-    escape_what_cannot_be_encoded()
     run = latest_run(options.folder)
     for files in run.values():
         others = f" and {len(files) - 1} more ranks" * (len(files) > 1)

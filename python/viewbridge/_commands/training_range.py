@@ -11,7 +11,7 @@ import numpy as np
 
 from viewbridge._commands import shared_options
 from viewbridge._recording.dataset import Recording
-from viewbridge._recording.layout import Node, nearest_axis
+from viewbridge._recording.layout import Node, nearest_axis, parts_of
 from viewbridge._recording.stored_call import StoredCall
 
 _FITS_A_LINE = re.compile(r"[^\s#:\0\ufffd]([^\n\r#:\0\ufffd]*[^\s#:\0\ufffd])?")
@@ -84,9 +84,8 @@ class _Range:
 
 
 def _leaves(node: Node, path: str) -> Iterator[tuple[str, Node]]:
-    if node["kind"] in ("list", "tuple", "dict"):
-        parts = node["entries"].items() if node["kind"] == "dict" else enumerate(node["items"])
-        for key, part in parts:
+    if (parts := parts_of(node)) is not None:
+        for key, part in parts.items():
             yield from _leaves(part, f"{path}.{key}")
     elif node["kind"] in ("array", "int", "float") and node.get("intent") != "out":
         yield path, node

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import importlib
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -55,12 +56,28 @@ def queue_of(path: Path) -> Path:
     return path.with_name(f"{path.name}.queue")
 
 
+def parts_of(node: Node) -> dict[Any, Node] | None:
+    """Return a container's parts by their keys or positions, and None for any other node."""
+    if node["kind"] in ("list", "tuple"):
+        return dict(enumerate(node["items"]))
+    return node["entries"] if node["kind"] == "dict" else None
+
+
 def leaves_of(node: Node) -> list[Node]:
     """Return the arrays and plain values, and what could not be saved, in the order of the call."""
-    if node["kind"] in ("list", "tuple", "dict"):
-        parts = node["entries"].values() if node["kind"] == "dict" else node["items"]
-        return [leaf for part in parts for leaf in leaves_of(part)]
+    if (parts := parts_of(node)) is not None:
+        return [leaf for part in parts.values() for leaf in leaves_of(part)]
     return [] if node["kind"] == "none" else [node]
+
+
+def build(node: Node, value_of: Callable[[Node], Any]) -> Any:
+    """Return the value that a node stands for, given a function for its leaves."""
+    if (parts := parts_of(node)) is None:
+        return None if node["kind"] == "none" else value_of(node)
+    values = {key: build(part, value_of) for key, part in parts.items()}
+    if node["kind"] == "dict":
+        return values
+    return (list if node["kind"] == "list" else tuple)(values.values())
 
 
 def nearest_axis(axis: int, ndim: int) -> int:

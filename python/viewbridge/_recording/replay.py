@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, NoReturn
 
 from viewbridge import _core
-from viewbridge._recording.layout import Node, entries_of, leaves_of
+from viewbridge._recording.layout import Node, build, entries_of, leaves_of
 from viewbridge._recording.stored_call import StoredCall
 
 _LIBRARIES = {"numpy": "to_numpy", "torch": "to_torch", "cupy": "to_cupy", "jaxlib": "to_jax"}
@@ -70,7 +70,7 @@ class Replay:
             if node["intent"] != "out"
         }
         self._had_gpu = any(_is_on_gpu(node["space"]) for node in self._arrays)
-        self._unnamed, self._named = self._build(arguments), self._build(keywords)
+        self._unnamed, self._named = build(arguments, self._leaf), build(keywords, self._leaf)
         self._result: Any = None
 
     def run(self, name: str, model: Any, runner: Any = None) -> float:
@@ -108,17 +108,10 @@ class Replay:
             return recorded
         return "HostSpace" if self._had_gpu and not _is_on_gpu(recorded) else _first_gpu_space()
 
-    def _build(self, node: Node) -> Any:
-        kind = node["kind"]
-        if kind in ("list", "tuple"):
-            return (list if kind == "list" else tuple)(map(self._build, node["items"]))
-        if kind == "dict":
-            return {key: self._build(entry) for key, entry in node["entries"].items()}
-        if kind == "array":
+    def _leaf(self, node: Node) -> Any:
+        if node["kind"] == "array":
             return self._build_array(node)
-        if kind == "unrecorded":
-            return Unrecorded(node)
-        return None if kind == "none" else self._call.inputs[node["name"]]
+        return Unrecorded(node) if node["kind"] == "unrecorded" else self._call.inputs[node["name"]]
 
     def _build_array(self, node: Node) -> Any:
         name = node["name"]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from viewbridge._recording.layout import Array, Node, leaves_of
+from viewbridge._recording.layout import Array, Node, build, leaves_of, parts_of
 from viewbridge._recording.packing import unstack
 from viewbridge._recording.reader import StoredSeries
 from viewbridge._recording.signature import RESERVED, Flattener, Names, describe
@@ -40,14 +40,10 @@ class _Row:
         column = self._series.column(name)
         return "" if column is None else str(column[self._row].decode())
 
-    def value(self, node: Node) -> Any:
+    def leaf(self, node: Node) -> Any:
         kind = node["kind"]
-        if kind in ("list", "tuple"):
-            return (list if kind == "list" else tuple)([self.value(one) for one in node["items"]])
-        if kind == "dict":
-            return {key: self.value(entry) for key, entry in node["entries"].items()}
-        if kind in ("none", "unrecorded"):
-            return None if kind == "none" else Unsaved(node["type"])
+        if kind == "unrecorded":
+            return Unsaved(node["type"])
         if "stack" in node:
             self.is_as_signature = False
             items = unstack(self._array(node), node["of"])
@@ -96,10 +92,8 @@ class _Row:
 
 def _leaves(node: Node, value: Any) -> list[Any]:
     """Return the parts of a value that `leaves_of` gives the nodes for."""
-    if node["kind"] in ("list", "tuple", "dict"):
-        nodes = node["entries"].values() if node["kind"] == "dict" else node["items"]
-        parts = value.values() if node["kind"] == "dict" else value
-        return [leaf for pair in zip(nodes, parts, strict=True) for leaf in _leaves(*pair)]
+    if (nodes := parts_of(node)) is not None:
+        return [leaf for key, part in nodes.items() for leaf in _leaves(part, value[key])]
     return [] if node["kind"] == "none" else [value]
 
 
@@ -115,7 +109,7 @@ class StoredCall:
         stored = _Row(series, row)
         self.signature: Node = series.signature
         self.error = (stored.text("error") or "It failed.") if self.signature["failed"] else ""
-        values = [stored.value(self.signature[part]) for part in _PARTS]
+        values = [build(self.signature[part], stored.leaf) for part in _PARTS]
         self.dropped = stored.dropped  # the datasets that a user has taken out
         if not stored.is_as_signature:
             self.signature = self._unpacked_signature(*values)
