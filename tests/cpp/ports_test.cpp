@@ -108,6 +108,64 @@ TEST(Order, WeightsMadeOutsideACallWorkOnAnyInstance) {
   EXPECT_TRUE(all_equal(x, 4));
 }
 
+/// As pybind11 and nanobind do: nothing but the death of the argument follows the call.
+void call_bare(const std::string& name, const Line& line) {
+  const vb::Object callee = evaluate(name);
+  const vb::Gil gil;
+  vb::detail::checked(PyObject_CallOneArg(callee.get(), vb::to_python(line).get()), "test code");
+}
+
+TEST(Order, ABareCallEndsBeforeTheNextKernel) {
+  const Line x("x", 1 << 22);
+  const Line seen("seen", x.size());
+  function("lambda v: globals().update(earlier=v.to_xp())")(x);
+  execute(R"(
+import sys
+xp = sys.modules[type(earlier).__module__.split('.')[0]]
+kept = []
+def keep(x): kept.append(x); return x
+def by_interface(v):
+  if xp.__name__ == 'cupy': return xp.asarray(v)
+  return xp.ndarray(v.shape, v.dtype, buffer=sys.modules['dpctl'].memory.as_usm_memory(v)))");
+  for (const std::string array :
+       {"v.to_xp()", "keep(v.to_xp())", "keep(v).to_xp()[:]", "earlier", "keep(keep(v).to_xp())",
+        "xp.from_dlpack(v)", "by_interface(v)"}) {
+    execute("def slow(v):\n  x = " + array + "\n  for _ in range(20): x += 1");
+    for (int turn = 0; turn < 3; ++turn) {
+      Kokkos::deep_copy(Device(), x, 0);
+      call_bare("slow", x);
+      Kokkos::deep_copy(Device(), seen, x);
+      EXPECT_TRUE(all_equal(seen, 20)) << array;
+    }
+  }
+  execute("del kept, earlier");
+}
+
+TEST(Order, ADroppedResultFencesNothingAndOutlivesItsKernels) {
+  const Line x("x", 1 << 20);
+  const Device instance = new_instance();
+  execute(
+      "import sys; results = []\n"
+      "@vb.takes('xp')\n"
+      "def plus_one(x): y = x + 1; results.append(y); return y");
+  const vb::Function plus_one = function("plus_one");
+  Kokkos::fence();
+  const auto take_turns = [&] {
+    for (int turn = 0; turn < 20; ++turn) {
+      const Line y = plus_one.call<Line>(instance, x);
+      add_one(instance, y);
+      Kokkos::deep_copy(instance, x, y);
+    }
+  };
+  EXPECT_EQ(global_fences_in(take_turns), 0);
+  // CuPy frees in the order of its stream, so its arrays need no holding.
+  const std::string held = "sum(sys.getrefcount(results[at]) > 2 for at in range(20))";
+  execute("held = " + held);  // before `show`, whose call releases it
+  EXPECT_EQ(show("held"), vb::space_code<Device> == VB_HIP_SPACE ? "0" : "1");
+  EXPECT_EQ(show(held), "0");
+  EXPECT_TRUE(all_equal(x, 40));
+}
+
 TEST(Sharing, AFunctionReturnsANewArray) {
   const Line x("x", 1000);
   const Device instance = new_instance();

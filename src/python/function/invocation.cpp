@@ -121,11 +121,11 @@ PyObject* Invocation::call_in_grad_mode(PyObject* keywords) {
 [[gnu::noinline]] void Invocation::enter_stream(core::Stream& stream, bool is_captured) {
   // One that Python calls in the course of a host's call stays on whatever stream is current.
   if (call_.instance == nullptr) return admit_current_streams();
+  History& history = *callee_.history;
+  // The function's module loaded its weights there. On SYCL, that is PyTorch's current stream.
+  if (!is_captured && !std::exchange(history.has_had_stream, true)) stream.follow_default_stream();
   current_streams_.emplace(stream);
   if (is_captured) return;
-  History& history = *callee_.history;
-  // The function's module loaded its weights there.
-  if (!std::exchange(history.has_had_stream, true)) stream.follow_default_stream();
   if (history.keeps_arrays) history.last_end.order_before(stream.device(), stream.handle());
   if (takes(Library::jax)) stream.wait();  // JAX has no current stream
 }

@@ -77,12 +77,12 @@ class Sycl final : public core::NativeBackend {
     const nb::gil_scoped_acquire gil;
     return sycl::default_device();
   }
-  void wait(std::int32_t /*device*/) override {
+  void wait(std::int32_t device) override {
     if (Py_IsInitialized() == 0 && PyGILState_Check() == 0) return;
     const nb::gil_scoped_acquire gil;
     const nb::error_scope pending;
     wait_for_queues();
-    wait_for_torch();
+    wait_for_torch(device);
   }
 
   core::Memory allocate(const core::Place& place, std::size_t bytes,

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "device/stream_scope.hpp"
 #include "python/only_instance.hpp"
 
 namespace viewbridge::python::sycl {
@@ -35,12 +36,16 @@ std::int32_t xpu_index_of(std::int32_t device) {
   return found != known.end() ? found->second : VB_ANY;
 }
 
-void wait_for_torch() {
+void wait_for_torch(std::int32_t device) {
   const nb::object xpu = started_xpu();
   if (!xpu) return;
   std::set indices{nb::cast<std::int32_t>(xpu.attr("current_device")())};
-  for (const auto& [device, index] : only_instance<XpuIndices>()) indices.insert(index);
-  for (const std::int32_t index : indices) xpu.attr("synchronize")(index);
+  for (const auto& known : only_instance<XpuIndices>()) indices.insert(known.second);
+  const bool has_instance = core::stream_at({nullptr, VB_SYCL_DEVICE_USM_SPACE, device}) != nullptr;
+  for (const std::int32_t index : indices) {
+    has_instance ? xpu.attr("current_stream")(index).attr("synchronize")()
+                 : xpu.attr("synchronize")(index);
+  }
 }
 
 }  // namespace viewbridge::python::sycl

@@ -15,7 +15,8 @@ void note_xpu_tensor(nb::handle tensor, std::int32_t device);
 /// PyTorch's number, or VB_ANY if no tensor has told it.
 std::int32_t xpu_index_of(std::int32_t device);
 
-/// On its current GPU, and on each that it has shared a tensor of.
-void wait_for_torch();
+/// On its current GPU, and on each that it has shared a tensor of. In a call with an instance on
+/// `device`, only for the current streams.
+void wait_for_torch(std::int32_t device);
 
 }  // namespace viewbridge::python::sycl

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <iterator>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -56,28 +57,34 @@ nb::object current_frame() { return nb::borrow(reinterpret_cast<PyObject*>(PyEva
 
 long instruction_of(nb::handle frame) { return frame ? nb::cast<long>(frame.attr("f_lasti")) : 0; }
 
+/// Not its address, which one of SYCL's own threads may get next.
+std::uint64_t this_thread() { return PyThreadState_GetID(PyThreadState_Get()); }
+
 struct Standing {
   bool is_in_call = false;
   const PyCodeObject* callee = nullptr;  // null once that has returned
+  nb::object callees_frame;
 };
 
 Standing standing_of(const Origin& origin) {
-  if (origin.thread != PyThreadState_Get()) return {};
+  if (origin.thread != this_thread()) return {};
   const nb::error_scope pending;
-  const PyCodeObject* callee = nullptr;
+  Standing standing;
   nb::object frame = current_frame();
   while (frame && frame.ptr() != origin.frame) {
     auto* const raw = reinterpret_cast<PyFrameObject*>(frame.ptr());
-    callee = PyFrame_GetCode(raw);
-    Py_DECREF(callee);  // the running frame holds it
-    frame = nb::steal(reinterpret_cast<PyObject*>(PyFrame_GetBack(raw)));
+    standing.callee = PyFrame_GetCode(raw);
+    Py_DECREF(standing.callee);  // the running frame holds it
+    standing.callees_frame =
+        std::exchange(frame, nb::steal(reinterpret_cast<PyObject*>(PyFrame_GetBack(raw))));
   }
-  return {frame.ptr() == origin.frame && instruction_of(frame) == origin.instruction, callee};
+  standing.is_in_call = frame.ptr() == origin.frame && instruction_of(frame) == origin.instruction;
+  return standing;
 }
 
 bool ends_call(const Origin& origin) {
-  const auto [is_in_call, callee] = standing_of(origin);
-  return is_in_call && (callee == nullptr || callee == origin.callee);
+  const Standing now = standing_of(origin);
+  return now.is_in_call && (now.callee == nullptr || now.callee == origin.callee);
 }
 
 void order_whole_device(const core::Place& place, core::Side side) {
@@ -96,41 +103,52 @@ void wait_for_default_instance(const vb_runtime* runtime) {
 }  // namespace
 
 Origin origin_here(const vb_array& array) {
-  if (!is_used_by_cuda(array) && core::vendor_of(array.space) != core::Vendor::hip) return {};
+  if (!is_used_by_cuda(array) && !core::device_can_read(array.space)) return {};
   const nb::object frame = current_frame();
-  return {PyThreadState_Get(), frame.ptr(), instruction_of(frame), nullptr, hand_over_count, 0};
+  return {this_thread(), frame.ptr(), instruction_of(frame), nullptr, hand_over_count, 0};
 }
 
 Origin derive_origin(const Origin& parent) {
-  const auto [is_in_call, callee] = standing_of(parent);
+  const Standing now = standing_of(parent);
   // A module's or a script's code is not a function that C++ has called with the View.
-  if (!is_in_call || (callee != nullptr && (callee->co_flags & CO_OPTIMIZED) == 0)) return {};
+  if (!now.is_in_call || (now.callee != nullptr && (now.callee->co_flags & CO_OPTIMIZED) == 0))
+    return {};
   Origin origin = parent;
-  origin.callee = callee;
+  origin.callee = now.callee;
   return origin;
+}
+
+void order_on_return(const vb_array& array, const Origin& origin) {
+  if (core::StreamScope::current() != nullptr || derive_origin(origin).callee == nullptr) return;
+  // A frame drops its trace function as it ends, and only calls it under a debugger.
+  const nb::object frame = standing_of(origin).callees_frame;
+  if (!frame.attr("f_trace").is_none()) return;
+  const std::shared_ptr<void> end(nullptr, [=](void*) { order_after_python(array, origin); });
+  frame.attr("f_trace") = nb::cpp_function([end](const nb::args& /*event*/) {});
 }
 
 void order_after_python(const vb_array& array, const Origin& origin) noexcept {
   const core::Place place = core::place_of(array);
   if (!core::device_can_read(place.space)) return;
   core::cuda::or_report_later([&] {
-    if (core::vendor_of(place.space) == core::Vendor::sycl) {
+    if (ends_call(origin)) {
+      if (origin.hand_overs == hand_over_count && find_exported(array) == nullptr) return;
+      const core::StreamScope whole_device;
+      core::order_after_queued(place, core::Side::device);
+    } else if (core::vendor_of(place.space) == core::Vendor::sycl) {
       // dpnp holds its arrays until its kernels end. PyTorch does not, and freeing waits for
       // nothing but Kokkos's own queues, which a call's stream is one of.
       const nb::error_scope pending;
-      if (core::stream_at(place) == nullptr && Py_IsInitialized() != 0) sycl::wait_for_torch();
-      return;
-    }
-    if (!ends_call(origin)) return;
-    if (origin.hand_overs != hand_over_count || find_exported(array) != nullptr) {
-      order_whole_device(place, core::Side::device);
+      if (core::stream_at(place) == nullptr && Py_IsInitialized() != 0)
+        sycl::wait_for_torch(place.device);
     }
   });
 }
 
 void order_after_kokkos(vb_array& array, const Origin& origin) noexcept {
   const core::Place place = core::place_of(array);
-  if (!is_used_by_cuda(array) || core::ordering_mode() != core::OrderingMode::events)
+  const bool can_defer = is_used_by_cuda(array) || !core::host_can_read(place.space);
+  if (!can_defer || core::ordering_mode() != core::OrderingMode::events)
     return order_whole_device(place, reader_of(place));
   core::cuda::or_report_later([&] {
     if (origin.frame != nullptr && ends_call(origin)) {

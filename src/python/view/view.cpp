@@ -53,7 +53,7 @@ nb::object make_view(const vb_array& array, Role role, PyTypeObject* type) {
 nb::object derive_view(nb::handle parent, const vb_array& array, Role role) {
   nb::object child = make_view(array, role);
   const Origin& origin = view_of(parent).origin;
-  if (origin.thread != nullptr) view_of(child).origin = derive_origin(origin);
+  if (origin.thread != 0) view_of(child).origin = derive_origin(origin);
   return child;
 }
 
@@ -78,7 +78,10 @@ void set_role(View& view, Role role) {
 }
 
 void mark_exported(View& view) {
-  if (core::device_can_read(view.array.space)) ++hand_over_count;
+  if (core::device_can_read(view.array.space)) {
+    ++hand_over_count;
+    if (view.origin.thread != 0) order_on_return(view.array, view.origin);
+  }
   if (view.is_exported || is_borrowed(view.array)) return;
   add_exported(view.array);
   view.is_exported = true;
