@@ -32,7 +32,7 @@ TEST(Checks, AnUnmanagedViewMustNotBeKeptInAnyCall) {
   const Vector owner("owner", 2);
   const Vector unmanaged(owner.data(), 2);
   for (const vb::Function& keep :
-       {model("'torch'", "(v, keeps): global kept; kept = v[1:] if keeps else 0"),
+       {model("torch_or_dpnp", "(v, keeps): global kept; kept = v[1:] if keeps else 0"),
         model("'xp'", "(v, keeps): global kept; kept = v[1:] if keeps else 0"),
         function("lambda v, keeps: globals().update(kept=v[1:] if keeps else 0)"),
         function("lambda v, keeps: globals().update(kept=v.to_xp() if keeps else 0)")}) {
@@ -47,10 +47,11 @@ TEST(Checks, AnUnmanagedViewMustNotBeKeptInAnyCall) {
 TEST(Checks, GarbageAndResultsDoNotCountAsKeeping) {
   const Vector owner = filled("owner", 2, 3);
   const Vector unmanaged(owner.data(), 2);
-  const vb::Function peek = model("'torch'", "(v): cycle = [v]; cycle.append(cycle); return v[0]");
+  const vb::Function peek =
+      model("torch_or_dpnp", "(v): cycle = [v]; cycle.append(cycle); return v[0]");
   const vb::Function loss = model(
       "'torch', grad=True", "(v): return (torch.ones_like(v).requires_grad_() * v).sum() / 2");
-  for (const vb::Function& step : {peek, loss}) {
+  for (const vb::Function& step : {peek, has_torch() ? loss : peek}) {
     for (int call = 0; call < 3; ++call) EXPECT_EQ(step.call<double>(unmanaged), 3);
   }
 }
@@ -63,13 +64,14 @@ TEST(Checks, WhatACallbackWritesIsTheHostsOwn) {
     set_first(x, ++count);
     Kokkos::deep_copy(y, 0);
   };
-  for (const char* options : {"'xp'", "'torch'", "'torch', dtype='float32'"}) {
+  for (const char* options : {"'xp'", "torch_or_dpnp", "torch_or_dpnp, dtype='float32'"}) {
     const vb::Function step = model(options, "(x, y, exchange): exchange(); return x[0]");
     for (int call = 0; call < 4; ++call) {
       const auto seen = step.call<double>(vb::in(x), vb::out(y), exchange);
       EXPECT_EQ(seen, count) << options;
     }
   }
+  if (!has_torch()) return;  // only a tensor lets a function write to an input
   for (const char* body : {"x.numpy(force=True); x.data += 1; f()", "f(); x.data += 1"}) {
     const vb::Function step = model("'torch'", std::string("(x, f): ") + body);
     EXPECT_TRUE(throws<Refused>([&] { step(vb::in(x), exchange); }, {"read-only"})) << body;
@@ -78,7 +80,7 @@ TEST(Checks, WhatACallbackWritesIsTheHostsOwn) {
 
 TEST(Checks, ACallbackAndAStagedFunctionSeeEachOthersWrites) {
   using Floats = Kokkos::View<float*>;
-  for (const char* options : {"'xp', dtype='float32'", "'torch', dtype='float32'"}) {
+  for (const char* options : {"'xp', dtype='float32'", "torch_or_dpnp, dtype='float32'"}) {
     const Vector u("u", 5);
     const Vector seen("seen", 1);
     const auto exchange = [&](const Floats& given) {
@@ -97,7 +99,7 @@ TEST(Checks, ACallbackAndAStagedFunctionSeeEachOthersWrites) {
 }
 
 TEST(Checks, ACallbacksWriteSurvivesTheCopyOfAViewWithGaps) {
-  const Kokkos::View<double**, Kokkos::LayoutRight> state("state", 3, 2);
+  const Kokkos::View<double**, Kokkos::LayoutRight, TorchSpace> state("state", 3, 2);
   const auto column = Kokkos::subview(state, Kokkos::ALL, 0);
   const auto exchange = [&] { Kokkos::deep_copy(Kokkos::subview(state, 0, 0), 7); };
   model("'torch'", "(y, f): torch.add(y, 1, out=y); f(); y[2] += y[0]")(column, exchange);
@@ -107,7 +109,7 @@ TEST(Checks, ACallbacksWriteSurvivesTheCopyOfAViewWithGaps) {
 TEST(Checks, AGuardFallsBackOnTheInputsAsTheyWere) {
   const Vector x = filled("x", 2, 280);
   const Vector y("y", 2);
-  vb::Guard guard(model("'torch'", "(x, y): x -= 273; y[:] = x"),
+  vb::Guard guard(model("torch_or_dpnp", "(x, y): x -= 273; y[:] = x"),
                   [](const Vector& from, const Vector& to) { Kokkos::deep_copy(to, from); });
   for (int call = 0; call < 3; ++call) guard(vb::in(x), vb::out(y));
   EXPECT_EQ(guard.fallbacks(), 3);

@@ -17,6 +17,12 @@ void expect_element(const std::string& dtype, T value, const std::string& litera
   const View view(reinterpret_cast<T*>(storage.data()), 1);
 
   EXPECT_EQ(show("v.dtype", view), dtype);
+  if (!has_torch<Space>()) {
+    EXPECT_EQ(show("v.to_numpy(copy=True).tolist()[0] == " + literal, view), "True");
+    if (dtype == "bfloat16") return;  // which dpnp lacks
+    EXPECT_EQ(function("vb.to_xp").call<View>(view).data(), view.data());
+    return;
+  }
   EXPECT_EQ(show("v.to_torch().dtype", view), "torch." + dtype);
   EXPECT_EQ(show("v.to_xp().tolist()[0] == v.to_torch().item() == " + literal, view), "True");
   for (const char* reader : {"vb.to_xp", "vb.to_torch"}) {

@@ -15,7 +15,7 @@ std::string geometry(const View& view) {
 
 template <class View>
 std::string values(const View& view) {
-  return show("v.to_xp().tolist()", view);
+  return show("vb.to_numpy(v.to_xp(), copy=True).tolist()", view);
 }
 
 template <class Space>
@@ -25,7 +25,8 @@ TYPED_TEST_SUITE(Export, Spaces, );
 TYPED_TEST(Export, WritesLandInCpp) {
   const Kokkos::View<double*, TypeParam> first("first", 2);
   const Kokkos::View<double*, TypeParam> second("second", 3);
-  execute("def add_one(a, b):\n  vb.to_xp(a)[:] += 1\n  b.to_torch().add_(1)");
+  execute("def add_one(a, b):\n  vb.to_xp(a)[:] += 1\n  b.to_" + torch_for<TypeParam>() +
+          "()[:] += 1");
   function("add_one")(first, numbered(second));
   EXPECT_EQ(read_memory(first), (std::vector<double>{1, 1}));
   EXPECT_EQ(read_memory(second), (std::vector<double>{1, 2, 3}));
@@ -56,8 +57,8 @@ TYPED_TEST(Export, LayoutsAndSubviewsKeepTheirElements) {
 
 TYPED_TEST(Export, EmptyViewsWork) {
   using View = Kokkos::View<double**, TypeParam>;
-  const std::string shapes =
-      "v.to_xp().shape, tuple(v.to_torch().shape), v.to_numpy(copy=True).size";
+  const std::string shapes = "v.to_xp().shape, tuple(v.to_" + torch_for<TypeParam>() +
+                             "().shape), v.to_numpy(copy=True).size";
   EXPECT_EQ(show(shapes, View("empty", 0, 3)), "((0, 3), (0, 3), 0)");
   EXPECT_EQ(show(shapes, View()), "((0, 0), (0, 0), 0)");
 }
@@ -67,7 +68,7 @@ TYPED_TEST(Export, AnArrayKeepsItsViewAlive) {
   const vb::Object array = function("vb.to_xp").call<vb::Object>(numbered(View("gone", 3)));
   execute("import gc; gc.collect()");
   Kokkos::deep_copy(View("successor", 3), 9);
-  EXPECT_EQ(show("v.tolist()", array), "[0.0, 1.0, 2.0]");
+  EXPECT_EQ(show("vb.to_numpy(v, copy=True).tolist()", array), "[0.0, 1.0, 2.0]");
 }
 
 TEST(Export, EveryRank) {

@@ -25,7 +25,7 @@ struct viewbridge::PackTraits<Pack> {
 
 namespace {
 
-using Space = Kokkos::DefaultExecutionSpace::memory_space;
+using Space = DefaultSpace;
 using Matrix = Kokkos::View<double**, Kokkos::LayoutRight>;
 
 template <class View>
@@ -42,7 +42,7 @@ TEST(Packs, ShowTheRealLevelsAndLeaveThePaddingAlone) {
             "((2, 72), (1920, 8), 'tracers')");
 
   model("'xp'", "(q): q += 1")(vb::unpadded(tracer, 72));
-  model("'torch', dtype='float32'", "(q): q[...] = 2")(vb::unpadded(tracer, 72));
+  model("torch_or_dpnp, dtype='float32'", "(q): q[...] = 2")(vb::unpadded(tracer, 72));
   model("'xp'", "(q): return q + 1")(vb::out(vb::unpadded(tracer, 72)));
   const Values values = scalars_of(tracers);
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -83,7 +83,7 @@ TEST(AnyView, DescribesAFieldAtRunTimeAndHoldsItsOwner) {
   void* data = whole.data();
   const vb::AnyView field(data, vb::dtype_code<double>, extents, {4, 1}, vb::space_code<Space>,
                           whole);
-  EXPECT_EQ(show("v.label, v.to_xp().tolist()", field),
+  EXPECT_EQ(show("v.label, vb.to_numpy(v.to_xp(), copy=True).tolist()", field),
             "('whole', [[0.0, 1.0, 2.0], [4.0, 5.0, 6.0]])");
 
   EXPECT_EQ(show("v.strides", vb::AnyView(data, vb::dtype_code<double>, {whole.size()}, {},
@@ -120,7 +120,7 @@ TEST(AnyView, RefusesAWrongDescription) {
 TEST(OffsetView, StartsAtZero) {
   const Kokkos::Experimental::OffsetView<double*> view(numbered(Vector("halo", 3)), {-1});
   model("'xp'", "(v): v[0] = 9")(view);
-  EXPECT_EQ(show("v.label, v.readonly, v.to_xp().tolist()", vb::in(view)),
+  EXPECT_EQ(show("v.label, v.readonly, vb.to_numpy(v.to_xp(), copy=True).tolist()", vb::in(view)),
             "('halo', True, [9.0, 1.0, 2.0])");
 }
 
@@ -128,7 +128,7 @@ TEST(DualView, IsSyncedBeforeAndMarkedAfter) {
   Kokkos::DualView<double*> dual("dual", 1);
   const vb::Function add = model("'xp'", "(v): v += 1");
   const vb::Function add_on_host = model("'numpy'", "(v): v += 10");
-  const vb::Function first = model("'torch'", "(v): return v[0]");
+  const vb::Function first = model("torch_or_dpnp", "(v): return v[0]");
   for (int round = 1; round < 4; ++round) {
     dual.resize(std::size_t{100} * round);
     dual.sync_host();
@@ -182,7 +182,7 @@ TEST(Containers, ArriveAsListsAndDictsOfReusedArrays) {
   const std::vector<Vector> list{filled("a", 1, 1), filled("b", 1, 2)};
   const std::map<std::string, vb::AnyView> dict{{"n", Kokkos::View<int**>("n", 1, 2)},
                                                 {"x", list[0]}};
-  const vb::Function step = model("'torch'",
+  const vb::Function step = model("torch_or_dpnp",
                                   "(xs, *, fields, dt):\n"
                                   "  fields['n'] += 1; fields['x'] += dt * xs[1]\n"
                                   "  global seen; seen = [id(x) for x in (*xs, *fields.values())]");
@@ -192,9 +192,9 @@ TEST(Containers, ArriveAsListsAndDictsOfReusedArrays) {
     step(vb::in(list), vb::named("dt", 0.5), vb::named("fields", dict));
     execute("others = globals().get('others', []) + [torch.ones(1) for _ in range(9)]");
   }
-  EXPECT_EQ(show("seen"), addresses);
+  EXPECT_TRUE(show("seen") == addresses || !has_torch());  // dpnp's arrays are made anew
   EXPECT_EQ(read_memory(list[0]), Values{5});
-  EXPECT_EQ(show("v['n'].to_xp().tolist()", dict), "[[4, 4]]");
+  EXPECT_EQ(show("vb.to_numpy(v['n'].to_xp(), copy=True).tolist()", dict), "[[4, 4]]");
   EXPECT_EQ(show("[x.readonly for x in v]", vb::in(list)), "[True, True]");
   EXPECT_EQ(list[1].use_count(), 1);
 
@@ -252,8 +252,8 @@ TEST(Callback, TakesAndGivesViewsNumbersAndStrings) {
     Kokkos::deep_copy(Kokkos::DefaultExecutionSpace(), view, value);
     return filled(label, 1, value);
   };
-  const vb::Function step =
-      model("'torch'", "(x, fill, halve): return fill(x, 4, 'new').label + str(halve(x.sum()))");
+  const vb::Function step = model(
+      "torch_or_dpnp", "(x, fill, halve): return fill(x, 4, 'new').label + str(halve(x.sum()))");
   EXPECT_EQ(step.call<std::string>(x, fill, halve), "new4.0");
   EXPECT_EQ(x.use_count(), 1);
   EXPECT_EQ(show("v", std::function<void()>()), "None");
@@ -291,13 +291,13 @@ TEST(Callback, RunsFromAutogradAndOtherThreadsWithoutTheGil) {
                                   "  with concurrent.futures.ThreadPoolExecutor() as pool:\n"
                                   "    return pool.submit(torch.autograd.grad, y, x).result()");
   std::thread::id thread = std::this_thread::get_id();
-  const auto backward = [&](const Vector& gradient) {
+  const auto backward = [&](const TorchVector& gradient) {
     EXPECT_EQ(PyGILState_Check(), 0);
     thread = std::this_thread::get_id();
     Kokkos::deep_copy(Kokkos::DefaultExecutionSpace(), gradient, function("abs").call<double>(-3));
   };
-  const Vector gradient("gradient", 2);
-  step(Vector("x", 2), backward, vb::out(gradient));
+  const TorchVector gradient("gradient", 2);
+  step(TorchVector("x", 2), backward, vb::out(gradient));
   EXPECT_NE(thread, std::this_thread::get_id());
   EXPECT_EQ(read_memory(gradient), Values(2, 3));
 }
@@ -310,7 +310,7 @@ TYPED_TEST(Staging, OnlyWhatTheModelChangedLosesPrecision) {
   const Kokkos::View<double**, Kokkos::LayoutLeft, TypeParam> state("state", 2, 2);
   const Kokkos::View<double*, TypeParam> result("result", 2);
   const Kokkos::View<int*, TypeParam> index("index", 1);
-  for (const std::string framework : {"'xp'", "'torch'"}) {
+  for (const std::string& framework : {std::string("'xp'"), "'" + torch_for<TypeParam>() + "'"}) {
     Kokkos::deep_copy(state, 0.1);
     const vb::Function step = model(framework + ", dtype='float32'",
                                     "(x, index, result):\n"
@@ -354,9 +354,10 @@ TEST(Callback, MayResizeAViewThatIsStaged) {
 }
 
 TEST(Jax, ReadsPaddedFieldsAndFillsOutArguments) {
-  const Matrix x = numbered(Matrix("x", 2, 3));
-  const Matrix y("y", 2, 3);
-  const auto inner = [](const Matrix& whole) { return vb::unpadded(whole, 2); };
+  using Field = Kokkos::View<double**, Kokkos::LayoutRight, TorchSpace>;
+  const Field x = numbered(Field("x", 2, 3));
+  const Field y("y", 2, 3);
+  const auto inner = [](const Field& whole) { return vb::unpadded(whole, 2); };
   execute("import os; os.environ['XLA_PYTHON_CLIENT_PREALLOCATE'] = 'false'; import jax");
   const vb::Function step =
       function("vb.takes('jax', dtype='float32')(jax.jit(lambda x, y, dt: 3 * dt * x))");

@@ -61,15 +61,15 @@ TEST(Load, TenMillionCallsWithChangingViews) {
 }
 
 TEST(Load, EachFrameworkGetsTheChangingViewsOfTheDefaultSpace) {
-  using Space = Kokkos::DefaultExecutionSpace::memory_space;
   for (const std::string callee : {"vb.takes('xp')(len)", "vb.takes('torch')(torch.numel)",
                                    "lambda view: len(view.to_xp())"}) {
+    if (!has_torch() && callee.find("torch") != std::string::npos) continue;
     SCOPED_TRACE(callee);
     execute("import torch");
     const vb::Function length = function(callee);
-    call_with_changing_views<Space>(is_sanitized() ? 20'000 : 100'000, [&](const auto& view, int) {
-      return length.call<std::size_t>(view) == view.size();
-    });
+    call_with_changing_views<DefaultSpace>(
+        is_sanitized() ? 20'000 : 100'000,
+        [&](const auto& view, int) { return length.call<std::size_t>(view) == view.size(); });
   }
 }
 

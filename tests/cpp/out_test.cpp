@@ -23,7 +23,7 @@ TYPED_TEST_SUITE(Out, Spaces, );
 
 TYPED_TEST(Out, ReturnedArraysFillThemInOrder) {
   const typename TestFixture::Matrix c("c", 2, 2);
-  for (const char* framework : {"xp", "torch"}) {
+  for (const std::string& framework : {std::string("xp"), torch_for<TypeParam>()}) {
     Kokkos::deep_copy(this->b, 0);
     this->model("lambda b, a, c: (a + 1, (2 * a).T)", framework)(vb::out(this->b), vb::in(this->a),
                                                                  vb::out(c));
@@ -67,7 +67,8 @@ TYPED_TEST(Out, AWrongResultWritesNothing) {
   EXPECT_TRUE(refuses("(a, a.astype('f4'))", {"float64", "float32"}));
   EXPECT_TRUE(refuses("(a, 1.5)", {"expected an array", "float"}));
   if (!Kokkos::SpaceAccessibility<Kokkos::HostSpace, TypeParam>::accessible) {
-    EXPECT_TRUE(refuses("(a, np.ones((2, 2)))", {"CudaSpace", "HostSpace"}));
+    EXPECT_TRUE(
+        refuses("(a, np.ones((2, 2)))", {std::string(TypeParam::name()) + "Space", "HostSpace"}));
   }
   EXPECT_EQ(read_memory(this->b), Values(4, 0));
 }
@@ -76,7 +77,7 @@ TYPED_TEST(Out, EveryElementSize) {
   const auto expect_reversed = [this](auto element, const std::string& expected) {
     const Kokkos::View<decltype(element)*, TypeParam> view("view", 2);
     this->model("lambda v: v.__setitem__(0, 3) or v[::-1]")(vb::out(view));
-    EXPECT_EQ(show("v.to_xp().tolist()", view), expected);
+    EXPECT_EQ(show("vb.to_numpy(v.to_xp(), copy=True).tolist()", view), expected);
   };
   expect_reversed(true, "[False, True]");
   expect_reversed(short{}, "[0, 3]");

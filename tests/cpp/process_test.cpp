@@ -76,11 +76,12 @@ TEST(Process, ArraysOutliveKokkos) {
     Kokkos::initialize();
     execute(
         "def keep(v):\n  global view, array, tensor\n  view, array, tensor = v, v.to_xp(), "
-        "v.to_torch()");
+        "v.to_" +
+        torch_for() + "()");
     function("keep")(numbered(Vector("kept", 3)));
     Kokkos::finalize();
-    EXPECT_EQ(show("view.label, view.to_numpy(copy=True).tolist(), tensor.tolist()"),
-              "('kept', [0.0, 1.0, 2.0], [0.0, 1.0, 2.0])");
+    EXPECT_EQ(show("view.label, view.to_numpy(copy=True).tolist(), tensor[2].item()"),
+              "('kept', [0.0, 1.0, 2.0], 2.0)");
     execute("del view, tensor");  // and `array` dies with the interpreter
   };
   EXPECT_CLEAN_EXIT(scenario);

@@ -32,10 +32,12 @@ class Routine : public testing::Test {
 TYPED_TEST_SUITE(Routine, Spaces, );
 
 TYPED_TEST(Routine, AShadowKeepsTheRoutinesResultAndMeasuresTheModels) {
-  vb::Shadow spoils(function("vb.takes('torch')(lambda x, y: y.copy_(x.fill_(9)))"), &this->copy);
+  const std::string takes = "vb.takes('" + torch_for<TypeParam>() + "')";
+  vb::Shadow spoils(function(takes + "(lambda x, y: y.__setitem__(..., x.__iadd__(9)))"),
+                    &this->copy);
   spoils(vb::in(this->x), vb::out(this->y));
   EXPECT_NE(spoils.last_failure().find("read-only"), std::string::npos);
-  vb::Shadow shadow(function("vb.takes('torch')(lambda x, y: y.copy_(2 * x))"), &this->copy);
+  vb::Shadow shadow(function(takes + "(lambda x, y: y.__setitem__(..., 2 * x))"), &this->copy);
   for (int call = 0; call < 2; ++call) shadow(vb::in(this->x), vb::out(this->y));
   EXPECT_EQ(read_memory(this->x), (Values{0, 1, 2, 3}));
   EXPECT_EQ(read_memory(this->y), (Values{0, 1, 2, 3}));

@@ -9,9 +9,14 @@
 #include <string>
 #include <vector>
 
+using DefaultSpace = Kokkos::DefaultExecutionSpace::memory_space;
+
 #ifdef KOKKOS_ENABLE_CUDA
 using Spaces = testing::Types<Kokkos::HostSpace, Kokkos::CudaSpace, Kokkos::CudaUVMSpace,
                               Kokkos::CudaHostPinnedSpace>;
+#elif defined(KOKKOS_ENABLE_HIP) || defined(KOKKOS_ENABLE_SYCL)
+using Spaces = testing::Types<Kokkos::HostSpace, DefaultSpace, Kokkos::SharedSpace,
+                              Kokkos::SharedHostPinnedSpace>;
 #else
 using Spaces = testing::Types<Kokkos::HostSpace>;
 #endif
@@ -19,6 +24,26 @@ using Spaces = testing::Types<Kokkos::HostSpace>;
 template <class Space>
 constexpr bool on_gpu =
     !std::is_same_v<typename Space::execution_space, Kokkos::DefaultHostExecutionSpace>;
+
+#ifdef KOKKOS_ENABLE_SYCL
+/// For what only PyTorch or JAX can do. Neither has a build for SYCL on a CPU.
+using TorchSpace = Kokkos::HostSpace;
+inline bool is_sycl_cpu() { return Kokkos::SYCL().sycl_queue().get_device().is_cpu(); }
+#else
+using TorchSpace = DefaultSpace;
+inline bool is_sycl_cpu() { return false; }
+#endif
+
+template <class Space = DefaultSpace>
+bool has_torch() {
+  return !on_gpu<Space> || !is_sycl_cpu();
+}
+
+/// "torch", or the framework that takes its turn where it cannot read the space.
+template <class Space = DefaultSpace>
+std::string torch_for() {
+  return has_torch<Space>() ? "torch" : "dpnp";
+}
 
 template <class DataType, class Layout = Kokkos::LayoutRight>
 using HostView = Kokkos::View<DataType, Layout, Kokkos::HostSpace>;

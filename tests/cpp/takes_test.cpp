@@ -16,7 +16,7 @@ class Takes : public testing::Test {
   template <class Check>
   static void for_each_framework(const std::string& definition, const Check& check) {
     execute(definition);
-    for (const std::string framework : {"xp", "torch"}) {
+    for (const std::string& framework : {std::string("xp"), torch_for<Space>()}) {
       SCOPED_TRACE(framework);
       check(function("vb.takes('" + framework + "')(model)"));
     }
@@ -44,7 +44,7 @@ TYPED_TEST(Takes, AKeptArrayOutlivesRealloc) {
     EXPECT_EQ(view.use_count(), 2);
     Kokkos::realloc(view, 4);
     for (int call = 0; call < 3; ++call) model(view, false);
-    EXPECT_EQ(show("kept.pop().tolist()"), "[4.0, 4.0]");
+    EXPECT_EQ(show("vb.to_numpy(kept.pop(), copy=True).tolist()"), "[4.0, 4.0]");
     EXPECT_EQ(read_memory(view), std::vector<double>(4, 3));
   });
 }
@@ -63,13 +63,15 @@ TYPED_TEST(Takes, ReallocIsSeenEvenAtTheSameAddress) {
 }
 
 TYPED_TEST(Takes, UpdatingFromAModelHoldsMemoryFlat) {
-  execute(std::string("import torch\n"
-                      "net = torch.nn.Linear(256, 256, dtype=torch.float64, device='") +
-          (on_gpu<TypeParam> ? "cuda" : "cpu") +
-          "')\n"
-          "def update(x, y):\n  x += net(y)");
+  if (!has_torch<TypeParam>()) return;  // dpnp has no autograd
   const Kokkos::View<double**, TypeParam> x("x", 64, 256);
   const Kokkos::View<double**, TypeParam> y("y", 64, 256);
+  execute(
+      "import torch\n"
+      "net = torch.nn.Linear(256, 256, dtype=torch.float64, device='" +
+      show("v.to_torch().device", x) +
+      "')\n"
+      "def update(x, y):\n  x += net(y)");
   const auto megabytes = [] {
     return host_megabytes() +
            function("lambda: torch.cuda.memory_allocated() / 1e6").call<double>();
