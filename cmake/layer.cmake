@@ -24,14 +24,20 @@ function(add_layer name)
   endforeach()
   target_compile_options(${target} PRIVATE -fno-semantic-interposition)
 
-  # Headers are most of a file's time, so each folder is one translation unit.
-  foreach(source ${sources})
-    get_filename_component(group "${source}" DIRECTORY)
-    get_filename_component(group "${group}" NAME)
-    set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${group})
-  endforeach()
+  # Headers and their templates are most of a file's time, so a layer is one translation unit.
+  set_property(SOURCE ${sources} PROPERTY UNITY_GROUP ${name})
   set_target_properties(${target} PROPERTIES
     UNITY_BUILD ON UNITY_BUILD_MODE GROUP VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
+endfunction()
+
+# add_unit(TARGET NAME LEVEL GLOB...) takes files out of their layer's unit, for a unit that a release
+# build optimizes at LEVEL. Loops over arrays get 3, and code that no time step runs gets 1.
+function(add_unit target name level)
+  file(GLOB sources ${ARGN})
+  set_property(SOURCE ${sources} PROPERTY UNITY_GROUP ${name})
+  set(unit "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${name}_cxx.cxx")
+  set_property(SOURCE "${unit}" PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O${level}>)
 endfunction()
 
 # Kernels are compiled for each width of vector, and one is chosen at run time. 16 bytes are SSE2 or

@@ -1,6 +1,7 @@
 include(../cmake/layer.cmake)
 
 add_layer(array)
+add_unit(viewbridge_array loops 3 array/*.cpp)
 add_layer(device USES array)
 embed_headers(strided_casts.inc ../include/viewbridge/core/strided_casts)
 embed_headers(strided_copy.inc ../include/viewbridge/core/strided_copy)
@@ -8,6 +9,7 @@ target_include_directories(viewbridge_device PRIVATE ${CMAKE_CURRENT_BINARY_DIR}
 add_layer(call USES device)
 add_layer(record USES call)
 add_layer(emulator USES record)
+add_unit(viewbridge_emulator loops 3 emulator/scan/*.cpp emulator/figures/*.cpp)
 add_subdirectory(network)
 add_layer(library USES emulator network)
 

@@ -7,6 +7,7 @@ foreach(bytes ${vector_widths})
     add_vector_build(${build} linalg ${bytes} cpu/vector_kernels.cpp)
     target_compile_definitions(${build} PRIVATE VIEWBRIDGE_BUILD=${build} VIEWBRIDGE_REAL=${real})
     target_compile_options(${build} PRIVATE -ffp-contract=fast -Wno-unknown-pragmas
+      $<$<CONFIG:Release>:-O2>
       $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
   endforeach()
 endforeach()

@@ -1,8 +1,9 @@
 add_layer(network USES call)
+add_unit(viewbridge_network loading 1 onnx/*.cpp graph/*.cpp gpu/*.cpp header/*.cpp)
 
 # The same bits everywhere: the compiler may fuse and reorder nothing.
 set(exact -ffp-contract=off -fno-math-errno)
-target_compile_options(viewbridge_network PRIVATE ${exact} $<$<CONFIG:Release>:-O2>)
+target_compile_options(viewbridge_network PRIVATE ${exact})
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")  # to interleave independent chains
   set_property(SOURCE cpu/vector/functions.cpp PROPERTY COMPILE_OPTIONS -fschedule-insns -fsched-pressure)

@@ -49,7 +49,7 @@ nb::object number_object(const vb_scalar& scalar) {
 
 /// The Python number inside a NumPy scalar or a one-element array of any library. This detaches it,
 /// and keeps a complex value from passing as a real one.
-nb::object plain_number(nb::handle object) {
+nb::object number_inside(nb::handle object) {
   if (PyFloat_CheckExact(object.ptr()) || PyLong_Check(object.ptr())) return nb::borrow(object);
   // A masked value's item is a zero that means nothing. The `mask` of pandas is a method.
   const nb::object mask = nb::steal(PyObject_GetAttrString(object.ptr(), "mask"));
@@ -68,7 +68,7 @@ nb::object plain_number(nb::handle object) {
 }
 
 std::optional<vb_scalar> widest_number(nb::handle object, vb_dtype dtype) {
-  const nb::object number = plain_number(object);
+  const nb::object number = number_inside(object);
   vb_scalar scalar{{dtype.kind, 8}, 0, 0, 0};
   if (dtype.kind == VB_COMPLEX) {
     const Py_complex value = PyComplex_AsCComplex(number.ptr());
