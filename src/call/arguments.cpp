@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <utility>
 
 #include "array/array.hpp"
 #include "array/errors.hpp"

@@ -4,7 +4,6 @@
 #include <viewbridge/abi.h>
 
 #include <cstddef>
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <vector>

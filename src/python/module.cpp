@@ -4,10 +4,10 @@
 #include <string>
 #include <viewbridge/process/switch.hpp>
 
+#include "call/checks/history.hpp"
 #include "device/backend.hpp"
 #include "device/cuda/nvrtc.hpp"
 #include "python/errors.hpp"
-#include "python/function/histories.hpp"
 #include "python/function/takes.hpp"
 #include "python/host/python_model.hpp"
 #include "python/numpy_api.hpp"
@@ -45,8 +45,8 @@ void require_gil() {
 }
 
 /// Before anything is registered, so that a second attempt at the import gives the same error.
-void require_valid_variables() {
-  detail::read_switch("VIEWBRIDGE_CHECK");
+void read_variables() {
+  call::checks_every_call = detail::read_switch("VIEWBRIDGE_CHECK");
   detail::read_path_or_off("VIEWBRIDGE_RECORD", "file");
   detail::read_path_or_off("VIEWBRIDGE_CACHE_DIR", "folder");
 }
@@ -76,7 +76,7 @@ nb::object parse_switch(nb::handle text) {
 
 NB_MODULE(_core, module) {
   require_gil();
-  require_valid_variables();
+  read_variables();
   // What outlives Kokkos or Python is left unfreed on purpose.
   nb::set_leak_warnings(false);
   connect_core();
@@ -92,7 +92,6 @@ NB_MODULE(_core, module) {
   add_pickling(module);
   add_lifecycle(module);
   add_takes(module);
-  add_checks(module);
   module.def("parse_switch", &parse_switch);
   add_recorder(module);
   add_gather(module);

@@ -10,6 +10,7 @@
 #include "python/frameworks/framework.hpp"
 #include "python/frameworks/one_runtime.hpp"
 #include "python/frameworks/tensor_snapshot.hpp"
+#include "python/frameworks/torch_modes.hpp"
 #include "python/protocols/dlpack_export.hpp"
 #include "python/protocols/dlpack_import.hpp"
 #include "python/protocols/import_array.hpp"
@@ -26,10 +27,6 @@ const dlpack::ExchangeApi* find_describing_api(nb::handle tensor_type) {
   return api != nullptr && api->describe_object != nullptr ? api : nullptr;
 }
 
-bool answers_true(nb::handle function) {
-  return checked(PyObject_CallNoArgs(function.ptr())).is(Py_True);
-}
-
 class Torch final : public Framework {
  public:
   core::Side side_for(const vb_array& array) const override {
@@ -44,7 +41,7 @@ class Torch final : public Framework {
   }
 
   nb::object wrap(nb::handle view) override {
-    if (!answers_true(is_inference_mode_enabled_)) return make_tensor(view);
+    if (!is_in_inference_mode()) return make_tensor(view);
     // An inference tensor could not be reused once that mode has ended.
     const nb::object normal_mode = module_.attr("inference_mode")(false);
     normal_mode.attr("__enter__")();
@@ -64,14 +61,6 @@ class Torch final : public Framework {
   }
 
   std::unique_ptr<Snapshot> snapshot(nb::handle tensor) override { return snapshots_.take(tensor); }
-
-  bool exchange_grad_mode(bool enabled) const {
-    const bool previous = answers_true(is_grad_enabled_);
-    if (previous != enabled) {
-      checked(PyObject_CallOneArg(set_grad_enabled_.ptr(), enabled ? Py_True : Py_False));
-    }
-    return previous;
-  }
 
   std::int64_t version_of(nb::handle tensor) const {
     const nb::object version =
@@ -134,10 +123,6 @@ class Torch final : public Framework {
   }
 
   nb::module_ module_ = nb::module_::import_("torch");
-  nb::object is_inference_mode_enabled_ = module_.attr("is_inference_mode_enabled");
-  nb::object is_grad_enabled_ = module_.attr("is_grad_enabled");
-  nb::object set_grad_enabled_ =
-      nb::getattr(module_.attr("_C"), "_set_grad_enabled", module_.attr("set_grad_enabled"));
   nb::object version_ = module_.attr("Tensor").attr("_version");
   nb::object increment_version_ = module_.attr("autograd").attr("graph").attr("increment_version");
   nb::module_ transfer_ = nb::module_::import_("viewbridge._tensor_transfer");
@@ -149,8 +134,6 @@ class Torch final : public Framework {
 }  // namespace
 
 Framework& torch_framework() { return only_instance<Torch>(); }
-
-bool exchange_grad_mode(bool enabled) { return only_instance<Torch>().exchange_grad_mode(enabled); }
 
 std::int64_t version_of(nb::handle tensor) { return only_instance<Torch>().version_of(tensor); }
 

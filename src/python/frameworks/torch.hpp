@@ -9,9 +9,6 @@
 
 namespace viewbridge::python {
 
-/// Turns PyTorch's gradient recording on or off for this thread, and returns the previous setting.
-bool exchange_grad_mode(bool enabled);
-
 /// How many in-place operations PyTorch has seen on the tensor and its views.
 std::int64_t version_of(nb::handle tensor);
 /// Adds one, so that autograd refuses whatever it saved of the tensor.

@@ -18,10 +18,6 @@
 namespace viewbridge::python {
 namespace {
 
-nb::object decode_text(const char* text, std::size_t length) {
-  return checked(PyUnicode_DecodeUTF8(text, static_cast<Py_ssize_t>(length), "surrogateescape"));
-}
-
 nb::object number_object(const vb_scalar& scalar) {
   switch (scalar.dtype.kind) {
     case VB_BOOL:
@@ -118,7 +114,7 @@ nb::object to_object(const vb_argument& value) {
       return number_object(*static_cast<const vb_scalar*>(value.value));
     case VB_TEXT_ARGUMENT: {
       const auto& text = *static_cast<const vb_text*>(value.value);
-      return decode_text(text.data, text.length);
+      return decoded({text.data, text.length}, "surrogateescape");
     }
     case VB_ARRAY_ARGUMENT:
       return export_array(*static_cast<const vb_array*>(value.value));
@@ -145,7 +141,7 @@ nb::object name_of(const vb_named& named) {
   for (const char letter : text) hash = (hash * 31) + static_cast<unsigned char>(letter);
   Known& known = recent[hash % recent.size()];
   if (!known.name || known.text != text) {
-    PyObject* name = decode_text(named.name, named.length).release().ptr();
+    PyObject* name = decoded(text, "surrogateescape").release().ptr();
     PyUnicode_InternInPlace(&name);
     known = {std::string(text), nb::steal(name)};
   }

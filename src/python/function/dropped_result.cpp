@@ -1,7 +1,5 @@
 #include "python/function/dropped_result.hpp"
 
-#include <string>
-
 #include "array/errors.hpp"
 
 namespace viewbridge::python {

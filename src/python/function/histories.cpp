@@ -2,7 +2,6 @@
 
 #include <unordered_map>
 #include <utility>
-#include <viewbridge/process/switch.hpp>
 
 namespace viewbridge::python {
 namespace {
@@ -44,12 +43,6 @@ History& history_of(PyObject* callable) {
   // Those that allow no weak reference share their class's.
   const bool is_watchable = Py_TYPE(key)->tp_weaklistoffset != 0;
   return look_up_history(is_watchable ? key : reinterpret_cast<PyObject*>(Py_TYPE(key)));
-}
-
-void add_checks(nb::module_& module) {
-  call::checks_every_call = detail::read_switch("VIEWBRIDGE_CHECK");
-  module.def("check_calls",
-             [](bool checks) { return std::exchange(call::checks_every_call, checks); });
 }
 
 }  // namespace viewbridge::python

@@ -8,6 +8,4 @@ namespace viewbridge::python {
 /// For a callable without `takes`. It lasts as long as the callable does.
 call::History& history_of(PyObject* callable);
 
-void add_checks(nb::module_& module);
-
 }  // namespace viewbridge::python

@@ -7,7 +7,7 @@
 #include "array/errors.hpp"
 #include "array/space.hpp"
 #include "python/frameworks/jax.hpp"
-#include "python/frameworks/torch.hpp"
+#include "python/frameworks/torch_modes.hpp"
 #include "python/function/python_arguments.hpp"
 
 namespace viewbridge::python {

@@ -1,7 +1,6 @@
 // How an invocation turns the ABI's arguments into Python's.
 #include <algorithm>
 #include <cstddef>
-#include <utility>
 
 #include "array/array.hpp"
 #include "array/errors.hpp"

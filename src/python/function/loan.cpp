@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
+#include <cstring>
 #include <utility>
 
 #include "array/array.hpp"
-#include "array/dtype.hpp"
 #include "python/view/view.hpp"
 
 namespace viewbridge::python {
@@ -42,8 +43,8 @@ Loan*& latest_at(std::size_t position) {
 std::uint64_t key_of(const Framework& framework, const vb_array& array, std::size_t position) {
   constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
   constexpr std::uint64_t large_odd = 0xC2B2AE3D27D4EB4F;
-  const std::uint64_t type = (array.dtype.kind << 10U) + (array.dtype.itemsize << 5U) +
-                             (array.rank << 1U) + array.readonly;
+  const std::uint64_t type = (array.layout << 14U) + (array.dtype.kind << 10U) +
+                             (array.dtype.itemsize << 5U) + (array.rank << 1U) + array.readonly;
   std::uint64_t key = reinterpret_cast<std::uintptr_t>(&framework) + (type << 32U) + position +
                       (static_cast<std::uint64_t>(array.space) << 56U);
   key += reinterpret_cast<std::uintptr_t>(array.data) * large_odd;
@@ -122,20 +123,17 @@ CacheSlot& oldest_in(Set& set) {
   });
 }
 
-bool has_same_type(const Loan& loan, const Framework& framework, const vb_array& array) {
-  const vb_array& last = array_of(loan.view);
-  return loan.framework == &framework && core::same_dtype(last.dtype, array.dtype) &&
-         last.rank == array.rank && last.readonly == array.readonly && last.space == array.space &&
-         last.device == array.device;
+/// The fields from `dtype` to `readonly`, in a few loads.
+bool has_same_type(const vb_array& a, const vb_array& b) {
+  return std::memcmp(&a, &b, offsetof(vb_array, readonly) + sizeof(a.readonly)) == 0;
 }
 
 /// Lends a stored wrapper again, if it stands for `array`.
 [[gnu::always_inline]] inline bool renew(Loan* loan, const Framework& framework,
                                          const vb_array& array) {
-  if (loan == nullptr || loan->is_lent || !has_same_type(*loan, framework, array)) return false;
+  if (loan == nullptr || loan->is_lent || loan->framework != &framework) return false;
   View& view = view_of(loan->view);
-  if (!core::same_elements(view.array, array)) return false;
-  view.array.layout = array.layout;
+  if (!core::same_elements(view.array, array) || !has_same_type(view.array, array)) return false;
   loan->is_lent = true;
   loan->last_use = ++use_clock;
   hold_memory(view, array);

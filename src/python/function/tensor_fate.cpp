@@ -28,8 +28,7 @@ Fate fate_of(const vb_array& given, const vb_array& now) {
       (count == 0 && core::element_count(now) == 0)) {
     return Fate::same;
   }
-  const bool has_same_shape =
-      given.rank == now.rank && std::equal(now.extents, now.extents + now.rank, given.extents);
+  const bool has_same_shape = core::same_shape(given, now);
   if (given.data != now.data && !core::may_overlap(given, now)) {
     return has_same_type && has_same_shape ? Fate::moved : Fate::replaced;
   }
