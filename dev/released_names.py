@@ -6,7 +6,7 @@ import sys
 import griffe
 from griffe import BreakageKind, ParameterKind
 
-RELEASE = "4bc084a"
+RELEASE = "b5a2b20"
 NAMELESS = (ParameterKind.positional_only, ParameterKind.var_positional, ParameterKind.var_keyword)
 
 
