@@ -178,19 +178,10 @@ class Planner {
 
   Placement gather(const Node& node) {
     if (node.operands.size() == 1) return operand(node, 0).taken(node.axis, node.indices);
-    const JoinedAxis joined(graph_, node);
-    std::vector<Indices> sources(node.operands.size());
-    std::vector<Indices> targets(node.operands.size());
-    for (std::size_t target = 0; target < node.indices.size(); ++target) {
-      const JoinedAxis::Slice slice = joined[node.indices[target]];
-      sources[slice.operand].push_back(slice.index);
-      targets[slice.operand].push_back(static_cast<Index>(target));
-    }
     Placement result = allocate(node.type, node.shape, order_like(node.operands, node));
-    for (std::size_t which = 0; which < sources.size(); ++which) {
-      if (sources[which].empty()) continue;
-      copy(node.type, operand(node, which).taken(node.axis, sources[which]),
-           result.taken(node.axis, targets[which]));
+    for (const auto& [which, sources, targets] : split_join(graph_, node)) {
+      copy(node.type, operand(node, which).taken(node.axis, sources),
+           result.taken(node.axis, targets));
     }
     return result;
   }

@@ -137,21 +137,12 @@ class StepMaker {
   }
 
   void join(const Node& node, const View& result) {
-    const JoinedAxis joined(graph_, node);
-    std::vector<Indices> sources(node.operands.size());
-    std::vector<Indices> targets(node.operands.size());
-    for (std::size_t target = 0; target < node.indices.size(); ++target) {
-      const JoinedAxis::Slice slice = joined[node.indices[target]];
-      sources[slice.operand].push_back(slice.index);
-      targets[slice.operand].push_back(static_cast<Index>(target));
-    }
     // The states of a recurrent layer join its history as they come, and so need not all be kept.
     const bool is_history = node.operands.size() > 4;
-    for (std::size_t which = 0; which < sources.size(); ++which) {
-      if (sources[which].empty()) continue;
-      const View part = operand(node, which).taken(node.axis, sources[which]);
-      add(Action::copy, result.taken(node.axis, targets[which]), part.placement.shape(),
-          {part.access()}, is_history && part.buffer != nothing);
+    for (const auto& [which, sources, targets] : split_join(graph_, node)) {
+      const View part = operand(node, which).taken(node.axis, sources);
+      add(Action::copy, result.taken(node.axis, targets), part.placement.shape(), {part.access()},
+          is_history && part.buffer != nothing);
     }
   }
 

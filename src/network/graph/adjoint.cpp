@@ -97,19 +97,11 @@ class Weights {
   }
 
   void through_gather(const Node& node, Value weight) {
-    const JoinedAxis joined(graph_, node);
-    std::vector<Indices> positions(node.operands.size());
-    std::vector<Indices> targets(node.operands.size());
-    for (std::size_t position = 0; position < node.indices.size(); ++position) {
-      const auto [place, index] = joined[node.indices[position]];
-      positions[place].push_back(static_cast<Index>(position));
-      targets[place].push_back(index);
-    }
-    for (std::size_t place = 0; place < node.operands.size(); ++place) {
-      if (positions[place].empty() || !primal_.varies_with(node, place)) continue;
-      Slices& slices = terms_[node.operands[place]].by_axis[node.axis];
-      slices.parts.push_back(gather({weight}, node.axis, std::move(positions[place])));
-      slices.targets.insert(slices.targets.end(), targets[place].begin(), targets[place].end());
+    for (JoinedPart& part : split_join(graph_, node)) {
+      if (!primal_.varies_with(node, part.operand)) continue;
+      Slices& slices = terms_[node.operands[part.operand]].by_axis[node.axis];
+      slices.parts.push_back(gather({weight}, node.axis, std::move(part.targets)));
+      slices.targets.insert(slices.targets.end(), part.sources.begin(), part.sources.end());
     }
   }
 

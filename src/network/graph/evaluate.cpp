@@ -172,4 +172,19 @@ JoinedAxis::Slice JoinedAxis::operator[](Index index) const {
   return {static_cast<std::size_t>(start - starts_.begin()), index - *start};
 }
 
+std::vector<JoinedPart> split_join(const Graph& graph, const Node& gather) {
+  const JoinedAxis joined(graph, gather);
+  std::vector<JoinedPart> parts(gather.operands.size());
+  for (std::size_t target = 0; target < gather.indices.size(); ++target) {
+    const auto [operand, source] = joined[gather.indices[target]];
+    JoinedPart& part = parts[operand];
+    part.operand = operand;
+    part.sources.push_back(source);
+    part.targets.push_back(static_cast<Index>(target));
+  }
+  const auto is_empty = [](const JoinedPart& part) { return part.sources.empty(); };
+  parts.erase(std::remove_if(parts.begin(), parts.end(), is_empty), parts.end());
+  return parts;
+}
+
 }  // namespace viewbridge::network

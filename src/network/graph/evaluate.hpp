@@ -23,4 +23,14 @@ class JoinedAxis {
   Indices starts_;
 };
 
+/// What one operand gives to a gather: its slices `sources` become the result's slices `targets`.
+struct JoinedPart {
+  std::size_t operand;
+  Indices sources;
+  Indices targets;
+};
+
+/// In the order of the operands, without those that give nothing.
+std::vector<JoinedPart> split_join(const Graph& graph, const Node& gather);
+
 }  // namespace viewbridge::network
