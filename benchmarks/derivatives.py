@@ -4,6 +4,7 @@
 
 The networks and the method are those of networks.py. PyTorch's weights need no gradient. Its
 tangent is the faster of forward mode and a double backward pass, as its LSTM lacks the first.
+The last column is the share of the core's peak at which PyTorch's adjoint does its two passes.
 """
 
 import sys
@@ -17,7 +18,8 @@ import torch
 from torch.autograd import forward_ad
 
 import viewbridge as vb
-from networks import NETWORKS, export, microseconds, print_row
+from networks import NETWORKS, export, microseconds, operations_at_peak, print_row
+from viewbridge import _core
 
 ROWS = 96, 1536
 
@@ -36,10 +38,11 @@ def reverse_mode(network, x, dy):
     return torch.autograd.grad(network(x), x, dy)[0]
 
 
-def compare(name, folder):
+def compare(name, folder, peak):
     make, shape, _ = NETWORKS[name]
     network = make().eval().requires_grad_(False)
-    model = vb.Model(export(network, shape, folder / f"{name}.onnx"))
+    path = export(network, shape, folder / f"{name}.onnx")
+    model, operations = vb.Model(path), _core.inspect_network(bytes(path))[3]
     tangent_modes = [double_backward] + ([] if name == "lstm" else [forward_mode])
     for rows in ROWS:
         random = partial(np.random.default_rng(0).standard_normal, dtype=np.float32)
@@ -62,7 +65,7 @@ def compare(name, folder):
             times = microseconds(ours | peers, seconds=1)
             peer = min(times[mode] for mode in modes)
             cells += [f"{times['ours'] / times['forward']:.2f}", f"{peer / times['ours']:.2f}"]
-        print_row(name, rows, *cells)
+        print_row(name, rows, *cells, f"{2 * rows * operations / peer / peak:.0%}")
 
 
 def main():
@@ -70,11 +73,12 @@ def main():
     torch.set_num_threads(1)
     torch.manual_seed(0)
     print("The targets are a cost of at most 3.5 forward calls, and 1.5 times PyTorch's speed.\n")
-    print_row("Network", "Rows", "Tangent: cost", "Speed", "Adjoint: cost", "Speed")
-    print_row(*["---"] * 6)
+    print_row("Network", "Rows", "Tangent: cost", "Speed", "Adjoint: cost", "Speed", "Of peak")
+    print_row(*["---"] * 7)
+    peak = operations_at_peak()
     with tempfile.TemporaryDirectory() as folder:
         for name in sys.argv[1:] or NETWORKS:
-            compare(name, Path(folder))
+            compare(name, Path(folder), peak)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import viewbridge as vb
-from onnx_files import dense, numbers, reference, save, with_each_instruction_set
+from onnx_files import dense, numbers, parse, reference, save, with_each_instruction_set
 from random_graphs import RandomGraph
 
 STORED = Path(__file__).with_name("stored_bits.txt")
@@ -54,6 +54,40 @@ def test_the_batch_the_layout_and_the_instruction_set_change_no_bit(tmp_path, se
         for output in outputs:
             output[...] = 0
         assert bits(y.astype(dtype) for y in models[-1](given, out=outputs)) == bits(expected)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_arithmetic_on_reshuffled_operands_has_numpys_bits(tmp_path, seed):
+    random, dtype = np.random.default_rng(seed), ["float32", "float64"][seed % 2]
+    x = with_hard_values(numbers(41, 8, 12, dtype=dtype, seed=seed))
+    shapes = {"one": (), "across": (12,), "down": (8, 1)}
+    weights = {name: numbers(*shape, dtype=dtype, seed=len(name)) for name, shape in shapes.items()}
+    turned = x.reshape(-1, 12, 8).transpose(0, 2, 1)
+    values = weights | {"x": x, "turned": turned}
+    lines = ["other = Reshape(x, shape)", "turned = Transpose<perm = [0, 2, 1]>(other)"]
+    functions = {"Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Neg": np.negative}
+
+    def expression(depth):
+        if depth == 0:
+            return random.choice([*weights, "x", "turned", "turned"])
+        name = random.choice(list(functions))
+        operands = [expression(random.integers(depth)) for _ in range(functions[name].nin - 1)]
+        operands.insert(random.integers(len(operands) + 1), expression(depth - 1))
+        result = f"v{len(lines)}"
+        lines.append(f"{result} = {name}({', '.join(operands)})")
+        values[result] = functions[name](*(values[operand] for operand in operands))
+        return result
+
+    with np.errstate(all="ignore"):
+        last = expression(4)
+        expected = values[last] - turned
+    kind = "double" if seed % 2 else "float"
+    body = " ".join([*lines, f"y = Sub({last}, turned)"])
+    text = f"({kind}[N, 8, 12] x) => ({kind}[N, 8, 12] y) {{ {body} }}"
+    for model in with_each_instruction_set(
+        save(tmp_path, parse(text, shape=[-1, 12, 8], **weights))
+    ):
+        assert bits([model(x)]) == bits([np.where(np.isnan(expected), np.nan, expected)])
 
 
 def test_threads_change_no_bit(tmp_path):

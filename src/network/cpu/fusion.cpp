@@ -1,6 +1,6 @@
 #include "network/cpu/fusion.hpp"
 
-#include "network/cpu/steps.hpp"
+#include <algorithm>
 
 namespace viewbridge::network::cpu {
 namespace {
@@ -49,6 +49,22 @@ Fusion find_fusion(const Graph& graph) {
     }
   }
   return fusion;
+}
+
+bool gains_from_registers(const PointwiseStep& step) {
+  const auto is_arithmetic = [](const PointwiseStep::Instruction& instruction) {
+    const Function function = instruction.function;
+    return function == Function::add || function == Function::subtract ||
+           function == Function::multiply || function == Function::negate;
+  };
+  const auto is_gathered = [](const Access& operand) {
+    return operand.pattern == Access::scattered ||
+           (operand.pattern == Access::contiguous && operand.constant != nullptr);
+  };
+  return step.inner % PointwiseStep::elements_in_registers == 0 &&
+         std::all_of(step.instructions, step.instructions + step.instruction_count,
+                     is_arithmetic) &&
+         std::any_of(step.operands, step.operands + step.operand_count, is_gathered);
 }
 
 }  // namespace viewbridge::network::cpu

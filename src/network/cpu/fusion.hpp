@@ -1,7 +1,7 @@
 // Decides which nodes run as part of another's step.
 #pragma once
 
-#include "network/graph/graph.hpp"
+#include "network/cpu/steps.hpp"
 
 namespace viewbridge::network::cpu {
 
@@ -15,5 +15,8 @@ struct Fusion {
 };
 
 Fusion find_fusion(const Graph& graph);
+
+/// Whether the step has only arithmetic, and an operand that would otherwise be gathered first.
+bool gains_from_registers(const PointwiseStep& step);
 
 }  // namespace viewbridge::network::cpu

@@ -252,6 +252,7 @@ class Planner {
     for (const Id id : leaves) {
       step.operands[step.operand_count++] = access(placement_of(id).broadcast(node.shape), loops);
     }
+    step.stays_in_registers = gains_from_registers(step);
     plan_.steps.emplace_back(step);
     return result;
   }

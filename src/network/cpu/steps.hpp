@@ -37,6 +37,7 @@ struct Access {
 struct PointwiseStep {
   static constexpr int most_operands = 10;
   static constexpr int most_instructions = 10;
+  static constexpr int elements_in_registers = 4;
 
   struct Instruction {
     Function function;
@@ -50,6 +51,7 @@ struct PointwiseStep {
   int instruction_count;
   Access operands[most_operands];
   Instruction instructions[most_instructions];
+  bool stays_in_registers;  // see vector/arithmetic.hpp
   Index result;
 };
 

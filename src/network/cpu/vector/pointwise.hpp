@@ -1,6 +1,7 @@
 // Copies, and chains of pointwise functions, a chunk at a time.
 #pragma once
 
+#include "network/cpu/vector/arithmetic.hpp"
 #include "network/cpu/vector/functions.hpp"
 #include "network/cpu/vector/vectors.hpp"
 
@@ -68,6 +69,10 @@ void run_copy(const CopyStep& step, Tile tile) {
 
 template <class Number>
 void run_pointwise(const PointwiseStep& step, Tile tile) {
+  if constexpr (!std::is_integral_v<Number>) {
+    using Chain = ArithmeticChain<Number>;
+    if (step.stays_in_registers && tile.lanes == Chain::lanes) return Chain::run(step, tile);
+  }
   constexpr int most_slots = PointwiseStep::most_operands + PointwiseStep::most_instructions;
   alignas(widest_vector) Number room[most_slots][chunk_bytes / sizeof(Number)];
   const Number* slots[most_slots];
