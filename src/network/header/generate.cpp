@@ -7,24 +7,13 @@
 #include "array/ownership.hpp"
 #include "network/cpu/float_mode.hpp"
 #include "network/graph/derivatives.hpp"
+#include "network/header/class_name.hpp"
 #include "network/header/one_row.hpp"
 #include "network/header/routine.hpp"
 #include "network/onnx/model.hpp"
 
 namespace viewbridge::network::header {
 namespace {
-
-bool is_in_identifier(char letter) {
-  return letter == '_' || (letter >= '0' && letter <= '9') || (letter >= 'a' && letter <= 'z') ||
-         (letter >= 'A' && letter <= 'Z');
-}
-
-void require_identifier(const std::string& name) {
-  if (!name.empty() && name[0] > '9' && std::all_of(name.begin(), name.end(), is_in_identifier)) {
-    return;
-  }
-  refuse("expected a name for a C++ class, such as Emulator, got " + onnx::in_quotes(name) + ".");
-}
 
 /// Text from a file goes only into comments, and with nothing that could end or continue one.
 std::string for_comment(const std::string& text) {
@@ -168,7 +157,7 @@ struct Texts {
 
 Texts texts_for(const vb_generation& request) {
   const std::string name = request.name;
-  require_identifier(name);
+  require_class_name(name);
   const Indices extents = parse_extents(request.extents);
   const OneRow row = read_one_row(request.path, extents);
   const std::vector<Port> ports = ports_of(row);
@@ -200,7 +189,8 @@ Texts texts_for(const vb_generation& request) {
       "  static constexpr const char* architecture = \"" + architecture + "\";\n" +
       "  static vb_text weights() { return {" + texts.symbol + ", " + size + "}; }\n\n" +  //
       code + "};\n\n}  // namespace " + space + "\n\n" +                                   //
-      "using " + name + " = viewbridge::KernelModel<" + space + "::Network>;\n";
+      "using " + name + " = viewbridge::KernelModel<" + space +
+      "::Network>;  // If this name is taken, choose another NAME.\n";
   for (const std::string& file : row.files) texts.files += file + '\0';
   return texts;
 }
