@@ -30,20 +30,22 @@ def compare_speed(folder, peers):
     for _ in range(ROUNDS):
         output = subprocess.check_output(["./in_kernel"], cwd=folder, env=ONE_THREAD, text=True)
         for side, name, rows, *figures in map(str.split, output.splitlines()):
-            thread, team, peer = map(float, figures)
+            thread, team, batch, peer = map(float, figures)
             if side == "CPU":
                 x = np.random.default_rng(0).standard_normal((int(rows), *NETWORKS[name][1]), "f")
                 peer = 1e3 * microseconds({name: partial(peers[name], x)}, 0.3)[name] / len(x)
-            samples[side, name, rows].append((thread, team, peer))
-    print_row("Network", "Rows", "In a thread, ns", "In a team, ns", "Peer, ns", "Ratio", "Target")
-    print_row(*["---"] * 7)
+            samples[side, name, rows].append((thread, team, batch, peer))
+    ways = "In a thread, ns", "In a team, ns", "In batches, ns"
+    print_row("Network", "Rows", *ways, "Peer, ns", "Ratio", "Ratio in batches", "Target")
+    print_row(*["---"] * 9)
     for (side, name, rows), found in samples.items():
-        thread, team, peer = np.min(found, axis=0)
+        thread, team, batch, peer = least = np.min(found, axis=0)
         way = TARGETS[side, name]
         ratio = (thread if way == "thread" else team) / peer
+        ratios = f"{ratio:.2f} in a {way}", f"{batch / peer:.2f}"
         target = "1.5 of ONNX Runtime" if side == "CPU" else "2 of the fused kernel"
-        times = (f"{time:.3g}" if time < 100 else f"{time:.0f}" for time in (thread, team, peer))
-        print_row(f"{side}, {name}", rows, *times, f"{ratio:.2f} in a {way}", target)
+        times = (f"{time:.3g}" if time < 100 else f"{time:.0f}" for time in least)
+        print_row(f"{side}, {name}", rows, *times, *ratios, target)
 
 
 def compare_compile_time(build):

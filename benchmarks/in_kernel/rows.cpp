@@ -70,6 +70,20 @@ double in_teams(const Net& net, const Rows& x, const Rows& y) {
   return is_on_host ? time(1) : std::min(time(32), time(64));
 }
 
+template <class Net, class Rows>
+double in_batches(const Net& net, const Rows& x, const Rows& y) {
+  const int rows = x.extent_int(0);
+  const auto batch = KOKKOS_LAMBDA(const Policy::member_type& team) {
+    const int first = team.league_rank() * Net::batch_rows();
+    const int end = first + Net::batch_rows();
+    const auto mine = Kokkos::make_pair(first, end < rows ? end : rows);
+    net.batch(team, Kokkos::subview(x, mine, Kokkos::ALL), Kokkos::subview(y, mine, Kokkos::ALL));
+  };
+  Policy policy((rows + Net::batch_rows() - 1) / Net::batch_rows(), is_on_host ? 1 : 128);
+  policy.set_scratch_size(Net::scratch_level(), Kokkos::PerTeam(Net::batch_scratch_bytes()));
+  return nanoseconds(rows, [&] { Kokkos::parallel_for(policy, batch); });
+}
+
 template <class Net>
 void compare(const char* name, int inputs, int outputs, int rows) {
   // Each has the layout that suits it: neighbouring threads read neighbouring numbers.
@@ -81,10 +95,12 @@ void compare(const char* name, int inputs, int outputs, int rows) {
   const double thread =
       in_threads(net, random_rows<ForThreads>(rows, inputs), ForThreads("y", rows, outputs));
   const double team = in_teams(net, x, y);
+  const double batch = in_batches(net, x, y);
   const vb::Model model(std::string(name) + ".onnx");
   const Kokkos::DefaultExecutionSpace instance;
   const double whole = nanoseconds(rows, [&] { model(instance, vb::in(x), vb::out(y)); });
-  std::printf("%s %s %d %g %g %g\n", is_on_host ? "CPU" : "GPU", name, rows, thread, team, whole);
+  std::printf("%s %s %d %g %g %g %g\n", is_on_host ? "CPU" : "GPU", name, rows, thread, team, batch,
+              whole);
 }
 
 int main(int argc, char** argv) try {

@@ -253,8 +253,16 @@ void run_in_teams(const SelfTest& net, const Rows& x, const Rows& y) {
       });
 }
 
+void run_in_a_batch(const SelfTest& net, const Rows& x, const Rows& y) {
+  Kokkos::TeamPolicy<> policy(1, 32);
+  policy.set_scratch_size(net.scratch_level(), Kokkos::PerTeam(net.batch_scratch_bytes()));
+  Kokkos::parallel_for(
+      policy,
+      KOKKOS_LAMBDA(const Kokkos::TeamPolicy<>::member_type& team) { net.batch(team, x, y); });
+}
+
 TEST_F(StoredBits, ComeFromTheHostsOwnKernels) {
-  for (const auto run : {&run_in_threads, &run_in_teams}) {
+  for (const auto run : {&run_in_threads, &run_in_teams, &run_in_a_batch}) {
     Kokkos::deep_copy(y, 0);
     run(SelfTest(), x, y);
     EXPECT_EQ(wrong_in(y), 0);

@@ -117,6 +117,49 @@ void run_wide(const Kokkos::View<double*>& x, const Kokkos::View<double*>& y) {
   Kokkos::parallel_for(policy, run_row);
 }
 
+void run_in_batches(const Kokkos::View<double*>& x, const Kokkos::View<double*>& y) {
+  const Wide net;
+  const int count = x.extent_int(0);
+  const int teams = (count + net.batch_rows() - 1) / net.batch_rows();
+  Kokkos::TeamPolicy<> policy(teams, Kokkos::AUTO);
+  policy.set_scratch_size(net.scratch_level(), Kokkos::PerTeam(net.batch_scratch_bytes()));
+  const auto run_rows = KOKKOS_LAMBDA(const Kokkos::TeamPolicy<>::member_type& team) {
+    const int first = team.league_rank() * net.batch_rows();
+    const int end = first + net.batch_rows() < count ? first + net.batch_rows() : count;
+    const auto mine = Kokkos::make_pair(first, end);
+    net.batch(team, subview(x, mine), subview(y, mine));
+  };
+  Kokkos::parallel_for(policy, run_rows);
+}
+
+/// The teams have 0, 3 and 67 rows, and write them in place. `x` is all the rows' or one for all.
+template <class X>
+void in_batches(const Fields& f, const X& x, int threads, int lanes) {
+  const Cell net;
+  Kokkos::deep_copy(f.next, f.grid);
+  Policy policy(3, threads, lanes);
+  policy.set_scratch_size(Cell::scratch_level(), Kokkos::PerTeam(Cell::batch_scratch_bytes()));
+  const auto run_rows = KOKKOS_LAMBDA(const Member& team) {
+    const int bounds[] = {0, 0, 3, rows};
+    const auto mine = Kokkos::make_pair(bounds[team.league_rank()], bounds[team.league_rank() + 1]);
+    const auto grid = subview(f.next, mine, ALL, ALL);
+    net.batch(team, x(mine), grid, +dt, grid, subview(f.total, mine));
+  };
+  Kokkos::parallel_for(policy, run_rows);
+}
+
+struct EachRow {
+  Kokkos::View<double* [3]> x;
+  KOKKOS_FUNCTION auto operator()(Kokkos::pair<int, int> mine) const {
+    return subview(x, mine, ALL);
+  }
+};
+
+struct OneRow {
+  Kokkos::View<double*> x;
+  KOKKOS_FUNCTION auto operator()(Kokkos::pair<int, int> /*mine*/) const { return x; }
+};
+
 void run_jacobian(const Fields& f, const Kokkos::View<double***>& slopes, bool in_team) {
   const Cell net;
   Policy policy(rows, in_team ? largest_team() : 1);
@@ -176,16 +219,37 @@ TEST(InAKernel, NeitherTheTeamNorTheLevelOfScratchChangesABit) {
   }
 }
 
+TEST(InAKernel, ABatchHasAnyNumberOfRows) {
+  static_assert(Cell::batch_rows() > 3 && Cell::batch_rows() < rows - 3);
+  for (const int threads : {1, largest_team()}) {
+    for (const int lanes : {1, 4}) {
+      const Fields f;
+      in_batches(f, EachRow{f.x}, threads, lanes);
+      f.expect_bits_of("cell.onnx");
+    }
+  }
+}
+
+TEST(InAKernel, OneRowOfAnInputServesAWholeBatch) {
+  const Fields f;
+  const auto x = filled(Kokkos::View<double*>("x", 3));  // as long as one team's batch
+  for (int i = 0; i < 3; ++i) Kokkos::deep_copy(subview(f.x, ALL, i), on_host(x)(i));
+  in_batches(f, OneRow{x}, largest_team(), 1);
+  f.expect_bits_of("cell.onnx");
+}
+
 TEST(InAKernel, ALargeRowRunsInATeam) {
   static_assert(!Wide::fits_a_thread && Cell::fits_a_thread);
   const auto x = filled(Kokkos::View<double*>("x", rows));
-  const Kokkos::View<double*> y("y", rows);
-  run_wide(x, y);
   const auto given = on_host(x);
-  const auto expected = Kokkos::create_mirror(y);
+  const auto expected = Kokkos::create_mirror(x);
   const Kokkos::View<double**, Kokkos::HostSpace> as_rows(given.data(), rows, 1);
   vb::Model(MODELS "wide.onnx")(vb::in(as_rows), vb::out(expected));
-  EXPECT_TRUE(have_same_bits(y, expected));
+  for (const auto run : {&run_wide, &run_in_batches}) {
+    const Kokkos::View<double*> y("y", rows);
+    run(x, y);
+    EXPECT_TRUE(have_same_bits(y, expected));
+  }
 }
 
 TEST(InAKernel, TheJacobianHasTheTangentsBits) {
@@ -269,6 +333,21 @@ void run_without_scratch() {
 
 TEST(InAKernelDeathTest, TooLittleScratchAborts) {
   EXPECT_DEATH(run_without_scratch(), "expected scratch for the network");
+}
+
+void run_batch_on_host(int given_rows, std::size_t scratch_bytes) {
+  using HostPolicy = Kokkos::TeamPolicy<Kokkos::DefaultHostExecutionSpace>;
+  const Wide::In<Kokkos::HostSpace> net;
+  const Kokkos::View<float*, Kokkos::HostSpace> x("x", given_rows);
+  const Kokkos::View<float*, Kokkos::HostSpace> y("y", 3);
+  HostPolicy policy(1, 1);
+  policy.set_scratch_size(Wide::scratch_level(), Kokkos::PerTeam(scratch_bytes));
+  Kokkos::parallel_for(policy, [=](const HostPolicy::member_type& team) { net.batch(team, x, y); });
+}
+
+TEST(InAKernelDeathTest, ABatchAbortsWithUnequalRowsOrTooLittleScratch) {
+  EXPECT_DEATH(run_batch_on_host(2, Wide::batch_scratch_bytes()), "Wide: .*other extents");
+  EXPECT_DEATH(run_batch_on_host(3, 0), "expected scratch for a batch");
 }
 
 int main(int argc, char** argv) try {

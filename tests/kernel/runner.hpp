@@ -45,6 +45,9 @@ struct Field<position, Port<is_written, Number, extents...>> {
   }
 };
 
+struct InBatches {};
+using BatchPolicy = Kokkos::TeamPolicy<InBatches>;
+
 template <class Net, bool has_jacobian, class... Fields>
 struct Kernel : Fields... {
   Net net;
@@ -65,24 +68,36 @@ struct Kernel : Fields... {
     call(team.league_rank(), team);
   }
 
-  void run(const std::string& name, int rows, bool in_team) {
-    if (!in_team && !(has_jacobian ? Net::jacobian_fits_a_thread : Net::fits_a_thread)) return;
+  /// One team takes all the rows.
+  KOKKOS_FUNCTION void operator()(InBatches /*tag*/, const Policy::member_type& team) const {
+    if constexpr (!has_jacobian) net.batch(team, Fields::all...);
+  }
+
+  template <class Way>
+  void run(const std::string& name, int rows, const char* suffix, const Way& policy) {
     std::ifstream inputs(name + ".in", std::ios::binary);
     (Fields::fill(rows, inputs), ...);
-    if (in_team) {
-      const int threads = std::min(Kokkos::DefaultExecutionSpace().concurrency(), 64);
-      Policy policy(rows, threads);
-      policy.set_scratch_size(
-          has_jacobian ? Net::jacobian_scratch_level() : Net::scratch_level(),
-          Kokkos::PerTeam(has_jacobian ? Net::jacobian_scratch_bytes() : Net::scratch_bytes()));
-      Kokkos::parallel_for(policy, *this);
-    } else {
-      Kokkos::parallel_for(Kokkos::RangePolicy<>(0, rows), *this);
-    }
-    std::ofstream outputs(
-        name + (has_jacobian ? ".jacobian" : ".value") + (in_team ? ".team" : ".thread"),
-        std::ios::binary);
+    Kokkos::parallel_for(policy, *this);
+    std::ofstream outputs(name + (has_jacobian ? ".jacobian" : ".value") + suffix,
+                          std::ios::binary);
     (Fields::save(outputs), ...);
+  }
+
+  void run_each_way(const std::string& name, int rows) {
+    if (has_jacobian ? Net::jacobian_fits_a_thread : Net::fits_a_thread) {
+      run(name, rows, ".thread", Kokkos::RangePolicy<>(0, rows));
+    }
+    const int threads = std::min(Kokkos::DefaultExecutionSpace().concurrency(), 64);
+    Policy teams(rows, threads);
+    teams.set_scratch_size(
+        has_jacobian ? Net::jacobian_scratch_level() : Net::scratch_level(),
+        Kokkos::PerTeam(has_jacobian ? Net::jacobian_scratch_bytes() : Net::scratch_bytes()));
+    run(name, rows, ".team", teams);
+    if constexpr (!has_jacobian) {
+      BatchPolicy one_team(1, threads);
+      one_team.set_scratch_size(Net::scratch_level(), Kokkos::PerTeam(Net::batch_scratch_bytes()));
+      run(name, rows, ".batch", one_team);
+    }
   }
 };
 
@@ -90,7 +105,7 @@ template <class Net, bool has_jacobian, class... Ports, std::size_t... positions
 void run_with(const std::string& name, int rows, List<Ports...> /*ports*/,
               std::index_sequence<positions...> /*positions*/) {
   Kernel<Net, has_jacobian, Field<positions, Ports>...> kernel;
-  for (const bool in_team : {false, true}) kernel.run(name, rows, in_team);
+  kernel.run_each_way(name, rows);
 }
 
 template <class Net, bool has_jacobian, class... Ports>

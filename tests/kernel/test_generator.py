@@ -101,6 +101,9 @@ WRONG_CALLS = {
     "cell(+x, grid, 1, grid, total)": "Wrap a pointer",
     "cell(x, grid, 1, grid, 1.0)": "const or temporary",
     "cell.jacobian(x, grid, 1, grid, total, grid)": "Cell::jacobian: .*real.9, 12., got other ext",
+    "cell.batch(team, x, grid, 1, grid, total)": "each output of batch as a View with the rows",
+    "cell.batch(x, grid, 1, grid, total)": "a team's member as the first argument",
+    "Wide().batch(team, 1, Kokkos::View<float*[2]>())": "Wide: .*got other extents",
     "Wide()(1, total)": "too large for one thread. Use a team",
     "Sign().jacobian(total, whole[0], total)": "has no Jacobian",
 }
@@ -116,7 +119,8 @@ def compiler_output(tmp_path_factory):
     names = "Cell", "Wide", "Sign"
     lines = [f'#include "{name}.hpp"' for name in names]
     lines += [
-        "void f(Cell cell, float (&x)[3], float (&grid)[2][4], int (&whole)[3], float total) {"
+        "void f(Cell cell, float (&x)[3], float (&grid)[2][4], int (&whole)[3], float total,",
+        "       const Kokkos::TeamPolicy<>::member_type& team) {",
     ]
     (folder / "main.cpp").write_text("\n".join([*lines, *(f"{c};" for c in WRONG_CALLS), "}"]))
     configure(
@@ -160,6 +164,12 @@ def test_names_in_the_file_never_become_code(tmp_path):
     assert [bool(re.fullmatch(r"// [\w ,.\[\]]*", line, re.ASCII)) for line in changed] == [True]
 
 
+@pytest.mark.parametrize("name", ["Class", "lass", "net", "_", "_net", "std_model", "Gamma"])
+def test_a_name_that_only_resembles_a_taken_one_is_accepted(tmp_path, name):
+    assert generate(tmp_path, dense([2, 3]), "--name", name) == (0, "")
+    assert f"using {name} = " in (tmp_path / f"{name}.hpp").read_text()
+
+
 def test_the_steps_of_a_recurrence_are_a_loop(tmp_path):
     assert generate(tmp_path, long_recurrence()) == (0, "")
     assert (tmp_path / "Net.hpp").read_text().count("layer<") < 40  # of 480
@@ -192,6 +202,12 @@ def test_the_architecture_is_all_but_the_weights(tmp_path):
         (LEVELS, "--extents 3x", "extents such as 72,4"),
         (LEVELS, "--extents=-1", "extents such as 72,4"),
         (LEVELS, "--extents 3 --name ../Net", "a name for a C.. class"),
+        (LEVELS, "--extents 3 --name 2D", "no digit first"),
+        (LEVELS, "--extents 3 --name class", '"class". That is a keyword'),
+        (LEVELS, "--extents 3 --name xor_eq", "is a keyword"),
+        (LEVELS, "--extents 3 --name std", '"std". C.. or a library has that name'),
+        (LEVELS, "--extents 3 --name gamma", "has that name"),
+        (LEVELS, "--extents 3 --name _Pragma", "reserves such names"),
         (LEVELS, "--extents 3 --name Mine", "only a generated file, got ./Mine.hpp"),
         (LEVELS, "--extents 3 --output Mine.hpp", "Not a directory"),
         (LEVELS, "--fast", "Usage"),

@@ -1,4 +1,4 @@
-"""In a thread and in a team, a row and its Jacobian have the bits of `vb.Model`."""
+"""In a thread, a team and a batch, a row and its Jacobian have the bits of `vb.Model`."""
 
 import os
 from pathlib import Path
@@ -39,8 +39,8 @@ def check(folder, cases, options):
     build(folder)
     threads = {"OMP_NUM_THREADS": "3", "OMP_WAIT_POLICY": "passive", "OMP_PROC_BIND": "false"}
     run(folder / "build" / "app", cwd=folder, env=os.environ | threads)
-    results = [*folder.glob("*.team"), *folder.glob("*.thread")]
-    assert len(results) == 2 * (len(cases) + sum(cases.values()))
+    results = [*folder.glob("*.team"), *folder.glob("*.thread"), *folder.glob("*.batch")]
+    assert len(results) == 3 * len(cases) + 2 * sum(cases.values())
     for result in results:
         found, expected = (np.fromfile(file, "uint64") for file in (result, result.with_suffix("")))
         np.testing.assert_array_equal(found, expected, result.name)

@@ -74,22 +74,35 @@ struct Form<View, std::enable_if_t<Kokkos::is_view<View>::value>> {
   static constexpr int rank = static_cast<int>(Shape::size());
   static constexpr int count = dynamic;
 
-  KOKKOS_FORCEINLINE_FUNCTION static Element& at(const View& view, [[maybe_unused]] int i) {
-    if constexpr (rank == 0) {
-      return *view.data();
-    } else if constexpr (rank == 1) {
-      return view.data()[i * view.stride(0)];
-    } else {
-      std::size_t offset = 0;
-      for (int axis = rank - 1; axis > 0; i /= view.extent_int(axis--)) {
-        offset += i % view.extent_int(axis) * view.stride(axis);
+  KOKKOS_FORCEINLINE_FUNCTION static Element& at(const View& view, int i) {
+    return view.data()[offset<0>(view, i)];
+  }
+
+  /// For a View that has rows along its first axis.
+  KOKKOS_FORCEINLINE_FUNCTION static Element& at(const View& view, int row, int i) {
+    return view.data()[row * view.stride(0) + offset<1>(view, i)];
+  }
+
+ private:
+  template <int first_axis>
+  KOKKOS_FORCEINLINE_FUNCTION static std::size_t offset([[maybe_unused]] const View& view,
+                                                        [[maybe_unused]] int i) {
+    std::size_t sum = 0;
+    if constexpr (rank > first_axis) {
+      for (int axis = rank - 1; axis > first_axis; i /= view.extent_int(axis--)) {
+        sum += i % view.extent_int(axis) * view.stride(axis);
       }
-      return view.data()[offset + i * view.stride(0)];
+      sum += i * view.stride(first_axis);
     }
+    return sum;
   }
 };
 
 template <class Argument>
 using FormOf = Form<std::remove_cv_t<std::remove_reference_t<Argument>>>;
+
+/// Whether its first axis can be that of a batch's rows.
+template <class Argument>
+inline constexpr bool may_have_rows = FormOf<Argument>::is_view && FormOf<Argument>::rank != 0;
 
 }  // namespace viewbridge::kernel

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <viewbridge/kernel/cuda_quads.hpp>
+#include <viewbridge/kernel/layer_in_tiles.hpp>
 #include <viewbridge/kernel/operands.hpp>
 #include <viewbridge/kernel/packet.hpp>
 #include <viewbridge/kernel/row.hpp>
@@ -120,7 +121,7 @@ KOKKOS_FORCEINLINE_FUNCTION Packet<Real> sum_packet(Packet<Real> sums, Input x, 
 template <int lines, int depth, int width, class Row, class Real, class Input, class Start>
 KOKKOS_FORCEINLINE_FUNCTION void layer_in_team(const Row& row, Real* to, Input x,
                                                const Real* matrix, Start start) {
-  row.each(lines * parts_of(width, Packet<Real>::size), [&](int part) {
+  row.each(lines * parts_of(width, Packet<Real>::size), [&](InRow /*only*/, int part) {
     constexpr int stride = padded_width<Real, width>;
     constexpr int size = Packet<Real>::size;
     const int line = part / parts_of(width, size);
@@ -148,16 +149,16 @@ void layer_on_host(const Row& row, Real* to, Input x, const Real* matrix, Start 
   constexpr int stride = padded_width<Real, width>;
   const int share = 16 * parts_of(width, 16 * parts_of(row.threads(), lines));
   const int shares = parts_of(width, share);
-  row.each(lines * shares, [&](int part) {
+  row.each(lines * shares, [&](InRow in, int part) {
     const int line = part / shares;
     const int n = part % shares * share;
     const int count = least(share, width - n);
-    Real* const sums = to + line * width + n;
-    const Real* so_far = side_by_side(start, line * width + n, count, sums);
+    Real* const sums = in(to) + line * width + n;
+    const Real* so_far = side_by_side(in(start), line * width + n, count, sums);
     for (int k = 0; k < depth; k += VB_ROW_CHUNK, so_far = sums) {
       const int terms = least(VB_ROW_CHUNK, depth - k);
       Real room[VB_ROW_CHUNK];
-      const vb_row_layer layer{side_by_side(x, line * depth + k, terms, room),
+      const vb_row_layer layer{side_by_side(in(x), line * depth + k, terms, room),
                                matrix + k * stride + n,
                                so_far,
                                sums,
@@ -179,10 +180,12 @@ KOKKOS_INLINE_FUNCTION void layer([[maybe_unused]] const Row& row, Real* to, Inp
 #ifndef VIEWBRIDGE_PLAIN_LOOPS
   layer_on_host<lines, depth, width>(row, to, x, matrix, start);
 #else
-  if constexpr (Row::is_team) {
-    layer_in_team<lines, depth, width>(row, to, x, matrix, start);
-  } else {
+  if constexpr (!Row::is_team) {
     layer_in_thread<lines, depth, width>(to, x, matrix, start);
+  } else if constexpr (Row::is_batch && Row::most_rows * lines > 1) {
+    layer_in_tiles<lines, depth, width, padded_width<Real, width>>(row, to, x, matrix, start);
+  } else {
+    layer_in_team<lines, depth, width>(row, to, x, matrix, start);
   }
 #endif
 }

@@ -63,6 +63,28 @@ KOKKOS_FORCEINLINE_FUNCTION Picked<Number> picked(Number* first, const int* offs
   return {first, offsets};
 }
 
+/// One of the rows that a team runs at once. Operands name the first row's memory, and this finds
+/// them in its own. The weights, which are const, serve every row.
+struct InRow {
+  int row = 0;
+  int bytes = 0;
+
+  template <class Number>
+  KOKKOS_FORCEINLINE_FUNCTION Number* operator()(Number* first) const {
+    if constexpr (std::is_const_v<Number>) {
+      return first;
+    } else {
+      return reinterpret_cast<Number*>(reinterpret_cast<char*>(first) + bytes);
+    }
+  }
+
+  template <class Operand>
+  KOKKOS_FORCEINLINE_FUNCTION Operand operator()(Operand operand) const {
+    operand.first = (*this)(operand.first);
+    return operand;
+  }
+};
+
 /// `count` elements from `first` on, side by side. They are copied to `room` unless they are so.
 template <class Operand, class Number>
 KOKKOS_FORCEINLINE_FUNCTION const Number* side_by_side(Operand operand, int first,

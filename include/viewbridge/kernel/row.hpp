@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <type_traits>
 #include <viewbridge/kernel/compiler.hpp>
+#include <viewbridge/kernel/operands.hpp>
 #include <viewbridge/math/functions.hpp>
 
 namespace viewbridge::kernel {
@@ -34,19 +35,22 @@ struct Memory {
 
 struct OneThread {
   static constexpr bool is_team = false;
+  static constexpr bool is_batch = false;
 
   KOKKOS_FORCEINLINE_FUNCTION int threads() const { return 1; }
   KOKKOS_FORCEINLINE_FUNCTION void wait() const {}
 
   template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void each(int count, const Body& body) const {
-    for (int i = 0; i < count; ++i) body(i);
+    for (int i = 0; i < count; ++i) body(InRow(), i);
   }
 };
 
 template <class Member>
 struct WholeTeam {
   static constexpr bool is_team = true;
+  static constexpr bool is_batch = false;
+  static constexpr int most_rows = 1;
   const Member& member;
 
   KOKKOS_FORCEINLINE_FUNCTION int threads() const { return member.team_size(); }
@@ -54,12 +58,39 @@ struct WholeTeam {
 
   template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void each(int count, const Body& body) const {
-    Kokkos::parallel_for(Kokkos::TeamVectorRange(member, count), body);
+    Kokkos::parallel_for(Kokkos::TeamVectorRange(member, count), [&](int i) { body(InRow(), i); });
     wait();
   }
 };
 
-/// What every step is given. `Workers` is one of the two above.
+/// How many rows a team takes at once. More would leave a GPU too few teams for its scratch.
+constexpr int rows_that_fit(std::size_t row_bytes) {
+  int rows = 32;
+  while (rows > 1 && rows * row_bytes > (28 << 10)) rows /= 2;
+  return rows;
+}
+
+/// A team with the `rows` rows of a batch from `first_row` on, whose memories follow each other.
+template <class Member, class Memory, int most>
+struct TeamWithRows : WholeTeam<Member> {
+  static constexpr bool is_batch = true;
+  static constexpr int most_rows = most;
+  int first_row;
+  int rows;
+
+  KOKKOS_FORCEINLINE_FUNCTION static InRow in_row(int row) {
+    return {row, row * static_cast<int>(sizeof(Memory))};
+  }
+
+  template <class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void each(int count, const Body& body) const {
+    WholeTeam<Member>::each(rows * count, [&](InRow /*first*/, unsigned part) {
+      body(in_row(static_cast<int>(part / count)), static_cast<int>(part % count));
+    });
+  }
+};
+
+/// What every step is given. `Workers` is one of the three above.
 template <class Workers>
 struct Row : Workers {
   const char* weights;
@@ -93,6 +124,16 @@ KOKKOS_FORCEINLINE_FUNCTION void* borrow_scratch(const Member& member, int level
   auto* const first = static_cast<char*>(scratch.get_shmem(bytes + scratch_alignment));
   if (first == nullptr) return nullptr;
   return first + (0 - reinterpret_cast<std::uintptr_t>(first)) % scratch_alignment;
+}
+
+/// The same address, from level 0. CUDA has quicker loads for it, once the compiler sees both where
+/// it lies and how it is aligned.
+KOKKOS_FORCEINLINE_FUNCTION void* known_as_near(void* scratch) {
+#ifdef __CUDA_ARCH__
+  return __cvta_shared_to_generic(__cvta_generic_to_shared(scratch) & ~(scratch_alignment - 1));
+#else
+  return scratch;
+#endif
 }
 
 }  // namespace viewbridge::kernel

@@ -1,5 +1,6 @@
 // The steps that a generated header lists. Each takes the row, its result, and then its operands.
 // One worker computes each element from start to end, so no sum depends on the size of a team.
+// A body finds each operand through `in`, since a team may have several rows.
 #pragma once
 
 #include <type_traits>
@@ -23,13 +24,13 @@ KOKKOS_FORCEINLINE_FUNCTION Number apply(Number a, Number b = 0, Number c = 0) {
 /// Converts too, if the types differ.
 template <int count, class Row, class To, class From>
 KOKKOS_INLINE_FUNCTION void copy(const Row& row, To to, From from) {
-  row.each(count, [&](int i) { to[i] = math::convert<ElementOf<To>>(from[i]); });
+  row.each(count, [&](InRow in, int i) { in(to)[i] = math::convert<ElementOf<To>>(in(from)[i]); });
 }
 
 /// The vector that is 1 at `position`, if that is in it, and otherwise 0.
 template <int count, class Row, class Real>
 KOKKOS_INLINE_FUNCTION void unit_vector(const Row& row, Real* to, int position) {
-  row.each(count, [&](int i) { to[i] = i == position ? Real{1} : Real{0}; });
+  row.each(count, [&](InRow in, int i) { in(to)[i] = i == position ? Real{1} : Real{0}; });
 }
 
 #ifndef VIEWBRIDGE_PLAIN_LOOPS
@@ -45,13 +46,14 @@ vb_row_operand run_of(Operand operand, int first, int count, Real* room) {
 
 template <class Row, class Real, class... Operands>
 void map_on_host(const Row& row, Function function, int count, Real* to, Operands... operands) {
-  row.each(parts_of(count, VB_ROW_CHUNK), [&](int part) {
+  row.each(parts_of(count, VB_ROW_CHUNK), [&](InRow in, int part) {
     const int first = part * VB_ROW_CHUNK;
     const int length = least(VB_ROW_CHUNK, count - first);
     Real room[sizeof...(Operands)][VB_ROW_CHUNK];
     int which = 0;
-    const vb_row_operand runs[] = {run_of(operands, first, length, room[which++])...};
-    row.template loops_for<Real>().map(static_cast<int>(function), runs, which, to + first, length);
+    const vb_row_operand runs[] = {run_of(in(operands), first, length, room[which++])...};
+    row.template loops_for<Real>().map(static_cast<int>(function), runs, which, in(to) + first,
+                                       length);
   });
 }
 
@@ -67,29 +69,31 @@ KOKKOS_INLINE_FUNCTION void map(const Row& row, Number* to, Operands... operands
   } else
 #endif
   {
-    row.each(count, [=](int i) { to[i] = kernel::apply<function, Number>(operands[i]...); });
+    row.each(count, [=](InRow in, int i) {
+      in(to)[i] = kernel::apply<function, Number>(in(operands)[i]...);
+    });
   }
 }
 
 /// Combines each of `lines` runs of `length` elements into one.
 template <Function function, int lines, int length, class Row, class Number, class From>
 KOKKOS_INLINE_FUNCTION void reduce(const Row& row, Number* to, From from) {
-  row.each(lines, [&](int line) {
-    Number total = from[line * length];
+  row.each(lines, [&](InRow in, int line) {
+    Number total = in(from)[line * length];
     for (int k = 1; k < length; ++k) {
-      total = kernel::apply<function, Number>(total, from[line * length + k]);
+      total = kernel::apply<function, Number>(total, in(from)[line * length + k]);
     }
-    to[line] = total;
+    in(to)[line] = total;
   });
 }
 
 /// The same, and keeps each partial result.
 template <Function function, int lines, int length, class Row, class Number, class From>
 KOKKOS_INLINE_FUNCTION void scan(const Row& row, Number* to, From from) {
-  row.each(lines, [&](int line) {
-    Number total = to[line * length] = from[line * length];
+  row.each(lines, [&](InRow in, int line) {
+    Number total = in(to)[line * length] = in(from)[line * length];
     for (int i = line * length + 1; i < (line + 1) * length; ++i) {
-      to[i] = total = kernel::apply<function, Number>(total, from[i]);
+      in(to)[i] = total = kernel::apply<function, Number>(total, in(from)[i]);
     }
   });
 }
@@ -97,13 +101,14 @@ KOKKOS_INLINE_FUNCTION void scan(const Row& row, Number* to, From from) {
 /// Element i lies `indices[i]` strides after `starts[i]`. A negative index counts from the end.
 template <int count, int extent, int stride, class Row, class Number, class Starts, class Indices>
 KOKKOS_INLINE_FUNCTION void lookup(const Row& row, Number* to, Starts starts, Indices indices) {
-  row.each(count, [&](int i) {
-    const Integer index = indices[i] < 0 ? indices[i] + extent : indices[i];
+  row.each(count, [&](InRow in, int i) {
+    const Integer given = in(indices)[i];
+    const Integer index = given < 0 ? given + extent : given;
     if (index < 0 || index >= extent) {
       Kokkos::abort(
           "viewbridge: expected indices within the axes that they select from, got one outside.");
     }
-    to[i] = (&starts[i])[index * stride];
+    in(to)[i] = (&in(starts)[i])[index * stride];
   });
 }
 
@@ -111,14 +116,14 @@ KOKKOS_INLINE_FUNCTION void lookup(const Row& row, Number* to, Starts starts, In
 template <int batch, int height, int depth, int width, class Row, class Real, class Left,
           class Right, class Start>
 KOKKOS_INLINE_FUNCTION void product(const Row& row, Real* to, Left left, Right right, Start start) {
-  row.each(batch * height * width, [&](int i) {
+  row.each(batch * height * width, [&](InRow in, int i) {
     const int line = i / width;
     const int column = line / height * depth * width + i % width;
-    Real sum = start[i];
+    Real sum = in(start)[i];
     for (int k = 0; k < depth; ++k) {
-      sum = math::fused(left[line * depth + k], right[column + k * width], sum);
+      sum = math::fused(in(left)[line * depth + k], in(right)[column + k * width], sum);
     }
-    to[i] = sum;
+    in(to)[i] = sum;
   });
 }
 
