@@ -34,7 +34,9 @@ CopyPlan plan_cast(vb_array destination, vb_array source) {
 
 template <class Real>
 bool is_same(Real a, Real b) {
-  return (a == b) | (std::isnan(a) & std::isnan(b));  // no branch, so that the loop has vectors
+  const bool a_is_nan = std::isnan(a);
+  const bool b_is_nan = std::isnan(b);
+  return (a == b) | (a_is_nan & b_is_nan);  // no branch, so that the loop has vectors
 }
 
 template <Written Which, class To, class From>
