@@ -39,6 +39,13 @@ vb_array SubviewBuilder::finish() {
   return part_;
 }
 
+vb_array slice_of(vb_array array, int axis, std::int64_t first, std::int64_t count) {
+  array.data = displaced(array.data, first * array.strides[axis] * array.dtype.itemsize);
+  array.extents[axis] = count;
+  classify_layout(array);
+  return array;
+}
+
 vb_array repeated(const void* element, const vb_array& array) {
   return describe_foreign(const_cast<void*>(element), array.dtype, array.rank, array.extents,
                           Axes{}.data());

@@ -33,6 +33,9 @@ class SubviewBuilder {
   int axis_ = 0;
 };
 
+/// `count` indices of `axis`, from `first` on.
+vb_array slice_of(vb_array array, int axis, std::int64_t first, std::int64_t count);
+
 /// One element on the host, repeated to the extents of `array`.
 vb_array repeated(const void* element, const vb_array& array);
 

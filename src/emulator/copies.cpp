@@ -14,9 +14,9 @@
 #include "array/ownership.hpp"
 #include "array/subview.hpp"
 #include "device/allocation.hpp"
+#include "device/copy.hpp"
 #include "device/events.hpp"
 #include "device/ordering.hpp"
-#include "emulator/scan/scan.hpp"
 
 namespace viewbridge::emulator {
 namespace {
@@ -35,8 +35,8 @@ void copy_in_team(const vb_array& destination, const vb_array& source, const Tea
   core::order_after_queued(core::place_of(destination), core::Side::host);
   team.share(destination.extents[slowest], core::bytes_in(destination),
              [&](std::int64_t first, std::int64_t end) {
-               core::copy_on_host(slice_of(destination, slowest, first, end - first),
-                                  slice_of(source, slowest, first, end - first));
+               core::copy_on_host(core::slice_of(destination, slowest, first, end - first),
+                                  core::slice_of(source, slowest, first, end - first));
              });
 }
 
@@ -85,12 +85,14 @@ void mark_unwritten(const vb_array& array, const Team& team) {
 
 core::Buffer gathered_rows(const vb_array& array, int axis, const std::vector<std::int64_t>& rows) {
   const core::Buffer whole = core::snapshot_on_host(array);
-  const vb_array shape = slice_of(whole.array, axis, 0, static_cast<std::int64_t>(rows.size()));
+  const vb_array shape =
+      core::slice_of(whole.array, axis, 0, static_cast<std::int64_t>(rows.size()));
   core::Buffer gathered =
       core::take_buffer(core::packed(shape, VB_LAYOUT_RIGHT), core::host_place, saved_label);
   std::int64_t next = 0;
   for (const std::int64_t row : rows)
-    core::copy(slice_of(gathered.array, axis, next++, 1), slice_of(whole.array, axis, row, 1));
+    core::copy(core::slice_of(gathered.array, axis, next++, 1),
+               core::slice_of(whole.array, axis, row, 1));
   return gathered;
 }
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "array/errors.hpp"
-#include "emulator/text.hpp"
+#include "array/text.hpp"
 
 namespace viewbridge::emulator {
 namespace {
@@ -28,17 +28,17 @@ std::shared_ptr<const Limits> limits_in(std::string text) {
   std::istringstream words(text);
   for (std::string word; words >> word;) {
     if (word.back() == ',') word.pop_back();
-    const std::optional<double> number = number_from(word);
+    const std::optional<double> number = core::number_from(word);
     if (!number || allows_nan) refuse_range("numbers such as -1.5e3, and then at most nan", word);
     allows_nan = word == "nan";
     if (!allows_nan) numbers.push_back(*number);
   }
   if (numbers.empty() || numbers.size() % 2 != 0)
-    refuse_range("pairs of a low and a high bound", trimmed(text));
+    refuse_range("pairs of a low and a high bound", core::trimmed(text));
   for (std::size_t at = 0; at < numbers.size(); at += 2) {
     if (numbers[at] <= numbers[at + 1]) continue;
     refuse_range("the low bound first",
-                 number_text(numbers[at]) + ' ' + number_text(numbers[at + 1]));
+                 core::number_text(numbers[at]) + ' ' + core::number_text(numbers[at + 1]));
   }
   return std::make_shared<Limits>(std::move(numbers), allows_nan);
 }
@@ -58,7 +58,7 @@ std::map<std::string, std::shared_ptr<const Limits>> read_range_file(const std::
     if (line.find('\0') != std::string::npos) {
       throw core::Refusal("expected UTF-8 text, got UTF-16 or binary data. Save it as UTF-8.");
     }
-    const std::string_view text = trimmed(line);
+    const std::string_view text = core::trimmed(line);
     if (text.find('\r') != std::string_view::npos) {
       throw core::Refusal(
           "expected lines that end in a line feed, got a bare carriage return. Save it with Unix "
@@ -68,7 +68,7 @@ std::map<std::string, std::shared_ptr<const Limits>> read_range_file(const std::
     // A name may hold a colon or a hash, and a comment at the end may hold a colon.
     const std::size_t colon = text.rfind(':', text.find('#', text.find(':')));
     if (colon == std::string_view::npos || colon == 0) refuse_range("FIELD: LOW HIGH", text);
-    const std::string name(trimmed(text.substr(0, colon)));
+    const std::string name(core::trimmed(text.substr(0, colon)));
     if (!fields.emplace(name, limits_in(std::string(text.substr(colon + 1)))).second)
       refuse_range("each field once", name);
   };

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "array/errors.hpp"
+#include "array/text.hpp"
 #include "emulator/range_file.hpp"
-#include "emulator/text.hpp"
 
 namespace viewbridge::emulator {
 namespace {
@@ -23,12 +23,12 @@ void require_setting(bool holds, const std::string& rule, const std::string& val
 
 int axis_from(double number) {
   require_setting(number >= -VB_MAX_RANK && number < VB_MAX_RANK && number == std::floor(number),
-                  "an axis from -8 to 7", number_text(number));
+                  "an axis from -8 to 7", core::number_text(number));
   return static_cast<int>(number);
 }
 
 double from_zero(double number) {
-  require_setting(number >= 0, "a number from 0", number_text(number));
+  require_setting(number >= 0, "a number from 0", core::number_text(number));
   return number;
 }
 
@@ -46,7 +46,7 @@ void choose(Settings& settings, std::int32_t setting, const std::string& name, d
     case VB_BOUNDS:
       require_setting(!name.empty(), "a field's name", "none");
       require_setting(first <= second, "a low bound that is no more than the high one",
-                      number_text(first) + " and " + number_text(second));
+                      core::number_text(first) + " and " + core::number_text(second));
       add_bound(settings.bounds,
                 {name, std::make_shared<Limits>(std::vector{first, second}), false});
       break;
@@ -55,7 +55,7 @@ void choose(Settings& settings, std::int32_t setting, const std::string& name, d
         add_bound(settings.bounds, {field, std::move(limits), true});
       break;
     case VB_FALLBACK_LIMIT:
-      require_setting(first >= 0 && first <= 1, "a share from 0 to 1", number_text(first));
+      require_setting(first >= 0 && first <= 1, "a share from 0 to 1", core::number_text(first));
       settings.fallback_limit = first;
       settings.limited_from = from_zero(second);
       break;

@@ -5,12 +5,12 @@
 #include <vector>
 
 #include "array/array.hpp"
+#include "array/text.hpp"
 #include "call/arguments.hpp"
 #include "call/observed_result.hpp"
 #include "call/values.hpp"
 #include "device/buffer.hpp"
 #include "emulator/copies.hpp"
-#include "emulator/text.hpp"
 #include "record/recorded_run.hpp"
 
 namespace viewbridge::emulator {
@@ -73,7 +73,7 @@ std::vector<FieldFigures> measure_all(const ShadowCall& shadow, const Settings& 
           if (!actual) throw core::Refusal("expected a number or an array, got nothing.");
           fields.push_back(
               measure(name, {actual.array, expected, start ? &start.array : nullptr, was_marked},
-                      settings, shadow.number, process_rank()));
+                      settings, shadow.number, core::process_rank()));
         });
   };
   const std::vector<std::string> names = arguments.field_names();

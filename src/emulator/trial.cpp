@@ -8,8 +8,8 @@
 
 #include "array/blocking.hpp"
 #include "array/masked_traps.hpp"
+#include "array/text.hpp"
 #include "emulator/figures/report.hpp"
-#include "emulator/text.hpp"
 #include "record/recorded_run.hpp"
 
 namespace viewbridge::emulator {
@@ -45,7 +45,7 @@ Trial::~Trial() {
   auto lock = core::lock_library();
   const auto entry = unreported().extract(this);
   lock.unlock();
-  if (entry && entry.mapped() == getpid()) warn(last_words(figures_));
+  if (entry && entry.mapped() == getpid()) core::warn(last_words(figures_));
 }
 
 void Trial::print_all_counts() {
@@ -55,7 +55,7 @@ void Trial::print_all_counts() {
     if (process == getpid()) lines.push_back(last_words(trial->figures_));
   }
   lock.unlock();
-  for (const std::string& line : lines) warn(line);
+  for (const std::string& line : lines) core::warn(line);
 }
 
 void Trial::require_kind(std::int32_t kind) const {
@@ -96,9 +96,9 @@ void Trial::count_failure(const std::string& reason, std::int64_t rows) {
   lock.unlock();
   // A Fortran module's guard is never released, nor is any when the host calls `exit`.
   [[maybe_unused]] static const int once = std::atexit(&print_all_counts);
-  warn((figures_.kind == VB_SHADOW ? "a shadowed model failed"
-                                   : "a guarded model failed, so the routine takes over") +
-       (". Later failures are only counted. " + reason));
+  core::warn((figures_.kind == VB_SHADOW ? "a shadowed model failed"
+                                         : "a guarded model failed, so the routine takes over") +
+             (". Later failures are only counted. " + reason));
 }
 
 void Trial::add(const std::vector<FieldFigures>& fields) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "array/array.hpp"
+#include "array/host_copy.hpp"
 #include "network/graph/rows.hpp"
 
 namespace viewbridge::network {
@@ -26,17 +28,6 @@ Span span_of(const vb_array& array, int skipped_axis) {
   return span;
 }
 
-std::byte* copy_densely(const vb_array& array, int axis, const std::byte* from, std::byte* to) {
-  const Index size = array.dtype.itemsize;
-  const bool is_run = axis == array.rank - 1 && array.strides[axis] == 1;
-  if (axis == array.rank || is_run)
-    return std::copy_n(from, is_run ? array.extents[axis] * size : size, to);
-  for (Index index = 0; index < array.extents[axis]; ++index) {
-    to = copy_densely(array, axis + 1, from + index * array.strides[axis] * size, to);
-  }
-  return to;
-}
-
 }  // namespace
 
 bool may_spoil(const vb_array& output, int output_axis, const vb_array& input, int input_axis) {
@@ -46,11 +37,10 @@ bool may_spoil(const vb_array& output, int output_axis, const vb_array& input, i
   if (input_axis == no_axis || input.extents[input_axis] != output.extents[output_axis])
     return true;
 
-  const bool is_same = output.data == input.data && output.rank == input.rank &&
-                       output_axis == input_axis && output.dtype.itemsize == input.dtype.itemsize &&
-                       std::equal(input.extents, input.extents + input.rank, output.extents) &&
-                       std::equal(input.strides, input.strides + input.rank, output.strides);
-  if (is_same) return false;
+  if (core::same_elements(output, input) && output_axis == input_axis &&
+      output.dtype.itemsize == input.dtype.itemsize) {
+    return false;
+  }
   // Such as two sets of columns of one matrix.
   const Index pitch = output.strides[output_axis] * output.dtype.itemsize;
   const Span written_row = span_of(output, output_axis);
@@ -61,13 +51,9 @@ bool may_spoil(const vb_array& output, int output_axis, const vb_array& input, i
 }
 
 void set_aside(vb_array& array, cpu::Scratch& scratch) {
-  vb_array copy = array;
-  Index count = 1;
-  for (int axis = array.rank - 1; axis >= 0; count *= array.extents[axis--])
-    copy.strides[axis] = count;
-  std::byte* memory = scratch.reserve(count * array.dtype.itemsize);
-  copy_densely(array, 0, static_cast<const std::byte*>(array.data), memory);
-  copy.data = memory;
+  vb_array copy = core::packed(array, VB_LAYOUT_RIGHT);
+  copy.data = scratch.reserve(static_cast<Index>(core::bytes_in(array)));
+  core::copy_on_host(copy, array);
   array = copy;
 }
 

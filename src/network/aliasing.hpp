@@ -9,7 +9,7 @@ namespace viewbridge::network {
 /// share.
 bool may_spoil(const vb_array& output, int output_axis, const vb_array& input, int input_axis);
 
-/// Copies `array` into `scratch`, and makes it describe the copy.
+/// Copies `array`, which has elements, into `scratch`, and makes it describe the copy.
 void set_aside(vb_array& array, cpu::Scratch& scratch);
 
 }  // namespace viewbridge::network

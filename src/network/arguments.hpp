@@ -2,6 +2,7 @@
 #pragma once
 
 #include "network/cpu/transfer.hpp"
+#include "network/runnable.hpp"
 #include "network/signature.hpp"
 
 namespace viewbridge::network {
@@ -21,15 +22,16 @@ struct Input {
 /// Such as `input 2 ("humidity")`.
 std::string mention(const char* role, std::size_t position, const Parameter& parameter);
 
+/// Such as `("t", "q")`.
+std::string listed(const std::vector<Parameter>& parameters);
+
 void require_count(const char* role, const std::vector<Parameter>& parameters, std::size_t count);
 
 /// `input.array` may point into `input`.
 void read_input(const Parameter& parameter, const vb_array& given, Input& input);
 
-/// `wanted` has the rank and the extents.
-void check_output(const Parameter& parameter, const vb_array& wanted, const vb_array& given);
-
-/// Refuses two outputs that are the same array.
-void require_apart(const vb_array& output, const vb_array& other);
+/// `wanted` has the rank and the extents. It also refuses the array of an earlier output.
+void check_output(const std::vector<Parameter>& parameters, Arrays outputs, std::size_t which,
+                  const vb_array& wanted);
 
 }  // namespace viewbridge::network

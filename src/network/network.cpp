@@ -56,14 +56,9 @@ void describe_output(const Programs::Choice& choice, std::size_t which, vb_array
 void check_outputs(const Signature& signature, const Programs::Choice& choice, Arrays outputs) {
   require_count("output", signature.outputs, outputs.count);
   for (std::size_t which = 0; which < outputs.count; ++which) {
-    const vb_array& output = outputs[which];
-    const auto check = [&] {
-      vb_array wanted;
-      describe_output(choice, which, wanted);
-      check_output(signature.outputs[which], wanted, output);
-      for (std::size_t other = 0; other < which; ++other) require_apart(output, outputs[other]);
-    };
-    core::in_operation([&] { return mention("output", which, signature.outputs[which]); }, check);
+    vb_array wanted;
+    describe_output(choice, which, wanted);
+    check_output(signature.outputs, outputs, which, wanted);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "array/array.hpp"
+#include "array/subview.hpp"
 #include "device/buffer.hpp"
 #include "network/aliasing.hpp"
 #include "network/arguments.hpp"
@@ -90,13 +91,6 @@ Index elements_of_a_row(const vb_array& terms) {
                          std::multiplies<>());
 }
 
-vb_array some_rows(vb_array array, int axis, Index first, Index count) {
-  array.data =
-      static_cast<std::byte*>(array.data) + first * array.strides[axis] * array.dtype.itemsize;
-  array.extents[axis] = count;
-  return array;
-}
-
 vb_array flattened(vb_array dense) {
   dense.extents[0] *= elements_of_a_row(dense);
   dense.strides[0] = 1;
@@ -129,7 +123,7 @@ class RowSums::Call {
     }
     for (std::size_t which = 0; which < buffers_.size(); ++which) {
       const Sum& sum = model_.sums_[which];
-      const vb_array total = some_rows(buffers_[which].array, 0, 0, std::min<Index>(rows_, 1));
+      const vb_array total = core::slice_of(buffers_[which].array, 0, 0, std::min<Index>(rows_, 1));
       sum.store->run({&total, 1}, {&outputs_[sum.output], 1}, threads_, gpu_);
     }
   }
@@ -140,14 +134,9 @@ class RowSums::Call {
     const std::vector<Parameter>& parameters = model_.signature_.outputs;
     require_count("output", parameters, outputs_.count);
     for (std::size_t which = 0; which < outputs_.count; ++which) {
-      const auto check = [&] {
-        vb_array wanted = arrays_[which];
-        if (parameters[which].row_axis == no_axis) drop_rows_in_front(wanted);
-        check_output(parameters[which], wanted, outputs_[which]);
-        for (std::size_t other = 0; other < which; ++other)
-          require_apart(outputs_[which], outputs_[other]);
-      };
-      core::in_operation([&] { return mention("output", which, parameters[which]); }, check);
+      vb_array wanted = arrays_[which];
+      if (parameters[which].row_axis == no_axis) drop_rows_in_front(wanted);
+      check_output(parameters, outputs_, which, wanted);
     }
   }
 
@@ -162,8 +151,7 @@ class RowSums::Call {
       vb_array& terms = arrays_[sum.output];
       terms.extents[0] = std::min(rows_, block_ + 1);
       const vb_array pattern = core::describe_shape(terms.dtype, terms.rank, terms.extents);
-      buffers_.push_back(
-          core::take_buffer(core::packed(pattern, VB_LAYOUT_RIGHT), gpu_, "viewbridge::row_terms"));
+      buffers_.push_back(core::take_buffer(pattern, gpu_, "viewbridge::row_terms"));
     }
     if (rows_ <= block_) return;
     for (std::size_t which = 0; which < given_inputs_.count; ++which) {
@@ -196,14 +184,14 @@ class RowSums::Call {
     const bool is_all = count == rows_;
     for (std::size_t which = 0, sum = 0; which < outputs_.count; ++which) {
       const int axis = model_.signature_.outputs[which].row_axis;
-      arrays_[which] = axis == no_axis ? some_rows(buffers_[sum++].array, 0, carried, count)
+      arrays_[which] = axis == no_axis ? core::slice_of(buffers_[sum++].array, 0, carried, count)
                        : is_all        ? outputs_[which]
-                                       : some_rows(outputs_[which], axis, first, count);
+                                       : core::slice_of(outputs_[which], axis, first, count);
     }
     std::vector<vb_array> part = inputs_;
     for (std::size_t which = 0; which < part.size(); ++which) {
       const int axis = row_axis_of_input(which);
-      if (axis != no_axis) part[which] = some_rows(part[which], axis, first, count);
+      if (axis != no_axis) part[which] = core::slice_of(part[which], axis, first, count);
     }
     model_.terms_->run(is_all ? given_inputs_ : Arrays{part.data(), part.size()},
                        {arrays_.data(), arrays_.size()}, threads_, gpu_);
@@ -213,8 +201,8 @@ class RowSums::Call {
   void add_up(std::size_t which, Index count) const {
     const vb_array& terms = buffers_[which].array;
     for (Index half = 0; (half = count / 2) != 0; count -= half) {
-      const vb_array halves[] = {flattened(some_rows(terms, 0, 0, half)),
-                                 flattened(some_rows(terms, 0, count - half, half))};
+      const vb_array halves[] = {flattened(core::slice_of(terms, 0, 0, half)),
+                                 flattened(core::slice_of(terms, 0, count - half, half))};
       model_.sums_[which].add->run({halves, 2}, {halves, 1}, threads_, gpu_);
     }
   }

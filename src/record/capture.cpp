@@ -2,15 +2,14 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstdio>
 #include <map>
 #include <vector>
-#include <viewbridge/process/launcher.hpp>
 #include <viewbridge/process/switch.hpp>
 
 #include "array/array.hpp"
 #include "array/blocking.hpp"
 #include "array/errors.hpp"
+#include "array/text.hpp"
 #include "call/arguments.hpp"
 #include "call/failure.hpp"
 #include "call/python_loader.hpp"
@@ -141,9 +140,7 @@ bool prepare(const char* python) {
 
 void stop(const std::string& reason) {
   if (state.exchange(State::off) == State::off || reason.empty()) return;
-  const char* const rank = detail::launcher_rank();
-  const std::string where = rank != nullptr ? "rank " + std::string(rank) + ": " : "";
-  std::fprintf(stderr, "%sviewbridge: recording stopped: %s\n", where.c_str(), reason.c_str());
+  core::warn("recording stopped: " + reason);
 }
 
 core::Kept start(const vb_call& call, const Subject& subject) {

@@ -6,9 +6,9 @@
 #include "array/array.hpp"
 #include "array/errors.hpp"
 #include "array/masked_traps.hpp"
+#include "array/text.hpp"
 #include "device/buffer.hpp"
 #include "device/cast.hpp"
-#include "emulator/text.hpp"
 
 namespace viewbridge::emulator {
 namespace {
@@ -24,8 +24,10 @@ bool is_constant(const core::Spread& signal) {
 }
 
 std::string times_scale(double error, double scale) {
-  if (scale == 0) return number_text(error, 3) + ", where the routine gives or changes nothing";
-  return number_text(error, 3) + ", or " + number_text(error / scale, 3) + " of its scale";
+  if (scale == 0)
+    return core::number_text(error, 3) + ", where the routine gives or changes nothing";
+  return core::number_text(error, 3) + ", or " + core::number_text(error / scale, 3) +
+         " of its scale";
 }
 
 }  // namespace
@@ -79,7 +81,7 @@ std::string Figures::fault_of(const FieldFigures& field, const core::Difference&
     // Squares that overflow or underflow prove nothing.
     if (std::isinf(*share) || (std::isnormal(error) && error <= *share * scale)) return {};
     return "its RMS error is " + times_scale(error, scale) + ", and the tolerance is " +
-           number_text(*share);
+           core::number_text(*share);
   }
   // One absolute tolerance cannot serve both a temperature and a tendency of 1e-8.
   const bool is_swamped =

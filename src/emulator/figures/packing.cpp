@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "array/errors.hpp"
-#include "emulator/text.hpp"
+#include "array/text.hpp"
 
 namespace viewbridge::emulator {
 namespace {
@@ -34,7 +34,7 @@ class Packer {
   std::string text() const { return out_.str(); }
 
  private:
-  void put(double number) { out_ << number_text(number, every_digit) << ' '; }
+  void put(double number) { out_ << core::number_text(number, core::every_digit) << ' '; }
   void put(const std::string& text) { out_ << std::quoted(text) << ' '; }
   template <class Integer>
   void put(Integer number) {
@@ -75,7 +75,7 @@ class Unpacker {
   void take(double& number) {
     std::string word;
     in_ >> word;
-    const std::optional<double> found = number_from(word);
+    const std::optional<double> found = core::number_from(word);
     require(found.has_value());
     number = found.value_or(0);
   }

@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "array/array.hpp"
-#include "emulator/text.hpp"
+#include "array/text.hpp"
 
 namespace viewbridge::emulator {
 namespace {
@@ -31,7 +31,7 @@ void write_errors(std::ostream& out, const FieldFigures& field, const core::Diff
     out << std::setw(cell_width) << number;
   }
   out << std::setw(cell_width)
-      << (std::isnan(errors.r_squared) ? "-" : number_text(errors.r_squared, 4))
+      << (std::isnan(errors.r_squared) ? "-" : core::number_text(errors.r_squared, 4))
       << std::setw(cell_width)
       << (field.tolerance.element || errors.outside != 0 ? std::to_string(errors.outside) : "-")
       << "  " << name << '\n';
@@ -40,8 +40,8 @@ void write_errors(std::ostream& out, const FieldFigures& field, const core::Diff
 void write_worst(std::ostream& out, const FieldFigures& field) {
   constexpr int digits = 9;
   const core::WorstElement& worst = field.all.worst;
-  out << "The worst of " << field.name << " is " << number_text(worst.value, digits) << " for "
-      << number_text(worst.expected, digits) << ", ";
+  out << "The worst of " << field.name << " is " << core::number_text(worst.value, digits)
+      << " for " << core::number_text(worst.expected, digits) << ", ";
   if (worst.axes != 0) out << "at " << core::tuple_text(worst.index.data(), worst.axes) << ' ';
   out << "in call " << worst.call << " of rank " << worst.process << ".\n";
 }
@@ -52,7 +52,7 @@ std::string share_text(std::int64_t part, std::int64_t whole, const char* unit) 
   const double share =
       static_cast<double>(part) / static_cast<double>(std::max<std::int64_t>(whole, 1));
   return std::to_string(part) + " of " + std::to_string(whole) + ' ' + unit + " (" +
-         number_text(100 * share, 3) + "%)";
+         core::number_text(100 * share, 3) + "%)";
 }
 
 std::string counts_text(const std::string& name, std::int32_t kind, const Counts& counts) {
@@ -99,7 +99,7 @@ std::string report_of(const Figures& figures) {
   if (is_shadow) text += error_tables(figures) + faults_text(figures);
   if (counts.failures != 0) {
     text += is_shadow ? "FAILED: the last failure was: " : "The last cause was: ";
-    text += std::string(trimmed(counts.last_failure)) + '\n';
+    text += std::string(core::trimmed(counts.last_failure)) + '\n';
   }
   if (is_shadow && figures.has_passed()) text += "passed: each field is within its tolerance\n";
   return text;

@@ -12,6 +12,7 @@
 #include "array/array.hpp"
 #include "array/dtype.hpp"
 #include "array/masked_traps.hpp"
+#include "array/text.hpp"
 #include "call/arguments.hpp"
 #include "call/observed_result.hpp"
 #include "call/values.hpp"
@@ -20,7 +21,6 @@
 #include "emulator/guard/fields.hpp"
 #include "emulator/guard/verdict.hpp"
 #include "emulator/scan/scan.hpp"
-#include "emulator/text.hpp"
 #include "record/recorded_run.hpp"
 
 namespace viewbridge::emulator {
@@ -215,7 +215,7 @@ void require_few_fallbacks(const Counts& counts, const Settings& settings, const
     return;
   throw std::runtime_error(
       counts_text(name, VB_GUARD, counts) + ", and the limit is " +
-      number_text(100 * settings.fallback_limit) +
+      core::number_text(100 * settings.fallback_limit) +
       "%. Mend the model, or raise the limit. The last cause was: " + counts.last_failure);
 }
 

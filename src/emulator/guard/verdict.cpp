@@ -5,10 +5,10 @@
 
 #include "array/array.hpp"
 #include "array/masked_traps.hpp"
+#include "array/text.hpp"
 #include "device/cast.hpp"
 #include "emulator/copies.hpp"
 #include "emulator/scan/scan.hpp"
-#include "emulator/text.hpp"
 
 namespace viewbridge::emulator {
 namespace {
@@ -64,7 +64,7 @@ std::string cause_text(const Subject& subject, const BadElement& bad) {
   }
   const core::MaskedTraps masked;
   return (is_input ? "the input " : "the model's ") + field->name + " is " +
-         number_text(bad.value) + at +
+         core::number_text(bad.value) + at +
          (bound->is_training_range ? ", outside its training range of "
                                    : ", outside its bounds of ") +
          bound->limits->text(bad.in_row % bound->limits->count()) + '.';

@@ -7,8 +7,8 @@
 
 #include "array/array.hpp"
 #include "array/blocking.hpp"
+#include "array/text.hpp"
 #include "device/copy.hpp"
-#include "emulator/text.hpp"
 
 namespace viewbridge::emulator {
 
@@ -38,7 +38,7 @@ const double* Limits::pairs_on(const core::Place& gpu) const {
 std::string Limits::text(std::int64_t element) const {
   const auto bound = [&](std::int64_t side) {
     const double value = pairs_[(count() == 1 ? 0 : 2 * element) + side];
-    return number_text(std::abs(value) == DBL_MAX ? std::copysign(HUGE_VAL, value) : value);
+    return core::number_text(std::abs(value) == DBL_MAX ? std::copysign(HUGE_VAL, value) : value);
   };
   return bound(0) + " to " + bound(1);
 }

@@ -5,6 +5,7 @@
 
 #include "array/masked_traps.hpp"
 #include "array/number.hpp"
+#include "array/subview.hpp"
 #include "device/buffer.hpp"
 #include "device/copy.hpp"
 #include "device/ordering.hpp"
@@ -44,13 +45,6 @@ bool fails_on_host(const Check& check, std::uint8_t* bad_rows, const Team& team)
 
 }  // namespace
 
-vb_array slice_of(vb_array array, int axis, std::int64_t first, std::int64_t count) {
-  array.data = core::displaced(array.data, first * array.strides[axis] * array.dtype.itemsize);
-  array.extents[axis] = count;
-  core::classify_layout(array);
-  return array;
-}
-
 std::vector<bool> scan(const std::vector<Check>& checks, std::vector<std::uint8_t>& bad_rows,
                        const Team& team) {
   std::vector<bool> failed(checks.size());
@@ -75,9 +69,9 @@ std::optional<BadElement> find_bad_element(const Check& check, std::int64_t row)
   Check part = check;
   vb_array before{};
   if (row != VB_ANY) {
-    part.array = slice_of(check.array, check.row_axis, row, 1);
+    part.array = core::slice_of(check.array, check.row_axis, row, 1);
     if (check.before != nullptr) {
-      before = slice_of(*check.before, check.row_axis, row, 1);
+      before = core::slice_of(*check.before, check.row_axis, row, 1);
       part.before = &before;
     }
   }

@@ -33,7 +33,4 @@ std::optional<BadElement> find_bad_element(const Check& check, std::int64_t row)
 void copy_good_rows(const vb_array& destination, const vb_array& source, int row_axis,
                     const std::vector<std::uint8_t>& bad_rows, const Team& team);
 
-/// `count` indices of `axis`, from `first` on.
-vb_array slice_of(vb_array array, int axis, std::int64_t first, std::int64_t count);
-
 }  // namespace viewbridge::emulator

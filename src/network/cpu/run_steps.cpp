@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <cstring>
-#include <type_traits>
 
 #include "network/cpu/plan.hpp"
 

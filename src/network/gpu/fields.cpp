@@ -1,6 +1,5 @@
 #include "network/gpu/fields.hpp"
 
-#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 

@@ -1,6 +1,5 @@
 #include "network/graph/primal.hpp"
 
-#include <algorithm>
 #include <numeric>
 #include <set>
 

@@ -1,12 +1,11 @@
 #include "network/model/wiring.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <locale>
-#include <sstream>
 #include <string_view>
 
 #include "array/errors.hpp"
+#include "array/text.hpp"
+#include "network/arguments.hpp"
 #include "network/onnx/model.hpp"
 
 namespace viewbridge::network {
@@ -20,28 +19,6 @@ using onnx::in_quotes;
 bool is_within(std::string_view name, std::string_view head) {
   return name.substr(0, head.size()) == head &&
          (name.size() == head.size() || name[head.size()] == '.');
-}
-
-std::vector<std::string> split_at_commas(const std::string& text) {
-  std::vector<std::string> parts;
-  std::istringstream stream(text);
-  for (std::string part; std::getline(stream, part, ',');) parts.push_back(part);
-  return parts;
-}
-
-std::optional<double> number_in(const std::string& text) {
-  if (text == "inf" || text == "-inf") return text == "inf" ? HUGE_VAL : -HUGE_VAL;
-  std::istringstream stream(text);
-  stream.imbue(std::locale::classic());
-  double number = 0;
-  return stream >> number && stream.eof() ? std::optional(number) : std::nullopt;
-}
-
-std::string listed(const std::vector<Parameter>& parameters) {
-  std::string text;
-  for (const Parameter& parameter : parameters)
-    text += (text.empty() ? "" : ", ") + in_quotes(parameter.name);
-  return '(' + text + ')';
 }
 
 template <class Item, class Value>
@@ -136,13 +113,15 @@ Ports::Ports(const Network& network) : signature_(network.signature()) {
     }
   }
   if (!is_our_export_) return;
-  parameters_ = split_at_commas(entry("viewbridge.parameters"));
-  const std::vector<std::string> defaults = split_at_commas(entry("viewbridge.defaults"));
+  const std::string parameters = entry("viewbridge.parameters");
+  for (const std::string_view name : core::split(parameters, ',')) parameters_.emplace_back(name);
+  const std::string default_names = entry("viewbridge.defaults");
+  const std::vector<std::string_view> defaults = core::split(default_names, ',');
   constexpr std::string_view prefix = "viewbridge.frozen";
   for (const auto& [key, text] : metadata) {
     if (key == prefix || !is_within(key, prefix)) continue;
     const std::string name = key.substr(prefix.size() + 1);
-    frozen_.push_back({name, text, number_in(text), holds(defaults, name)});
+    frozen_.push_back({name, text, core::number_from(text), holds(defaults, name)});
   }
 }
 

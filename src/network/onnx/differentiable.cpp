@@ -1,7 +1,6 @@
 #include "network/onnx/differentiable.hpp"
 
 #include <algorithm>
-#include <array>
 #include <set>
 #include <string_view>
 #include <unordered_set>
@@ -12,14 +11,11 @@ namespace {
 bool is_real(Element element) { return element == Element::float32 || element == Element::float64; }
 
 bool gives_whole_numbers(const Operation& operation) {
-  constexpr std::array<std::string_view, 9> always{"ArgMax",  "ArgMin",         "Equal",
-                                                   "Greater", "GreaterOrEqual", "IsInf",
-                                                   "IsNaN",   "Less",           "LessOrEqual"};
   const auto leaves_reals = [](const Attribute& attribute) {
     return attribute.name == "to" && !attribute.integers.empty() &&
            !is_real(Element{attribute.integers[0]});
   };
-  return std::count(always.begin(), always.end(), operation.type) != 0 ||
+  return operation.is_predicate() || operation.type == "ArgMax" || operation.type == "ArgMin" ||
          std::any_of(operation.attributes.begin(), operation.attributes.end(), leaves_reals);
 }
 

@@ -1,7 +1,6 @@
 #include "network/onnx/lowering.hpp"
 
 #include <algorithm>
-#include <array>
 #include <unordered_map>
 
 #include "network/graph/limits.hpp"
@@ -41,10 +40,8 @@ class Scope {
 };
 
 Element element_of(const Call& call, std::size_t position, Type type) {
-  constexpr std::array<std::string_view, 7> predicates{
-      "Equal", "Greater", "GreaterOrEqual", "IsInf", "IsNaN", "Less", "LessOrEqual"};
   const std::string& name = call.operation.type;
-  if (std::count(predicates.begin(), predicates.end(), name) != 0) return Element::boolean;
+  if (call.operation.is_predicate()) return Element::boolean;
   if (name == "Dropout" && position == 1) return Element::boolean;
   if (name == "Cast") return Element{call.integer("to")};
   const Attribute* value = call.find("value");

@@ -56,6 +56,12 @@ struct Operation {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::vector<Attribute> attributes;
+
+  /// Whether it makes bools of numbers.
+  bool is_predicate() const {
+    return type == "Equal" || type == "Greater" || type == "GreaterOrEqual" || type == "Less" ||
+           type == "LessOrEqual" || type == "IsInf" || type == "IsNaN";
+  }
 };
 
 inline constexpr Index free_extent = -1;

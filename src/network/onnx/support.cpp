@@ -4,6 +4,8 @@
 #include <array>
 #include <set>
 
+#include "array/text.hpp"
+
 namespace viewbridge::network::onnx {
 namespace {
 
@@ -23,15 +25,6 @@ const std::map<std::string_view, Operator>& all_operators() {
     return all;
   }();
   return *table;
-}
-
-std::vector<std::string_view> words(std::string_view text, char separator) {
-  std::vector<std::string_view> found;
-  while (!text.empty()) {
-    found.push_back(text.substr(0, text.find(separator)));
-    text.remove_prefix(std::min(found.back().size() + 1, text.size()));
-  }
-  return found;
 }
 
 std::string element_name(Element element) {
@@ -109,11 +102,11 @@ class Survey {
 
   void check(const Operator& known, const Attribute& attribute) {
     const std::string mention = std::string(known.name) + " with " + printable(attribute.name);
-    for (const std::string_view rule : words(known.attributes, ' ')) {
-      const std::vector<std::string_view> sides = words(rule, '=');
+    for (const std::string_view rule : core::split(known.attributes, ' ')) {
+      const std::vector<std::string_view> sides = core::split(rule, '=');
       if (sides[0] != attribute.name) continue;
       if (sides.size() == 1) return;
-      const std::vector<std::string_view> allowed = words(sides[1], '|');
+      const std::vector<std::string_view> allowed = core::split(sides[1], '|');
       std::vector<std::string> values = attribute.texts;
       if (!attribute.integers.empty()) values.push_back(std::to_string(attribute.integers[0]));
       for (const std::string& value : values) {

@@ -1,5 +1,4 @@
 #include <optional>
-#include <string>
 
 #include "array/array.hpp"
 #include "array/errors.hpp"

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "array/space.hpp"
-#include "linalg/operations.hpp"
+#include "linalg/operations/operations.hpp"
 #include "python/linalg/perform.hpp"
 #include "python/protocols/import_array.hpp"
 

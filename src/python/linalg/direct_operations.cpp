@@ -1,5 +1,5 @@
 // The bindings of the solvers, and of what else does not iterate.
-#include "linalg/operations.hpp"
+#include "linalg/operations/operations.hpp"
 #include "python/linalg/perform.hpp"
 
 namespace viewbridge::python {

@@ -194,8 +194,7 @@ class NetworkCall {
       if (held.object.is_valid()) continue;
       const vb_array& wanted = described[which];
       vb_array& array = arrays_[inputs_ + which];
-      array = core::packed(core::describe_shape(wanted.dtype, wanted.rank, wanted.extents),
-                           VB_LAYOUT_RIGHT);
+      array = core::describe_shape(wanted.dtype, wanted.rank, wanted.extents);
       NewArray made = allocate_result(maker_, array, place, stream);
       array.data = made.data;
       array.space = place.space;

@@ -1,7 +1,7 @@
 // Each does the whole operation with a fused kernel, or does nothing and gives false.
 #pragma once
 
-#include "linalg/operations.hpp"
+#include "linalg/operations/operations.hpp"
 
 namespace viewbridge::linalg {
 

@@ -1,5 +1,6 @@
-#include "emulator/text.hpp"
+#include "array/text.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -7,7 +8,7 @@
 #include <sstream>
 #include <viewbridge/process/launcher.hpp>
 
-namespace viewbridge::emulator {
+namespace viewbridge::core {
 
 std::string number_text(double number, int digits) {
   if (std::isnan(number)) return "nan";  // whatever its sign
@@ -35,6 +36,15 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(first, text.find_last_not_of(blanks) + 1 - first);
 }
 
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> found;
+  while (!text.empty()) {
+    found.push_back(text.substr(0, text.find(separator)));
+    text.remove_prefix(std::min(found.back().size() + 1, text.size()));
+  }
+  return found;
+}
+
 int process_rank() {
   const char* const rank = detail::launcher_rank();
   return rank != nullptr ? static_cast<int>(std::strtol(rank, nullptr, 10)) : 0;
@@ -46,4 +56,4 @@ void warn(const std::string& text) {
   std::fprintf(stderr, "%sviewbridge: %s\n", where.c_str(), text.c_str());
 }
 
-}  // namespace viewbridge::emulator
+}  // namespace viewbridge::core

@@ -1,4 +1,4 @@
-#include "linalg/integer_product.hpp"
+#include "linalg/operations/integer_product.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // Cholesky's factorization, and triangular systems.
-#include "linalg/fused_operations.hpp"
-#include "linalg/operations.hpp"
-#include "linalg/steps.hpp"
+#include "linalg/operations/fused_operations.hpp"
+#include "linalg/operations/operations.hpp"
+#include "linalg/operations/steps.hpp"
 
 namespace viewbridge::linalg {
 namespace {

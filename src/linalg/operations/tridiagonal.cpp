@@ -1,7 +1,7 @@
 // Tridiagonal systems, which no vendor routine here solves in batches.
 #include "array/errors.hpp"
 #include "linalg/fused_call.hpp"
-#include "linalg/operations.hpp"
+#include "linalg/operations/operations.hpp"
 
 namespace viewbridge::linalg {
 namespace {

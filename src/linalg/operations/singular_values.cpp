@@ -1,10 +1,10 @@
 // The singular value decomposition, and what rests on it.
 #include <vector>
 
-#include "linalg/fused_operations.hpp"
-#include "linalg/operations.hpp"
+#include "linalg/operations/fused_operations.hpp"
+#include "linalg/operations/operations.hpp"
+#include "linalg/operations/steps.hpp"
 #include "linalg/spectral_programs.hpp"
-#include "linalg/steps.hpp"
 
 namespace viewbridge::linalg {
 namespace {

@@ -1,6 +1,6 @@
-#include "linalg/fused_operations.hpp"
-#include "linalg/operations.hpp"
-#include "linalg/steps.hpp"
+#include "linalg/operations/fused_operations.hpp"
+#include "linalg/operations/operations.hpp"
+#include "linalg/operations/steps.hpp"
 
 namespace viewbridge::linalg {
 namespace {

@@ -1,4 +1,4 @@
-#include "linalg/fused_operations.hpp"
+#include "linalg/operations/fused_operations.hpp"
 
 #include <utility>
 

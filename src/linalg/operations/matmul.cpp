@@ -2,9 +2,9 @@
 #include <optional>
 #include <utility>
 
-#include "linalg/integer_product.hpp"
-#include "linalg/operations.hpp"
-#include "linalg/steps.hpp"
+#include "linalg/operations/integer_product.hpp"
+#include "linalg/operations/operations.hpp"
+#include "linalg/operations/steps.hpp"
 
 namespace viewbridge::linalg {
 namespace {

@@ -1,9 +1,9 @@
 // The operations that rest on an LU factorization.
 #include "array/errors.hpp"
-#include "linalg/fused_operations.hpp"
 #include "linalg/lu_programs.hpp"
-#include "linalg/operations.hpp"
-#include "linalg/steps.hpp"
+#include "linalg/operations/fused_operations.hpp"
+#include "linalg/operations/operations.hpp"
+#include "linalg/operations/steps.hpp"
 
 namespace viewbridge::linalg {
 namespace {

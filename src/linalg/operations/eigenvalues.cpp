@@ -1,7 +1,7 @@
-#include "linalg/fused_operations.hpp"
-#include "linalg/operations.hpp"
+#include "linalg/operations/fused_operations.hpp"
+#include "linalg/operations/operations.hpp"
+#include "linalg/operations/steps.hpp"
 #include "linalg/spectral_programs.hpp"
-#include "linalg/steps.hpp"
 
 namespace viewbridge::linalg {
 
