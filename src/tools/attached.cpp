@@ -1,11 +1,11 @@
 #include "tools/attached.hpp"
 
 #include <algorithm>
-#include <cstdio>
 #include <mutex>
 #include <utility>
 
 #include "tools/fork_safe_mutex.hpp"
+#include "tools/output_file.hpp"
 #include "tools/source.hpp"
 
 namespace viewbridge::tools {
@@ -49,18 +49,12 @@ std::atomic<std::size_t> copy_count = 0;
 ForkSafeMutex& changing = *new ForkSafeMutex;  // never destroyed, since tools stop during exit
 
 /// A callback has no argument that says which Kokkos calls, so each gets functions of its own.
-template <std::size_t Copy, Slot S, class Function = typename SlotType<S>::Function>
-struct Trampoline;
-template <std::size_t Copy, Slot S, class... Arguments>
-struct Trampoline<Copy, S, void(Arguments...)> {
-  static void call(Arguments... arguments) { copies[Copy]->template receive<S>(arguments...); }
-};
-
 template <std::size_t Copy>
 Table trampolines_of() {
   Table table{};
-#define VIEWBRIDGE_FILL(name, position, symbol, ...) \
-  table[position] = reinterpret_cast<Callback>(&Trampoline<Copy, Slot::name>::call);
+#define VIEWBRIDGE_FILL(name, position, symbol, parameters, arguments) \
+  table[position] =                                                    \
+      reinterpret_cast<Callback>(+[] parameters { copies[Copy]->receive<Slot::name> arguments; });
   VIEWBRIDGE_TOOL_SLOTS(VIEWBRIDGE_FILL)
 #undef VIEWBRIDGE_FILL
   return table;
@@ -134,8 +128,8 @@ void attach(const vb_runtime& runtime) {
     return;
   }
   if (copy_count == most_copies) {
-    std::fprintf(stderr, "viewbridge: tools hear only the first %zu copies of Kokkos.\n",
-                 most_copies);
+    print_message("tools hear only the first " + std::to_string(most_copies) +
+                  " copies of Kokkos.");
     return;
   }
   auto* copy = new Attached;

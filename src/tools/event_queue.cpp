@@ -3,9 +3,10 @@
 #include <unistd.h>
 
 #include <filesystem>
-#include <random>
 #include <system_error>
 #include <utility>
+
+#include "tools/clock.hpp"
 
 namespace viewbridge::tools {
 namespace {
@@ -56,7 +57,8 @@ void EventQueue::forget_if_inherited() {
 
 void EventQueue::store_newest() {
   if (!file_) {
-    const std::string name = "viewbridge-events-" + std::to_string(std::random_device()());
+    const std::string name =
+        "viewbridge-events-" + std::to_string(getpid()) + "-" + std::to_string(nanoseconds_now());
     file_.emplace(std::filesystem::temp_directory_path() / name);
     unlink(file_->path().c_str());
   }

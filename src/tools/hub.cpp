@@ -1,7 +1,6 @@
 #include "tools/hub.hpp"
 
 #include <algorithm>
-#include <cstdio>
 #include <exception>
 #include <map>
 #include <mutex>
@@ -10,6 +9,7 @@
 #include <utility>
 
 #include "tools/fork_safe_mutex.hpp"
+#include "tools/output_file.hpp"
 
 namespace viewbridge::tools::hub {
 namespace {
@@ -156,9 +156,8 @@ bool notify(Listener& listener, const Event& event, Token& token) {
     return listener.on(event, token);
   } catch (const std::exception& error) {
     static std::atomic<bool> reported = false;
-    if (!reported.exchange(true)) {
-      std::fprintf(stderr, "viewbridge: a tool lost an event: %s\n", error.what());
-    }
+    if (!reported.exchange(true))
+      print_message(std::string("a tool lost an event: ") + error.what());
     return false;
   }
 }

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include <cstdio>
+#include "tools/output_file.hpp"
 
 namespace viewbridge::tools {
 
@@ -40,8 +40,7 @@ bool NativeTool::wants_fences() const {
 void* open_tool_library(const std::string& path) {
   void* library = dlopen(path.c_str(), RTLD_NOW);
   if (library == nullptr) {
-    std::fprintf(stderr, "viewbridge: a tool library did not load, and is left out: %s\n",
-                 dlerror());
+    print_message(std::string("a tool library did not load, and is left out: ") + dlerror());
   }
   return library;
 }

@@ -4,7 +4,6 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <filesystem>
 #include <viewbridge/process/switch.hpp>
 
@@ -12,13 +11,14 @@
 #include "tools/courier.hpp"
 #include "tools/environment.hpp"
 #include "tools/hub.hpp"
+#include "tools/output_file.hpp"
 #include "tools/python_symbols.hpp"
 
 namespace viewbridge::tools {
 namespace {
 
 void report(const std::string& reason) {
-  std::fprintf(stderr, "viewbridge: the Python tools are left out: %s\n", reason.c_str());
+  print_message("the Python tools are left out: " + reason);
 }
 
 std::filesystem::path package_folder() {

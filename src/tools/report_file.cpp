@@ -1,9 +1,9 @@
 #include "tools/report_file.hpp"
 
-#include <chrono>
 #include <filesystem>
 #include <system_error>
 
+#include "tools/clock.hpp"
 #include "tools/collectors/json.hpp"
 #include "tools/environment.hpp"
 
@@ -11,8 +11,7 @@ namespace viewbridge::tools {
 namespace {
 
 std::string microseconds_text() {
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return std::to_string(std::chrono::duration_cast<std::chrono::microseconds>(now).count());
+  return std::to_string((nanoseconds_now() + wall_clock_offset()) / 1000);
 }
 
 }  // namespace

@@ -23,63 +23,77 @@ struct ProgrammingInterface {
   void (*padding[31])();
 };
 
-using Init = void(int, std::uint64_t, std::uint32_t, const std::size_t*);
-using Begin = void(const char*, std::uint32_t, std::uint64_t*);
-using Allocate = void(SpaceHandle, const char*, const void*, std::uint64_t);
-using BeginCopy = void(SpaceHandle, const char*, const void*, SpaceHandle, const char*, const void*,
-                       std::uint64_t);
-using DualView = void(const char*, const void*, bool);
-using DeclareType = void(const char*, std::size_t, VariableInfo*);
-using RequestValues = void(std::size_t, std::size_t, const Variable*, std::size_t, Variable*);
+using Text = const char*;
+using Address = const void*;
+using std::size_t;
+using std::uint32_t;
+using std::uint64_t;
 
-// A row has the slot's name, its position, its symbol after "kokkosp_", and its type.
-#define VIEWBRIDGE_TOOL_SLOTS(ROW)                                                           \
-  ROW(init, 0, init_library, Init)                                                           \
-  ROW(finalize, 1, finalize_library, void())                                                 \
-  ROW(parse_args, 2, parse_args, void(int, char**))                                          \
-  ROW(print_help, 3, print_help, void(char*))                                                \
-  ROW(begin_parallel_for, 4, begin_parallel_for, Begin)                                      \
-  ROW(end_parallel_for, 5, end_parallel_for, void(std::uint64_t))                            \
-  ROW(begin_parallel_reduce, 6, begin_parallel_reduce, Begin)                                \
-  ROW(end_parallel_reduce, 7, end_parallel_reduce, void(std::uint64_t))                      \
-  ROW(begin_parallel_scan, 8, begin_parallel_scan, Begin)                                    \
-  ROW(end_parallel_scan, 9, end_parallel_scan, void(std::uint64_t))                          \
-  ROW(push_region, 10, push_profile_region, void(const char*))                               \
-  ROW(pop_region, 11, pop_profile_region, void())                                            \
-  ROW(allocate_data, 12, allocate_data, Allocate)                                            \
-  ROW(deallocate_data, 13, deallocate_data, Allocate)                                        \
-  ROW(create_profile_section, 14, create_profile_section, void(const char*, std::uint32_t*)) \
-  ROW(start_profile_section, 15, start_profile_section, void(std::uint32_t))                 \
-  ROW(stop_profile_section, 16, stop_profile_section, void(std::uint32_t))                   \
-  ROW(destroy_profile_section, 17, destroy_profile_section, void(std::uint32_t))             \
-  ROW(profile_event, 18, profile_event, void(const char*))                                   \
-  ROW(begin_deep_copy, 19, begin_deep_copy, BeginCopy)                                       \
-  ROW(end_deep_copy, 20, end_deep_copy, void())                                              \
-  ROW(begin_fence, 21, begin_fence, Begin)                                                   \
-  ROW(end_fence, 22, end_fence, void(std::uint64_t))                                         \
-  ROW(dual_view_sync, 23, dual_view_sync, DualView)                                          \
-  ROW(dual_view_modify, 24, dual_view_modify, DualView)                                      \
-  ROW(declare_metadata, 25, declare_metadata, void(const char*, const char*))                \
-  ROW(provide_interface, 26, provide_tool_programming_interface,                             \
-      void(std::uint32_t, ProgrammingInterface))                                             \
-  ROW(request_settings, 27, request_tool_settings, void(std::uint32_t, ToolSettings*))       \
-  ROW(declare_output_type, 37, declare_output_type, DeclareType)                             \
-  ROW(declare_input_type, 38, declare_input_type, DeclareType)                               \
-  ROW(request_output_values, 39, request_values, RequestValues)                              \
-  ROW(begin_context, 40, begin_context, void(std::size_t))                                   \
-  ROW(end_context, 41, end_context, void(std::size_t, Variable))                             \
-  ROW(declare_optimization_goal, 42, declare_optimization_goal, void(std::size_t, Goal))
+// A row has the slot's name, its position, its symbol after "kokkosp_", its parameters, and their
+// names again as arguments.
+#define VIEWBRIDGE_SPAN_SLOTS(ROW, kind, position)                                      \
+  ROW(begin_##kind, position, begin_##kind, (Text name, uint32_t device, uint64_t* id), \
+      (name, device, id))                                                               \
+  ROW(end_##kind, (position) + 1, end_##kind, (uint64_t id), (id))
+#define VIEWBRIDGE_TOOL_SLOTS(ROW)                                                               \
+  ROW(init, 0, init_library,                                                                     \
+      (int sequence, uint64_t version, uint32_t count, const size_t* devices),                   \
+      (sequence, version, count, devices))                                                       \
+  ROW(finalize, 1, finalize_library, (), ())                                                     \
+  ROW(parse_args, 2, parse_args, (int count, char** words), (count, words))                      \
+  ROW(print_help, 3, print_help, (char* program), (program))                                     \
+  VIEWBRIDGE_SPAN_SLOTS(ROW, parallel_for, 4)                                                    \
+  VIEWBRIDGE_SPAN_SLOTS(ROW, parallel_reduce, 6)                                                 \
+  VIEWBRIDGE_SPAN_SLOTS(ROW, parallel_scan, 8)                                                   \
+  ROW(push_region, 10, push_profile_region, (Text name), (name))                                 \
+  ROW(pop_region, 11, pop_profile_region, (), ())                                                \
+  ROW(allocate_data, 12, allocate_data,                                                          \
+      (SpaceHandle space, Text label, Address data, uint64_t size), (space, label, data, size))  \
+  ROW(deallocate_data, 13, deallocate_data,                                                      \
+      (SpaceHandle space, Text label, Address data, uint64_t size), (space, label, data, size))  \
+  ROW(create_profile_section, 14, create_profile_section, (Text name, uint32_t* id), (name, id)) \
+  ROW(start_profile_section, 15, start_profile_section, (uint32_t id), (id))                     \
+  ROW(stop_profile_section, 16, stop_profile_section, (uint32_t id), (id))                       \
+  ROW(destroy_profile_section, 17, destroy_profile_section, (uint32_t id), (id))                 \
+  ROW(profile_event, 18, profile_event, (Text name), (name))                                     \
+  ROW(begin_deep_copy, 19, begin_deep_copy,                                                      \
+      (SpaceHandle to_space, Text to_label, Address to, SpaceHandle from_space, Text from_label, \
+       Address from, uint64_t size),                                                             \
+      (to_space, to_label, to, from_space, from_label, from, size))                              \
+  ROW(end_deep_copy, 20, end_deep_copy, (), ())                                                  \
+  VIEWBRIDGE_SPAN_SLOTS(ROW, fence, 21)                                                          \
+  ROW(dual_view_sync, 23, dual_view_sync, (Text label, Address data, bool to_device),            \
+      (label, data, to_device))                                                                  \
+  ROW(dual_view_modify, 24, dual_view_modify, (Text label, Address data, bool on_device),        \
+      (label, data, on_device))                                                                  \
+  ROW(declare_metadata, 25, declare_metadata, (Text key, Text value), (key, value))              \
+  ROW(provide_interface, 26, provide_tool_programming_interface,                                 \
+      (uint32_t count, ProgrammingInterface actions), (count, actions))                          \
+  ROW(request_settings, 27, request_tool_settings, (uint32_t count, ToolSettings* settings),     \
+      (count, settings))                                                                         \
+  ROW(declare_output_type, 37, declare_output_type, (Text name, size_t id, VariableInfo* info),  \
+      (name, id, info))                                                                          \
+  ROW(declare_input_type, 38, declare_input_type, (Text name, size_t id, VariableInfo* info),    \
+      (name, id, info))                                                                          \
+  ROW(request_output_values, 39, request_values,                                                 \
+      (size_t context, size_t input_count, const Variable* inputs, size_t output_count,          \
+       Variable* outputs),                                                                       \
+      (context, input_count, inputs, output_count, outputs))                                     \
+  ROW(begin_context, 40, begin_context, (size_t context), (context))                             \
+  ROW(end_context, 41, end_context, (size_t context, Variable result), (context, result))        \
+  ROW(declare_optimization_goal, 42, declare_optimization_goal, (size_t context, Goal goal),     \
+      (context, goal))
 
-#define VIEWBRIDGE_ENUMERATOR(name, position, symbol, ...) name = (position),
+#define VIEWBRIDGE_ENUMERATOR(name, position, ...) name = (position),
 enum class Slot : std::uint8_t { VIEWBRIDGE_TOOL_SLOTS(VIEWBRIDGE_ENUMERATOR) };
 #undef VIEWBRIDGE_ENUMERATOR
 
 template <Slot>
 struct SlotType;
-#define VIEWBRIDGE_TYPE(name, position, symbol, ...) \
-  template <>                                        \
-  struct SlotType<Slot::name> {                      \
-    using Function = __VA_ARGS__;                    \
+#define VIEWBRIDGE_TYPE(name, position, symbol, parameters, arguments) \
+  template <>                                                          \
+  struct SlotType<Slot::name> {                                        \
+    using Function = void parameters;                                  \
   };
 VIEWBRIDGE_TOOL_SLOTS(VIEWBRIDGE_TYPE)
 #undef VIEWBRIDGE_TYPE

@@ -8,7 +8,6 @@
 
 namespace {
 
-using viewbridge::Object;
 using viewbridge::detail::checked;
 
 constexpr const char* context = "viewbridge: a Python tool is left out";
@@ -16,12 +15,9 @@ constexpr const char* context = "viewbridge: a Python tool is left out";
 void load(const char* package_parent, const char* script) {
   const viewbridge::Gil gil;
   // The program's own interpreter may belong to another environment.
-  const Object parent = checked(PyUnicode_DecodeFSDefault(package_parent), context);
-  PyObject* path = PySys_GetObject("path");
-  if (path != nullptr && PySequence_Contains(path, parent.get()) == 0) {
-    PyList_Append(path, parent.get());
-  }
-  const Object loader = checked(PyImport_ImportModule("viewbridge.tools._script"), context);
+  viewbridge::detail::run_with_path("import sys\nif path not in sys.path: sys.path.append(path)\n",
+                                    package_parent);
+  const auto loader = checked(PyImport_ImportModule("viewbridge.tools._script"), context);
   checked(PyObject_CallMethod(loader.get(), "load", "y", script), context);
 }
 
