@@ -1,5 +1,8 @@
 """`python -m viewbridge range`, and the guard's kernels as far as a CPU can try them."""
 
+import subprocess
+import sys
+
 import pytest
 
 import hooks
@@ -73,6 +76,18 @@ def test_a_margin_widens_each_range(recording, tmp_path):
 def test_it_does_not_write_over_the_recording(recording):
     status, _, errors = command("range", str(recording), "-o", str(recording))
     assert (status, "is an HDF5 file" in errors) == (2, True)
+
+
+def test_it_writes_to_a_pipe(recording):
+    words = [sys.executable, "-m", "viewbridge", "range", recording, "-o", "/dev/stdout"]
+    assert "dt: 0.5 3.5\n" in subprocess.check_output(words, text=True, timeout=60)
+
+
+def test_steps_choose_calls(tmp_path):
+    run = "for step in range(5):\n    vb.set_step(10 * step)\n    call(count, vb.zeros(1), step)"
+    path = tmp_path / "range.txt"
+    assert command("range", str(record(tmp_path, run)), "-o", str(path), "--steps=10:40")[0] == 0
+    assert "argument2: 1.0 3.0\n" in path.read_text()
 
 
 def test_figures_refuses_another_kind_of_file(recording):

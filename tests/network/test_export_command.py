@@ -80,3 +80,11 @@ def test_a_refusal_is_a_message_and_writes_nothing(words, message, folder):
     assert status == 2
     assert message in errors
     assert {path: path.read_bytes() for path in folder.glob("*.*")} == before
+
+
+def test_it_does_not_write_over_a_file_of_one_rank(folder, tmp_path):
+    stored = (folder / "run.h5").read_bytes()
+    whole, part = tmp_path / "ranks.h5", tmp_path / "ranks.rank0.h5"
+    part.write_bytes(stored)
+    status, _, errors = command("export", "model:step", "--like", str(whole), "-o", str(part))
+    assert (status, "is the recording" in errors, part.read_bytes()) == (2, True, stored)

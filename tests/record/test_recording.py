@@ -66,7 +66,7 @@ def test_it_holds_steps_labels_and_long_lists(every_kind):
     inputs |= {f"notes.{at}": str(at) for at in range(65)}
     np.testing.assert_equal(calls[1]["inputs"], inputs)
     assert calls[1]["outputs"] == {f"result.{at}": 0.5 for at in range(70)}
-    assert calls._read(1)[1].signature["arguments"]["items"][0]["label"] == "block 1"
+    assert calls._read(1).signature["arguments"]["items"][0]["label"] == "block 1"
     with h5py.File(every_kind) as file:
         assert "tendency" not in file["model.step"]
         assert file["model.blocks/tracers"].shape == (2, 65, 2)

@@ -155,7 +155,7 @@ def test_any_result_comes_back_however_it_is_stored(result):
         file.attrs.update(format="viewbridge recording", format_version=2, run=1, rank=0, ranks=1)
         file.attrs["launch"] = ""
         Store(file).append([Call("f", 1, (), 0, -1, 0.0, [], {}, result, None, 0.0, 0)])
-        found = StoredCall(StoredFile(file).series("f"), 0, "f", 1).outputs
+        found = StoredCall(StoredFile(file).series("f"), 0, "f", 1, 0).outputs
     expected = leaves_in(result)
     assert list(map(type, found.values())) == list(map(type, expected))
     np.testing.assert_equal(list(found.values()), expected)

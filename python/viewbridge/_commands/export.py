@@ -11,7 +11,7 @@ from viewbridge import _core
 from viewbridge._commands.target import find_function, open_calls
 from viewbridge._export import Example, export_examples
 from viewbridge._recording.dataset import Recording
-from viewbridge._recording.layout import Node, build
+from viewbridge._recording.layout import Node, build, paths_of
 from viewbridge._recording.stored_call import StoredCall
 
 _LATER_CALLS = 3
@@ -52,9 +52,6 @@ def _leaf(call: StoredCall, node: Node) -> Any:
 def _examples(recording: Recording) -> list[Example]:
     """Return the first call that has rows, and a few from the rest of the run."""
 
-    def read(index: int) -> StoredCall:
-        return recording._read(index)[1]
-
     def is_full(call: StoredCall) -> bool:
         return all(np.size(value) for value in call.inputs.values())
 
@@ -62,13 +59,13 @@ def _examples(recording: Recording) -> list[Example]:
         leaf = functools.partial(_leaf, call)
         return build(call.signature["arguments"], leaf), build(call.signature["keywords"], leaf)
 
-    first = next((index for index in range(len(recording)) if is_full(read(index))), 0)
+    first = next((index for index in range(len(recording)) if is_full(recording._read(index))), 0)
     indices = np.unique(np.linspace(first, len(recording) - 1, 1 + _LATER_CALLS, dtype=int))
-    return [example(read(index)) for index in indices.tolist()]
+    return [example(recording._read(index)) for index in indices.tolist()]
 
 
 def main(options: argparse.Namespace) -> None:
-    if options.output.resolve() == options.like.resolve():
+    if options.output.resolve() in map(Path.resolve, [options.like, *paths_of(options.like)]):
         raise ValueError(f"export: {options.output} is the recording. Name another output.")
     with open_calls("export", options.like, options.target, options.function) as recording:
         if not recording:

@@ -5,7 +5,7 @@ import math
 from pathlib import Path
 
 from viewbridge._recording.journal import open_interrupted
-from viewbridge._recording.layout import files_of, queue_of
+from viewbridge._recording.layout import paths_of, queue_of
 from viewbridge._recording.leftovers import is_being_written, is_queue_of
 from viewbridge._recording.reader import StoredFile, reading
 from viewbridge._recording.store import DiskStore
@@ -47,6 +47,5 @@ def _repair(path: Path) -> bool:
 
 
 def main(options: argparse.Namespace) -> None:
-    groups = ([name.path(whole) for name in files_of(whole)] or [whole] for whole in options.files)
-    for path in dict.fromkeys(path for group in groups for path in group):
+    for path in dict.fromkeys(path for whole in options.files for path in paths_of(whole)):
         print(f"{path}: {'repaired' if _repair(path) else 'intact'}")

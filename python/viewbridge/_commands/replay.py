@@ -89,7 +89,7 @@ def _require_fields(wanted: set[str], recording: Recording, indices: Sequence[in
     for index in indices:
         if wanted <= known.keys():
             return
-        known |= dict.fromkeys(recording._read(index)[1].outputs)
+        known |= dict.fromkeys(recording._read(index).outputs)
     if unknown := wanted - known.keys():
         raise ValueError(
             f"replay: expected tolerances for the fields {list(known)}, got one for "
@@ -133,10 +133,10 @@ def _debug(pdb: Any, *call: Any) -> Any:
     return Debugger().runcall(*call)
 
 
-def _where(index: int, rank: int, call: StoredCall) -> str:
+def _where(index: int, call: StoredCall) -> str:
     run = f" in run {call.run}" if call.run > 1 else ""
     step = f", at step {call.step}" if call.step != -1 else ""
-    return f"call {call.number} of rank {rank}{run}{step} (--calls {index}:{index + 1})"
+    return f"call {call.number} of rank {call.rank}{run}{step} (--calls {index}:{index + 1})"
 
 
 def main(options: argparse.Namespace) -> None:
@@ -151,7 +151,7 @@ def main(options: argparse.Namespace) -> None:
     figures, is_file = _new_figures(options, recording, indices), _is_file(target)
     progress, summary = _Progress(len(indices)), Summary(figures)
     for done, index in enumerate(indices, 1):
-        rank, call = recording._read(index)
+        call = recording._read(index)
         replay = Replay(call, device, only_views=is_file)
         try:
             summary.add_time(replay.run(target, model), call)
@@ -159,7 +159,7 @@ def main(options: argparse.Namespace) -> None:
             # It may raise as it did when it was recorded.
             if debugger or call.error.partition(":")[0].split(".")[-1] != type(error).__name__:
                 traceback.print_exc()
-                print(f"FAILED: {target} raised in {_where(index, rank, call)}")
+                print(f"FAILED: {target} raised in {_where(index, call)}")
                 if call.error:
                     print(f"When recorded, it raised {call.error}")
                 if debugger:
@@ -167,13 +167,13 @@ def main(options: argparse.Namespace) -> None:
                 sys.exit(1)
         else:
             for output in replay.outputs():
-                summary.add(index, rank, call, output)
+                summary.add(index, call, output)
         progress.show(done)
 
     print(summary.text(), flush=True)
     if len(recording.runs) > 1:  # each run counts its calls from 0
         for name, index in summary.worst_calls().items():
-            print(f"The worst of {name} is in {_where(index, *recording._read(index))}.")
+            print(f"The worst of {name} is in {_where(index, recording._read(index))}.")
     if plot:
         plot.save(figures.fields(), summary.history())
     failed = summary.failed_calls()
@@ -181,9 +181,9 @@ def main(options: argparse.Namespace) -> None:
         print(f"passed: {len(indices)} calls, and each field is within its tolerance")
         sys.exit(0)
     first = min(failed)
-    rank, call = recording._read(first)
+    call = recording._read(first)
     print(f"FAILED: {len(failed)} of {len(indices)} calls are past the tolerance")
-    print(f"The first is {_where(first, rank, call)}, in {', '.join(failed[first])}", flush=True)
+    print(f"The first is {_where(first, call)}, in {', '.join(failed[first])}", flush=True)
     if debugger:
         Replay(call, device).run(target, model, functools.partial(_debug, debugger))
     sys.exit(1)

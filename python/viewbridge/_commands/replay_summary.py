@@ -34,7 +34,7 @@ class Summary:
             self._recorded_seconds += call.seconds
         self._timed += 1
 
-    def add(self, index: int, rank: int, call: StoredCall, output: Output) -> None:
+    def add(self, index: int, call: StoredCall, output: Output) -> None:
         name, actual, expected = output[:3]
         if isinstance(expected, str) or (isinstance(expected, int) and expected.bit_length() > 63):
             if type(actual) is type(expected) and actual == expected:
@@ -42,10 +42,11 @@ class Summary:
             reason = f"expected {expected!r}, got {actual!r}."
         else:
             try:
-                self._entries[name].extend((index, *self._figures.add(*output, call.number, rank)))
+                sums = self._figures.add(*output, call.number, call.rank)
             except _core.ConversionError as error:
                 reason = str(error)
             else:
+                self._entries[name].extend((index, *sums))
                 return
         self._misfits.setdefault(name, reason)
         self._misfit_calls[index].append(name)

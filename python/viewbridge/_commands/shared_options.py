@@ -52,7 +52,7 @@ def add_choice_of_calls(parser: argparse.ArgumentParser) -> None:
 def chosen_calls(command: str, recording: Recording, options: argparse.Namespace) -> Sequence[int]:
     indices: Sequence[int] = range(len(recording))[options.calls]
     if options.steps is not None:
-        indices = [index for index in indices if recording[index]["step"] in options.steps]
+        indices = [index for index in indices if recording._step_of(index) in options.steps]
     if not indices:
         remedy = "--calls" if options.steps is None else "--steps, and have the host call set_step"
         raise ValueError(

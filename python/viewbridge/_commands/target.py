@@ -9,7 +9,7 @@ from typing import Any
 
 from viewbridge import _core
 from viewbridge._recording.dataset import Recording
-from viewbridge._recording.layout import files_of
+from viewbridge._recording.layout import paths_of
 
 
 def find_function(command: str, target: str) -> Callable[..., Any]:
@@ -32,7 +32,7 @@ def find_function(command: str, target: str) -> Callable[..., Any]:
 def _is_recorded_to(path: Path) -> bool:
     """Whether the calls that a command makes would become a run of the recording that it reads."""
     whole = Path(os.environ.get("VIEWBRIDGE_RECORD") or "off").resolve()
-    return path.resolve() in (whole, *(name.path(whole) for name in files_of(whole)))
+    return path.resolve() in (whole, *paths_of(whole))
 
 
 def open_calls(

@@ -11,7 +11,7 @@ import numpy as np
 
 from viewbridge._commands import shared_options
 from viewbridge._recording.dataset import Recording
-from viewbridge._recording.layout import Node, nearest_axis, parts_of
+from viewbridge._recording.layout import Node, import_h5py, nearest_axis, parts_of
 from viewbridge._recording.stored_call import StoredCall
 
 _FITS_A_LINE = re.compile(r"[^\s#:\0\ufffd]([^\n\r#:\0\ufffd]*[^\s#:\0\ufffd])?")
@@ -153,13 +153,13 @@ def main(options: argparse.Namespace) -> None:
                     "Choose with --function."
                 )
             indices = shared_options.chosen_calls("range", calls, options)
-            chosen = (calls._read(index)[1] for index in indices)
+            chosen = map(calls._read, indices)
             for name, found in _ranges_of(chosen, options.by_row).items():
                 ranges[name].merge(found)
             count += len(indices)
     if not ranges:
         raise ValueError(f"range: the {count} chosen calls have no inputs. Choose others.")
-    if options.output.exists() and options.output.read_bytes()[:4] == b"\x89HDF":
+    if options.output.is_file() and import_h5py().is_hdf5(options.output):
         raise ValueError(f"range: {options.output} is an HDF5 file. Name another with -o.")
     lines = [f"# FIELD: LOW HIGH, over {count} calls. More pairs are for the elements of a row."]
     lines += [f"{name}: {found.text(options.margin)}" for name, found in ranges.items()]

@@ -81,7 +81,7 @@ def get_execution_space_available(key: Key) -> bool:
     wanted = member_of(device, key)
     if any(wanted.name in back_ends for back_ends, _, _ in _core.describe_runtimes()):
         return True
-    if wanted in (device.Cuda, device.SYCL):
+    if wanted in (device.Cuda, device.HIP, device.SYCL):
         return get_memory_space_available(wanted)
     return wanted is device.Serial
 

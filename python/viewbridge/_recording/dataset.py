@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, SupportsIndex, TypedDict, TypeVar, overload
 
-from viewbridge._recording.parts import OpenFiles, SeriesFacts, find_parts
+from viewbridge._recording.parts import OpenFiles, Part, SeriesFacts, find_parts
 from viewbridge._recording.reader import reading
 from viewbridge._recording.row_table import RowTable
 from viewbridge._recording.rows import Rows
@@ -118,11 +118,11 @@ class Recording(Sequence[RecordedCall]):
     def __getitem__(self, index: SupportsIndex | slice) -> RecordedCall | list[RecordedCall]:
         if isinstance(index, slice):
             return [self[one] for one in range(len(self))[index]]
-        rank, call = self._read(operator.index(index), is_for_replay=False)
+        call = self._read(operator.index(index), is_for_replay=False)
         return {
             "function": call.function,
             "run": call.run,
-            "rank": rank,
+            "rank": call.rank,
             "call": call.number,
             "step": call.step,
             "time": call.time,
@@ -174,19 +174,29 @@ class Recording(Sequence[RecordedCall]):
     def _title(self, series: SeriesFacts) -> str:
         return self._titles[series.function, series.object]
 
-    def _read(self, index: int, is_for_replay: bool = True) -> tuple[int, StoredCall]:
+    def _locate(self, index: int) -> tuple[Part, SeriesFacts, int]:
         if not -len(self) <= index < len(self):
             raise IndexError(f"Recording: expected an index below {len(self)}, got {index}.")
         index %= len(self)
         place = bisect.bisect(self._ends, index) - 1
         part = self._parts[place]
-        series, row = part.locate(index - self._ends[place])
+        return part, *part.locate(index - self._ends[place])
+
+    def _step_of(self, index: int) -> int:
+        """Read no arrays, since a command may choose a few steps from a huge recording."""
+        part, series, row = self._locate(index)
         with reading(part.source.path):
             stored = self._files.open(part.source).series(series.name)
-            call = StoredCall(stored, row, self._title(series), part.run)
+            return int(stored.facts("host_step", slice(row, row + 1))[0])
+
+    def _read(self, index: int, is_for_replay: bool = True) -> StoredCall:
+        part, series, row = self._locate(index)
+        with reading(part.source.path):
+            stored = self._files.open(part.source).series(series.name)
+            call = StoredCall(stored, row, self._title(series), part.run, part.rank)
         if is_for_replay and call.dropped:
             raise ValueError(
                 f"Recording: {part.source.path} lacks {', '.join(call.dropped)}, so its calls "
                 "cannot be made again. Keep every variable when you cut it."
             )
-        return part.rank, call
+        return call

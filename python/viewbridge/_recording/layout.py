@@ -28,6 +28,11 @@ def import_h5py() -> Any:
         ) from error
 
 
+def is_here(group: Any, name: str) -> bool:
+    """Whether it is no link, which could lead to any other file."""
+    return isinstance(group.get(name, getlink=True), import_h5py().HardLink)
+
+
 class FileName(NamedTuple):
     """What the name of one file of a recording says."""
 
@@ -50,6 +55,11 @@ def files_of(whole: Path) -> list[FileName]:
         return [FileName(1, None)] * whole.exists()
     names = [FileName(int(one[1] or 1), int(one[2]) if one[2] else None) for one in matches if one]
     return sorted(names, key=lambda name: (name.run, -1 if name.rank is None else name.rank))
+
+
+def paths_of(whole: Path) -> list[Path]:
+    """Return the files of a recording, or else the path itself."""
+    return [name.path(whole) for name in files_of(whole)] or [whole]
 
 
 def queue_of(path: Path) -> Path:

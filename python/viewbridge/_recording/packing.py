@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from viewbridge._recording.values import STORED_TYPES, Captured, Traits, encode
+from viewbridge._recording.values import Captured, Traits, encode, stored_type
 
 NUMBER_TYPES = {"bool": "bool", "int": "int64", "float": "float64", "complex": "complex128"}
 
 
 def _plain_array(dtype: str, values: Any) -> Captured:
-    array = np.asarray(values, STORED_TYPES.get(dtype, dtype))
+    array = np.asarray(values, stored_type(dtype))
     traits = Traits(dtype, "in", "HostSpace", "LayoutRight", "", -1)
     return Captured(traits, "", array.shape, (1,), array)
 

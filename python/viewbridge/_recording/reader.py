@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from viewbridge._recording.journal import open_interrupted
-from viewbridge._recording.layout import FORMAT, VERSION, Array, Node, import_h5py
+from viewbridge._recording.layout import FORMAT, VERSION, Array, Node, import_h5py, is_here
 from viewbridge._recording.leftovers import read_leftovers
 from viewbridge._recording.signature import stored_nodes
 from viewbridge._recording.store import Store
@@ -66,15 +66,11 @@ def _attribute(holder: Any, name: str, default: Any = None) -> Any:
     return value.decode() if isinstance(value, bytes) else value
 
 
-def _is_here(group: Any, name: str) -> bool:
-    return isinstance(group.get(name, getlink=True), import_h5py().HardLink)
-
-
 def _dataset(group: Any, name: str) -> Any:
     h5py = import_h5py()
     if "/" not in name and group.get(name, getlink=True) is None:
         return None
-    if "/" in name or not _is_here(group, name):
+    if "/" in name or not is_here(group, name):
         raise RefusalError(f"has a link as {name!r}, and links are never followed.")
     dataset = group[name]
     plan = dataset.id.get_create_plist()
@@ -156,7 +152,7 @@ class StoredFile:
         self.run = int(_attribute(file, "run", 1))
         self.launch = str(_attribute(file, "launch", ""))
         self.started = int(_attribute(file, "started", 0))
-        names = [".", *(name for name in file if _is_here(file, name))]
+        names = [".", *(name for name in file if is_here(file, name))]
         self.names = [name for name in names if "signature" in file[name].attrs]
         self._series: dict[str, StoredSeries] = {}
 

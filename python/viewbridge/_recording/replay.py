@@ -8,7 +8,13 @@ from viewbridge import _core
 from viewbridge._recording.layout import Node, build, entries_of, leaves_of
 from viewbridge._recording.stored_call import StoredCall
 
-_LIBRARIES = {"numpy": "to_numpy", "torch": "to_torch", "cupy": "to_cupy", "jaxlib": "to_jax"}
+_LIBRARIES = {
+    "numpy": "to_xp",
+    "cupy": "to_xp",
+    "dpnp": "to_xp",
+    "torch": "to_torch",
+    "jaxlib": "to_jax",
+}
 
 
 class Output(NamedTuple):
@@ -44,7 +50,7 @@ def _is_on_gpu(space: str) -> bool:
 
 
 def _first_gpu_space() -> str:
-    for space in ("CudaSpace", "SYCLDeviceUSMSpace"):
+    for space in ("CudaSpace", "HIPSpace", "SYCLDeviceUSMSpace"):
         if _core.is_available(space):
             return space
     raise ValueError("replay: --device gpu needs a GPU, and none was found. Use --device cpu.")
@@ -127,8 +133,6 @@ class Replay:
         self._views[name] = view
         self._intents[id(view)] = node["intent"]
         conversion = _LIBRARIES.get(node["module"].partition(".")[0])
-        if conversion in ("to_numpy", "to_cupy"):
-            conversion = "to_xp"
         return getattr(view, conversion)() if conversion and not self._only_views else view
 
 

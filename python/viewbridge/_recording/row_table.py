@@ -15,7 +15,7 @@ from viewbridge._recording.parts import OpenFiles, Part, Source
 from viewbridge._recording.reader import StoredSeries, reading
 from viewbridge._recording.row_fields import Field, Identity, find_fields, read_rows
 from viewbridge._recording.stored_call import in_own_type
-from viewbridge._recording.values import STORED_TYPES
+from viewbridge._recording.values import stored_type
 
 _FACTS = ("run", "rank", "call", "step", "time")
 _CALL = np.dtype(
@@ -53,13 +53,13 @@ class Window:
     def __init__(self, fields: dict[Identity, Field], rows: int) -> None:
         self.owners = np.empty(rows, np.int32)
         self.arrays = {
-            identity: _aligned((rows, *(one.shape or ())), STORED_TYPES.get(one.dtype, one.dtype))
+            identity: _aligned((rows, *(one.shape or ())), stored_type(one.dtype))
             for identity, one in fields.items()
         }
 
 
 def _chunks_of(series: StoredSeries, field: Field) -> Chunks | None:
-    dtype = STORED_TYPES.get(field.dtype, field.dtype)
+    dtype = stored_type(field.dtype)
     return Chunks.of(series.column(field.dataset), field.shape, dtype) if field.axis == 0 else None
 
 

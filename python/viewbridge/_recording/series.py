@@ -6,7 +6,7 @@ from typing import Any
 from viewbridge._recording.column import Column, create_column
 from viewbridge._recording.layout import Node, import_h5py
 from viewbridge._recording.signature import Names, stored_nodes
-from viewbridge._recording.values import STORED_TYPES, Call, Captured
+from viewbridge._recording.values import Call, Captured, stored_type
 
 _DTYPES = {"bool": "i1", "int": "i8", "float": "f8", "complex": "c16"}
 _FACTS = {"order": "i8", "seconds": "f8", "host_step": "i8", "host_time": "f8"}
@@ -30,7 +30,7 @@ def _create_array(group: Any, node: Node, first: Captured, names: Names) -> list
     node["after"] = None if first.after is None else names.claim(f"{name}_after")
     node["first_shape"] = first.shape
     datasets = [
-        create_column(group, node[side], STORED_TYPES.get(dtype, dtype), first.shape)
+        create_column(group, node[side], stored_type(dtype), first.shape)
         for side in ("before", "after")
         if node[side] is not None
     ]
@@ -39,7 +39,7 @@ def _create_array(group: Any, node: Node, first: Captured, names: Names) -> list
     for dataset in datasets:
         for key in ("label", "space", "layout", "intent"):
             dataset.attrs[key] = _printable(node[key]) if isinstance(node[key], str) else ""
-        if dtype in STORED_TYPES:
+        if stored_type(dtype) != dtype:
             dataset.attrs["dtype"] = dtype
         for axis, scale in enumerate(axes, 1):
             dataset.dims[axis].attach_scale(scale)

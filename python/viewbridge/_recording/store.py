@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from viewbridge._recording.journal import PAGE, JournaledFile
-from viewbridge._recording.layout import import_h5py
+from viewbridge._recording.layout import import_h5py, is_here
 from viewbridge._recording.series import Series, create_series
 from viewbridge._recording.signature import RESERVED, Flattener, Key, Names, describe, stored_nodes
 from viewbridge._recording.values import Call, Captured
@@ -42,8 +42,7 @@ class Store:
         self._groups: dict[str, list[_Group]] = collections.defaultdict(list)
         self._open: dict[str, Series] = {}
         for name in file:
-            is_here = isinstance(file.get(name, getlink=True), import_h5py().HardLink)
-            if is_here and "signature" in file[name].attrs:
+            if is_here(file, name) and "signature" in file[name].attrs:
                 self._remember(name, json.loads(file[name].attrs["signature"]))
 
     def append(self, calls: list[Call]) -> None:

@@ -10,7 +10,7 @@ from viewbridge._recording.layout import Array, Node, build, leaves_of, parts_of
 from viewbridge._recording.packing import unstack
 from viewbridge._recording.reader import StoredSeries
 from viewbridge._recording.signature import RESERVED, Flattener, Names, describe
-from viewbridge._recording.values import STORED_TYPES, Call, Captured, Decoder, Traits, Unsaved
+from viewbridge._recording.values import Call, Captured, Decoder, Traits, Unsaved, stored_type
 
 _PLAIN_TYPES = {"bool": bool, "int": int, "float": float, "complex": complex}
 _PARTS = ("arguments", "keywords", "result")
@@ -87,7 +87,7 @@ class _Row:
         array = np.asarray(column[(self._row, *map(slice, shape))])
         if array.shape != shape or array.dtype.kind not in "biufc":
             raise ValueError(f"expected numbers of shape {shape}, got {array.dtype}{array.shape}")
-        return array.astype(STORED_TYPES.get(node["dtype"], node["dtype"]), copy=False)
+        return array.astype(stored_type(node["dtype"]), copy=False)
 
 
 def _leaves(node: Node, value: Any) -> list[Any]:
@@ -100,8 +100,8 @@ def _leaves(node: Node, value: Any) -> list[Any]:
 class StoredCall:
     """One call's values, by name. An out argument is not among the inputs of format 2."""
 
-    def __init__(self, series: StoredSeries, row: int, function: str, run: int) -> None:
-        self.function, self.run = function, run
+    def __init__(self, series: StoredSeries, row: int, function: str, run: int, rank: int) -> None:
+        self.function, self.run, self.rank = function, run, rank
         facts = ("call", "host_step", "host_time", "seconds")
         self.number, self.step, self.time, self.seconds = (
             series.facts(name, slice(row, row + 1)).item() for name in facts

@@ -11,8 +11,11 @@ from viewbridge._recording.layout import Array
 
 # The size, kind, serial number and order of an entry, the size of its text, and where its data is.
 SLOT = struct.Struct("=QQQqQQ16x")
-STORED_TYPES = {"bool": "i1", "bfloat16": "u2"}
 UNFINISHED = "The process ended during this call."
+
+
+def stored_type(dtype: str) -> str:
+    return {"bool": "i1", "bfloat16": "u2"}.get(dtype, dtype)
 
 
 class Traits(NamedTuple):
@@ -36,7 +39,7 @@ class Captured:
     after: Array | None = None
 
     def values_at(self, data: Any, offset: int | None) -> Array | None:
-        dtype = STORED_TYPES.get(self.traits.dtype, self.traits.dtype)
+        dtype = stored_type(self.traits.dtype)
         return None if offset is None else np.ndarray(self.shape, dtype, data, offset)
 
 

@@ -95,7 +95,7 @@ def test_a_recording_keeps_it_under_a_name_that_any_reader_takes(tmp_path):
     path = record(tmp_path, RECORDED, json.dumps(labels))
     with vb.Recording(path, failed=True) as calls:
         views, named, failed = calls
-        signatures = [calls._read(index)[1].signature for index in range(2)]
+        signatures = [calls._read(index).signature for index in range(2)]
     assert [node["label"] for node in signatures[0]["arguments"]["items"]] == labels
     assert list(views["inputs"].values())[len(labels) :] == labels
     assert list(signatures[1]["keywords"]["entries"]) == [x for x in labels if x != "\ud800"]
