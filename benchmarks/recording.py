@@ -14,7 +14,7 @@ import h5py
 import numpy as np
 
 import viewbridge as vb
-import viewbridge._recording.writer
+import viewbridge._recording.writing.writer
 
 ROUNDS = 5
 # The bytes of each of a call's two arrays, and the calls.

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <utility>
 
+#include "tools/files/output_file.hpp"
 #include "tools/fork_safe_mutex.hpp"
-#include "tools/output_file.hpp"
 
 namespace viewbridge::tools::hub {
 namespace {

@@ -9,9 +9,9 @@
 
 #include "tools/collectors/collector.hpp"
 #include "tools/environment.hpp"
+#include "tools/files/report_file.hpp"
 #include "tools/hub.hpp"
-#include "tools/python_host.hpp"
-#include "tools/report_file.hpp"
+#include "tools/python/python_host.hpp"
 
 namespace viewbridge::tools {
 namespace {

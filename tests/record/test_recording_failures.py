@@ -92,7 +92,7 @@ os.rename("old", "run.h5.queue")
 # Each run is a forked child, which saves starting Python. It notes each flush in a file's name.
 KILLED = """
 import h5py, random, signal
-import viewbridge._recording.store as store
+import viewbridge._recording.writing.store as store
 
 def simulate():
     x = vb.zeros((1, 5000))

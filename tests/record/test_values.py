@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 import viewbridge as vb
 from recorded_runs import record
 from viewbridge._recording.reader import StoredFile
-from viewbridge._recording.store import Store
 from viewbridge._recording.stored_call import StoredCall
 from viewbridge._recording.values import Call, Captured, Traits
+from viewbridge._recording.writing.store import Store
 
 RESULTS = """
 import dataclasses

@@ -24,7 +24,7 @@ def count(x, step):
 
 def in_child(action, **variables):
     "A run of its own, which saves starting Python. Returns its exit code."
-    import h5py, viewbridge._recording.writer
+    import h5py, viewbridge._recording.writing.writer
     sys.stdout.flush()
     if (child := os.fork()) == 0:
         os.environ.update({name: str(value) for name, value in variables.items()})

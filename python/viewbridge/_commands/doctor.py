@@ -16,7 +16,7 @@ from typing import Literal, NamedTuple
 
 from viewbridge import _core
 from viewbridge._commands import probes
-from viewbridge._recording.options import read_options
+from viewbridge._recording.writing.options import read_options
 
 PROBE_SECONDS = 120
 ORDERING_DRIVER = 12050

@@ -8,7 +8,7 @@ from viewbridge._recording.journal import open_interrupted
 from viewbridge._recording.layout import paths_of, queue_of
 from viewbridge._recording.leftovers import is_being_written, is_queue_of
 from viewbridge._recording.reader import StoredFile, reading
-from viewbridge._recording.store import DiskStore
+from viewbridge._recording.writing.store import DiskStore
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

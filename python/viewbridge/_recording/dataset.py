@@ -11,8 +11,8 @@ from typing import Any, SupportsIndex, TypedDict, TypeVar, overload
 
 from viewbridge._recording.parts import OpenFiles, Part, SeriesFacts, find_parts
 from viewbridge._recording.reader import reading
-from viewbridge._recording.row_table import RowTable
 from viewbridge._recording.rows import Rows
+from viewbridge._recording.rows.table import RowTable
 from viewbridge._recording.stored_call import StoredCall
 
 _Self = TypeVar("_Self", bound="Recording")

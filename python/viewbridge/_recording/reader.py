@@ -14,8 +14,8 @@ from viewbridge._recording.journal import open_interrupted
 from viewbridge._recording.layout import FORMAT, VERSION, Array, Node, import_h5py, is_here
 from viewbridge._recording.leftovers import read_leftovers
 from viewbridge._recording.signature import stored_nodes
-from viewbridge._recording.store import Store
 from viewbridge._recording.values import Call
+from viewbridge._recording.writing.store import Store
 
 _SUPERBLOCK = 96
 _INDEX_CACHE = 1 << 18

@@ -1,4 +1,4 @@
-"""Reads the numbers that a tool keeps in a file until it ends (src/tools/live_tables.hpp)."""
+"""Reads the numbers that a tool keeps in a file until it ends (src/tools/files/live_tables.hpp)."""
 
 import json
 import struct

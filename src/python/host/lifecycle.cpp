@@ -10,8 +10,8 @@
 #include "python/parts.hpp"
 #include "python/tools/instrumentation.hpp"
 #include "python/view/departure.hpp"
-#include "tools/attached.hpp"
-#include "tools/standalone.hpp"
+#include "tools/sources/attached.hpp"
+#include "tools/sources/standalone.hpp"
 
 namespace viewbridge::python {
 namespace {

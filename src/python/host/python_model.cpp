@@ -19,8 +19,8 @@
 #include "python/tools/allocation_event.hpp"
 #include "python/tools/instrumentation.hpp"
 #include "python/view/view.hpp"
-#include "tools/attached.hpp"
-#include "tools/own_events.hpp"
+#include "tools/sources/attached.hpp"
+#include "tools/sources/own_events.hpp"
 
 namespace viewbridge::python {
 namespace {

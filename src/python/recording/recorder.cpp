@@ -45,15 +45,16 @@ std::int32_t for_recording(const Action& action) {
   });
 }
 
-nb::object session() { return nb::module_::import_("viewbridge._recording.session"); }
+nb::object session() { return nb::module_::import_("viewbridge._recording.writing.session"); }
 
 nb::object decode_name(const char* text) { return decoded(text, "surrogateescape"); }
 
 record::Subject subject_of(nb::handle callable, const char* name) {
   static nb::handle identify;  // never released: Python may end first
   if (!identify) {
-    identify = nb::object(nb::module_::import_("viewbridge._recording.identity").attr("identify"))
-                   .release();
+    identify =
+        nb::object(nb::module_::import_("viewbridge._recording.writing.identity").attr("identify"))
+            .release();
   }
   const nb::object identity = identify(callable, decode_name(name));
   record::Subject subject{nb::cast<std::int64_t>(identity[0])};

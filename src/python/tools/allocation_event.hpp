@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "array/array.hpp"
-#include "tools/own_events.hpp"
+#include "tools/sources/own_events.hpp"
 
 namespace viewbridge::python {
 

@@ -8,8 +8,8 @@
 #include "python/tools/python_listener.hpp"
 #include "python/tools/tuning_callbacks.hpp"
 #include "tools/collectors/collector.hpp"
-#include "tools/courier.hpp"
 #include "tools/hub.hpp"
+#include "tools/python/courier.hpp"
 
 namespace viewbridge::python {
 namespace {

@@ -5,7 +5,7 @@
 #include "array/array.hpp"
 #include "array/ownership.hpp"
 #include "device/ordering.hpp"
-#include "tools/source.hpp"
+#include "tools/sources/source.hpp"
 
 namespace viewbridge::python {
 namespace {

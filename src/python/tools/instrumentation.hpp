@@ -3,7 +3,7 @@
 
 #include <viewbridge/abi.h>
 
-#include "tools/own_events.hpp"
+#include "tools/sources/own_events.hpp"
 
 namespace viewbridge::python {
 

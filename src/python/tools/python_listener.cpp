@@ -9,8 +9,8 @@
 
 #include "python/tools/callback_arguments.hpp"
 #include "python/tools/tuning_callbacks.hpp"
-#include "tools/courier.hpp"
-#include "tools/kept_event.hpp"
+#include "tools/python/courier.hpp"
+#include "tools/python/kept_event.hpp"
 
 namespace viewbridge::python {
 namespace {

@@ -10,8 +10,8 @@
 #include <set>
 
 #include "python/errors.hpp"
-#include "tools/event_queue.hpp"
 #include "tools/listener.hpp"
+#include "tools/python/event_queue.hpp"
 
 namespace viewbridge::python {
 

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <viewbridge/python/interpreter.hpp>
 
-#include "tools/python_host.hpp"
+#include "tools/python/python_host.hpp"
 
 namespace {
 

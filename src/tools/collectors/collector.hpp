@@ -5,9 +5,9 @@
 #include <string>
 
 #include "tools/clock.hpp"
+#include "tools/files/live_tables.hpp"
+#include "tools/files/output_file.hpp"
 #include "tools/listener.hpp"
-#include "tools/live_tables.hpp"
-#include "tools/output_file.hpp"
 
 namespace viewbridge::tools {
 

@@ -7,10 +7,10 @@
 #include "tools/collectors/json.hpp"
 #include "tools/collectors/ledger.hpp"
 #include "tools/environment.hpp"
+#include "tools/files/report_file.hpp"
+#include "tools/files/trace_file.hpp"
 #include "tools/fork_safe_mutex.hpp"
-#include "tools/report_file.hpp"
 #include "tools/thread_state.hpp"
-#include "tools/trace_file.hpp"
 
 namespace viewbridge::tools {
 namespace {

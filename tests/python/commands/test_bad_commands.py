@@ -17,7 +17,7 @@ from claims import mostly
 from commands import command
 from project import ROOT
 from viewbridge import tools
-from viewbridge._recording.options import read_options
+from viewbridge._recording.writing.options import read_options
 
 STORED = ROOT / "tests" / "python" / "stored"
 # What a shell can pass. Without a slash it names no file outside the test's folder.

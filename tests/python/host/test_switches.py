@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from plugin_steps import PLUGIN, run_plugin
 from viewbridge._core import parse_switch
-from viewbridge._recording.options import read_options
+from viewbridge._recording.writing.options import read_options
 
 WORDS = dict.fromkeys(["", "0", "off", "false", "no"], False)
 WORDS |= dict.fromkeys(["1", "on", "true", "yes"], True)

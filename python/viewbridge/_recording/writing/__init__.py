@@ -1,0 +1,1 @@
+"""Moves calls from the library's queue into a file."""
