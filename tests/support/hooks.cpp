@@ -33,7 +33,8 @@ PyObject* swap_in(T& variable, long long value) {
       static_cast<long long>(std::exchange(variable, static_cast<T>(value))));
 }
 
-PyObject* exchange(std::string_view name, long long value) {
+PyObject* exchange(const char* text, long long value) {
+  const std::string_view name = text;
   linalg::Thresholds& limits = linalg::thresholds;
   if (name == "checks_every_call") return swap_in(call::checks_every_call, value);
   if (name == "prefers_kokkos_backend") return swap_in(core::prefers_kokkos_backend, value);
@@ -43,7 +44,7 @@ PyObject* exchange(std::string_view name, long long value) {
   if (name == "most_jacobi_sweeps") return swap_in(limits.most_jacobi_sweeps, value);
   if (name == "most_handover_bytes") return swap_in(limits.most_handover_bytes, value);
   if (name == "most_recorded_rotations") return swap_in(limits.most_recorded_rotations, value);
-  if (name != "ordering_mode") return PyErr_Format(PyExc_KeyError, "%s", name.data());
+  if (name != "ordering_mode") return PyErr_Format(PyExc_KeyError, "%s", text);
   core::OrderingMode mode = core::ordering_mode();
   PyObject* const before = swap_in(mode, value);
   core::set_ordering_mode(mode);
@@ -186,7 +187,7 @@ PyMethodDef hook(const char* name) {
 
 }  // namespace
 
-PyMODINIT_FUNC PyInit__hooks() {  // NOLINT(bugprone-reserved-identifier)
+PyMODINIT_FUNC PyInit__hooks() {  // NOLINT: Python looks for this name
   static PyMethodDef hooks[] = {hook<exchange>("exchange"),
                                 hook<write_kernel>("write_kernel"),
                                 hook<force_tile>("force_tile"),
