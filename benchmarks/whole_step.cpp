@@ -91,20 +91,25 @@ void report_target(const char* title, double value, bool is_met) {
   std::printf("  %-48s %9.2f%s\n", title, value, is_met ? "" : "  MISSED");
 }
 
-/// Milliseconds until one step has ended, while another stream is busy for about 100.
-double beside_long_kernel(const Kokkos::Cuda& exec, const Way& way) {
+/// Median milliseconds until one step has ended, once the host has waited about 100 for a kernel.
+/// With `is_beside`, another stream runs that kernel again meanwhile. `skipped` steps come first.
+double after_long_wait(const Kokkos::Cuda& exec, const Way& way, bool is_beside, int skipped = 0) {
+  constexpr long cycles = 200'000'000;
   const Kokkos::Cuda other = own_instance();
-  std::array<double, 3> times{};
+  std::array<double, 5> times{};
   for (double& time : times) {
+    if (!is_beside || &time == times.data()) spin<<<1, 1, 0, other.cuda_stream()>>>(cycles);
     Kokkos::fence();
-    spin<<<1, 1, 0, other.cuda_stream()>>>(200'000'000);
+    if (is_beside) spin<<<1, 1, 0, other.cuda_stream()>>>(cycles);
+    if (skipped != 0) way.run(skipped);
+    exec.fence();
     const Clock::time_point start = Clock::now();
     way.run(1);
     exec.fence();
     time = microseconds_since(start) / 1e3;
   }
   std::sort(times.begin(), times.end());
-  return times[1];
+  return times[times.size() / 2];
 }
 
 void compare(const Kokkos::Cuda& exec, const Case& benchmark, int rows) {
@@ -160,13 +165,20 @@ void compare(const Kokkos::Cuda& exec, const Case& benchmark, int rows) {
   };
   report_target("Returning / by hand (target 1 or less)", ratio(staged, eager),
                 ratio(staged, eager) <= 1);
+  report_target("In place / by hand (target 1 or less)", ratio(in_place, eager),
+                ratio(in_place, eager) <= 1);
   if (rows != benchmark.rows[0] || benchmark.network == "climsim") return;
   report_target("No instance / graph=True (target 5 or more)", ratio(whole_device, graphed),
                 ratio(whole_device, graphed) >= 5);
   report_target("graph=True / graph by hand (target 1.1 or less)", ratio(graphed, hand_graph),
                 ratio(graphed, hand_graph) <= 1.1);
-  const double beside = beside_long_kernel(exec, ways[staged]);
+  const double beside = after_long_wait(exec, ways[staged], true);
   report_target("ms beside a 100 ms kernel (target 1 or less)", beside, beside <= 1);
+  // The first step after a long wait finds the processor's caches cold.
+  report_target("  the same by hand", after_long_wait(exec, ways[eager], true), true);
+  report_target("  the same with no kernel beside it", after_long_wait(exec, ways[staged], false),
+                true);
+  report_target("  the fourth step beside it", after_long_wait(exec, ways[staged], true, 3), true);
 }
 
 void run(const std::string& selection) {

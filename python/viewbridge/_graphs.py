@@ -9,7 +9,7 @@ import types
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-_MOST_OBJECTS = 100_000
+MOST_OBJECTS = 100_000
 _LIBRARIES = {"torch", "cupy", "numpy", "viewbridge", *sys.stdlib_module_names} - {"__main__"}
 
 # By framework and capture stream. They are never dropped, since freeing waits for the whole device.
@@ -51,9 +51,9 @@ def arrays_of(*roots: object) -> Found:
     seen = {id(root): root for root in roots}
     waiting = collections.deque(roots)
     arrays = []
-    while waiting and len(seen) < _MOST_OBJECTS:
+    while waiting and len(seen) < MOST_OBJECTS:
         one = waiting.popleft()
-        if _is_array(one):
+        if is_array(one):
             arrays += _held_for(one)
             continue
         for part in _parts_of(one):
@@ -63,7 +63,7 @@ def arrays_of(*roots: object) -> Found:
     return Found(arrays, not waiting)
 
 
-def _is_array(one: object) -> bool:
+def is_array(one: object) -> bool:
     return any(
         issubclass(type(one), getattr(sys.modules.get(module), name, ()))
         for module, name in (("torch", "Tensor"), ("cupy", "ndarray"), ("viewbridge", "View"))
@@ -84,16 +84,16 @@ def _address_of(array: Any) -> int:
     return int(array.data_ptr()) if array.layout == sys.modules["torch"].strided else 0
 
 
-def _is_users(one: types.FunctionType | type) -> bool:
-    return str(one.__module__).partition(".")[0] not in _LIBRARIES
+def is_users(module: object) -> bool:
+    return str(module).partition(".")[0] not in _LIBRARIES
 
 
 def _parts_of(one: object) -> Iterable[object]:
     if isinstance(one, types.FunctionType):
         own = (one.__closure__, one.__defaults__, one.__kwdefaults__, one.__dict__)
-        return (*own, *_globals_of(one)) if _is_users(one) else own
+        return (*own, *_globals_of(one)) if is_users(one.__module__) else own
     if isinstance(one, type):
-        return (*vars(one).values(), *one.__bases__) if _is_users(one) else ()
+        return (*vars(one).values(), *one.__bases__) if is_users(one.__module__) else ()
     if isinstance(one, (types.ModuleType, types.FrameType, types.CodeType)):
         return ()
     return gc.get_referents(one)

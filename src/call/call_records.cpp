@@ -51,7 +51,7 @@ void CallRecords::require_no_overflow(bool waits) {
   if (waits) core::order_after_queued(core::place_of(first->original), core::Side::host);
   const PassedArray* overflowed = nullptr;
   for (const PassedArray& argument : arrays_) {
-    if (history_.alarms.take(argument.number) && overflowed == nullptr) overflowed = &argument;
+    if (history_.alarms.take(argument.number) != 0 && overflowed == nullptr) overflowed = &argument;
   }
   if (overflowed == nullptr) return;
   throw Mistake{overflowed->number, core::overflow_text(", in this call or an earlier one")};

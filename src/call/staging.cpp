@@ -88,7 +88,7 @@ void take_news_on_host(const PassedArray& argument) {
 }  // namespace
 
 void stage_last(std::vector<PassedArray>& arguments, bool is_row_major, vb_dtype dtype,
-                core::OverflowAlarms& alarms, core::CastBatch& casts) {
+                core::FaultFlags& alarms, core::CastBatch& casts) {
   PassedArray& argument = arguments.back();
   const vb_array& original = argument.original;
   const bool narrows = dtype.itemsize < original.dtype.itemsize;
@@ -109,14 +109,28 @@ void stage_last(std::vector<PassedArray>& arguments, bool is_row_major, vb_dtype
   argument.seen.readonly = original.readonly;
   argument.buffer = std::move(buffer.keeper);
   if (!core::same_dtype(dtype, original.dtype)) {
-    argument.alarm = alarms.for_array(original, argument.number);
+    argument.alarm = alarms.address(core::place_of(original), argument.number);
   }
   if (argument.is_blank) return;
-  // What an output held before may be anything.
   const Usage& usage = argument.usage;
+  const bool is_only_filled = usage.is_out && usage.is_filled && !usage.reads && !usage.escapes &&
+                              !usage.converts && argument.is_writable;
+  if (narrows && is_only_filled && casts.try_mark_unwritten(argument.seen)) return;
+  // What an output held before may be anything.
   const bool checks = !usage.is_out && (usage.reads || !usage.is_filled);
   transfer(casts, argument.seen, original,
            {core::Written::all, checks, checks ? argument.alarm : nullptr});
+}
+
+core::FaultFlags::Describe describe_overflows(const char* name, const Arguments& arguments) {
+  std::vector<std::string> mentions;
+  for (std::size_t number = 0; number < arguments.array_count(); ++number) {
+    mentions.push_back(", " + arguments.mention(arguments.array(number), ""));
+  }
+  return [function = std::string(name), mentions](std::size_t number, std::int32_t /*fault*/) {
+    return function + (number < mentions.size() ? mentions[number] : "") + ": " +
+           core::overflow_text(", in an earlier call on the GPU");
+  };
 }
 
 void write_back(const std::vector<PassedArray>& arguments, bool is_final) {

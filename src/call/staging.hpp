@@ -6,15 +6,19 @@
 #include <cstddef>
 #include <vector>
 
+#include "call/arguments.hpp"
 #include "call/passed_array.hpp"
 #include "device/cast.hpp"
-#include "device/overflow_alarms.hpp"
+#include "device/fault_flags.hpp"
 
 namespace viewbridge::call {
 
 /// Points the last argument at a copy, which may have its elements only once `casts` is flushed.
 void stage_last(std::vector<PassedArray>& arguments, bool is_row_major, vb_dtype dtype,
-                core::OverflowAlarms& alarms, core::CastBatch& casts);
+                core::FaultFlags& alarms, core::CastBatch& casts);
+
+/// The words for an overflow that no later call of the function has reported.
+core::FaultFlags::Describe describe_overflows(const char* name, const Arguments& arguments);
 
 /// Gives the host what the function wrote to those copies. Other elements keep their precision.
 /// With `is_final`, the function has ended and nothing else has written to the originals.

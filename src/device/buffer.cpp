@@ -9,7 +9,8 @@ namespace {
 
 Buffer snapshot(const vb_array& source, const vb_array& pattern, const Place& place) {
   Buffer buffer = take_buffer(pattern, place, "viewbridge::snapshot");
-  copy_with_event(buffer.array, source);
+  const CopyEvent event(buffer.array, source);
+  copy(buffer.array, source);
   return buffer;
 }
 

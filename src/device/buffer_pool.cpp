@@ -109,6 +109,7 @@ Pool& pool() {
 
 /// By at most a quarter, so that an array whose extents vary finds a buffer too.
 std::int64_t rounded_up(std::size_t bytes) {
+  bytes = std::max<std::size_t>(bytes, 1);
   std::size_t step = 1024;
   while (step * 8 <= bytes) step *= 2;
   return static_cast<std::int64_t>((bytes + step - 1) / step * step);
@@ -127,7 +128,7 @@ Block* new_block(const Kind& kind, const Place& place, const char* label) {
     pool().make_room(size, true);
     block->allocation = allocate(bytes, place, label);
   }
-  if (bindings != nullptr)
+  if (bindings != nullptr && *label != '\0')
     block->event = bindings.load()->note_allocation(block->allocation.array, label);
   pool().add(*block);
   return block.release();

@@ -18,7 +18,8 @@ struct Buffer {
   explicit operator bool() const { return static_cast<bool>(keeper); }
 };
 
-/// `pattern` has no gaps and no negative strides, and `label` is a literal.
+/// `pattern` has no gaps and no negative strides, and `label` is a literal. With an empty one, the
+/// tools hear of no allocation.
 Buffer take_buffer(const vb_array& pattern, const Place& place, const char* label);
 
 }  // namespace viewbridge::core

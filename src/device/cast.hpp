@@ -33,6 +33,9 @@ std::string overflow_text(const char* when = "");
 class CastBatch {
  public:
   void add(const vb_array& destination, const vb_array& source, CastOptions options);
+  /// Cheaper than a cast for a compact output in single precision: the cast back to doubles skips
+  /// whatever has not been written since. False if no kernel can do that.
+  bool try_mark_unwritten(const vb_array& staged);
   void flush() {
     if (!waiting_.empty()) launch();
   }

@@ -8,9 +8,11 @@
 #include "array/array.hpp"
 #include "array/copy_plan.hpp"
 #include "array/host_copy.hpp"
+#include "array/ownership.hpp"
 #include "array/subview.hpp"
 #include "device/buffer_pool.hpp"
 #include "device/ordering.hpp"
+#include "device/retired_memory.hpp"
 #include "device/stream_scope.hpp"
 
 namespace viewbridge::core {
@@ -29,28 +31,23 @@ vb_array without_repeats(vb_array array) {
   return array;
 }
 
-struct Staged {
-  vb_array array;
-  Memory memory;
-  Kept buffer;
-};
-
 /// On a stream it comes from the pool, since freeing would wait for the whole device.
-Staged room_for(const vb_array& pattern, const Place& place) {
+Allocation room_for(const vb_array& pattern, const Place& place, const std::string& label,
+                    const char* pools_label) {
   if (place.space == VB_HOST_SPACE || stream_at(place) == nullptr) {
-    Allocation allocation = allocate(pattern, place, staging_label);
-    return {allocation.array, std::move(allocation.memory), {}};
+    return allocate(pattern, place, label);
   }
-  Buffer buffer = take_buffer(pattern, place, staging_label);
+  Buffer buffer = take_buffer(pattern, place, pools_label);
+  disown(buffer.array);
   buffer.array.data =
       displaced(buffer.array.data, static_cast<char*>(pattern.data) - byte_range(pattern).begin);
-  return {buffer.array, {}, std::move(buffer.keeper)};
+  return {buffer.array, {buffer.array.data, [kept = buffer.keeper](void* /*data*/) {}}};
 }
 
 /// A copy of `source` at `place`, with no gaps. Repeated elements are stored once.
-Staged stage(const vb_array& source, const Place& place) {
+Allocation stage(const vb_array& source, const Place& place) {
   const vb_array distinct = without_repeats(source);
-  Staged staged = room_for(compacted(distinct), place);
+  Allocation staged = room_for(compacted(distinct), place, staging_label, staging_label);
   copy(staged.array, distinct);
   for (int axis = 0; axis < source.rank; ++axis) {
     staged.array.extents[axis] = source.extents[axis];
@@ -160,10 +157,16 @@ void fill(const vb_array& destination, const void* element) {
   copy(destination, repeated(element, destination));
 }
 
-Allocation allocate_zeros(const vb_array& pattern, const Place& place, const std::string& label) {
-  Allocation allocation = allocate(pattern, place, label, Contents::zeros);
+Allocation allocate_for_user(const vb_array& pattern, const Place& place, const std::string& label,
+                             Contents contents) {
+  const bool may_pool =
+      vendor_of(place.space) == Vendor::cuda && bytes_in(pattern) <= most_retired_bytes;
+  Allocation allocation =
+      may_pool ? room_for(pattern, place, label, "") : allocate(pattern, place, label, contents);
   const std::array<char, 16> zero{};
-  if (place.space != VB_HOST_SPACE) fill(allocation.array, zero.data());
+  if (contents == Contents::zeros && place.space != VB_HOST_SPACE) {
+    fill(allocation.array, zero.data());
+  }
   return allocation;
 }
 

@@ -17,6 +17,8 @@ void copy(const vb_array& destination, const vb_array& source);
 /// Sets every element to one on the host.
 void fill(const vb_array& destination, const void* element);
 
-Allocation allocate_zeros(const vb_array& pattern, const Place& place, const std::string& label);
+/// As `allocate`, with zeros in any space. In a call on a CUDA stream, it belongs to that stream.
+Allocation allocate_for_user(const vb_array& pattern, const Place& place, const std::string& label,
+                             Contents contents);
 
 }  // namespace viewbridge::core

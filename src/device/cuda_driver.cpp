@@ -2,10 +2,13 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <unistd.h>
 #include <viewbridge/abi.h>
 
 #include <array>
 #include <atomic>
+#include <cstdio>
+#include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <new>
@@ -98,6 +101,15 @@ Device& device_at(std::int32_t ordinal) {
   return devices[ordinal];
 }
 
+const pid_t loading_process = getpid();
+
+/// In the child of a fork, every call into the driver fails.
+void print_earlier_error() try {
+  if (getpid() == loading_process) report_earlier_error();
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "viewbridge: %s\n", error.what());
+}
+
 /// The caller holds the device's mutex.
 Handle retained_context(Device& device, std::int32_t ordinal) {
   constexpr int invalid_device = 101;
@@ -106,6 +118,8 @@ Handle retained_context(Device& device, std::int32_t ordinal) {
   const int status = driver().retain_context.function(&device.context, ordinal);
   if (status == invalid_device) refuse_device(ordinal);
   check("cuDevicePrimaryCtxRetain", status);
+  // It runs before CUDA's own end, after which every release fails.
+  [[maybe_unused]] static const int once = std::atexit(&print_earlier_error);
   return device.context;
 }
 

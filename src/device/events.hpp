@@ -5,6 +5,7 @@
 
 #include "array/bindings.hpp"
 #include "device/copy.hpp"
+#include "device/fault_flags.hpp"
 
 namespace viewbridge::core {
 
@@ -23,9 +24,11 @@ class CopyEvent {
   bool is_open_;
 };
 
+/// A copy that the user asked for. One from a GPU to the host also reports kernels' faults.
 inline void copy_with_event(const vb_array& destination, const vb_array& source) {
   const CopyEvent event(destination, source);
   copy(destination, source);
+  if (!host_can_read(source.space) && host_can_read(destination.space)) report_faults();
 }
 
 }  // namespace viewbridge::core

@@ -94,6 +94,9 @@ void order_after_queued(const Place& place, Side side) {
   if (!needs_order(place)) return;
   cuda::report_earlier_error();
   order_kokkos_and_cuda(place, side);
+  if (retired_bytes() > most_retired_bytes && is_cuda(place) && StreamScope::current() == nullptr) {
+    free_retired_memory();
+  }
   if (vendor_of(place.space) == Vendor::sycl && stream_at(place) == nullptr) {
     wait_for_sycl_queues(place.device);
   }

@@ -1,57 +1,51 @@
 #include "device/retired_memory.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 #include <vector>
 
 #include "array/blocking.hpp"
-#include "device/cuda_streams.hpp"
+#include "device/stream_scope.hpp"
 
 namespace viewbridge::core {
 namespace {
 
-struct Retired {
-  std::vector<std::function<void()>> frees;
-  std::size_t bytes = 0;
-};
+std::atomic<std::size_t> bytes_in_retirement = 0;
 
-Retired& retired() {
-  static auto& only = *new Retired;  // never destroyed, since arrays may die during exit
-  return only;
+std::vector<std::function<void()>>& retired() {
+  static auto& frees = *new std::vector<std::function<void()>>;  // arrays may die during exit
+  return frees;
 }
 
-void run_free(const std::function<void()>& free) {
-  cuda::or_report_later([&] {
-    const cuda::RelaxedCapture relaxed;
-    run_unlocked(free);
-  });
-}
-
-void free_all() {
+void free_all_retired() {
   auto lock = lock_library();
-  const Retired taken = std::exchange(retired(), {});
+  const std::vector<std::function<void()>> taken = std::exchange(retired(), {});
+  bytes_in_retirement = 0;
   lock.unlock();
-  for (const std::function<void()>& free : taken.frees) run_free(free);
+  for (const std::function<void()>& free : taken) {
+    cuda::or_report_later([&] {
+      const cuda::RelaxedCapture relaxed;
+      run_unlocked(free);
+    });
+  }
 }
 
 }  // namespace
 
 void retire_memory(std::size_t bytes, std::function<void()> free) noexcept {
   constexpr std::size_t least_counted = std::size_t{1} << 14U;  // which also bounds their number
-  bytes = std::max(bytes, least_counted);
   auto lock = lock_library();
-  if (retired().bytes + bytes <= most_retired_bytes) {
-    retired().bytes += bytes;
-    retired().frees.push_back(std::move(free));
-    return;
-  }
+  bytes_in_retirement += std::max(bytes, least_counted);
+  retired().push_back(std::move(free));
   lock.unlock();
-  run_free(free);
-  free_all();  // or a run that never empties the list would wait at every later death
+  if (retired_bytes() > most_retired_bytes && !StreamScope::has_had_instance) free_all_retired();
 }
 
+std::size_t retired_bytes() { return bytes_in_retirement; }
+
 void free_retired_memory() {
-  free_all();
+  free_all_retired();
   cuda::report_earlier_error();
 }
 

@@ -1,18 +1,38 @@
-// CUDA memory that nobody holds any more. The driver waits for the whole device when it frees, so
-// that is put off from an array's death, which nobody sees, to the next allocation or fence.
+// CUDA memory that nobody holds any more. When the driver frees, it waits for the whole device, and
+// no thread can launch meanwhile. So that is put off from an array's death, which nobody sees.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
+#include <set>
+#include <vector>
 
 namespace viewbridge::core {
 
-/// More than this is not kept waiting, since other libraries may need the room.
+/// More than this waits only for the sake of a stream, since other libraries may need the room.
 inline constexpr std::size_t most_retired_bytes = std::size_t{1} << 30U;
 
-/// Calls `free` later, or now with all the others if too much would wait. It spoils no capture.
+/// Calls `free` later. Only until the first call with an instance may it free too much at once.
 void retire_memory(std::size_t bytes, std::function<void()> free) noexcept;
 
+std::size_t retired_bytes();
 void free_retired_memory();
+
+/// Whether what waits for the next call on its stream has to go some other way. A host that keeps
+/// making streams never comes back to them, and nothing can wait for one that may be destroyed.
+template <class Dead>
+bool has_abandoned_streams(const std::vector<Dead>& all) {
+  constexpr std::size_t most_streams = 64;
+  constexpr std::size_t least_counted = std::size_t{1} << 20U;  // which also bounds their number
+  std::set<std::uint64_t> streams;
+  std::size_t bytes = 0;
+  for (const Dead& one : all) {
+    streams.insert(one.stream);
+    bytes += std::max(one.bytes, least_counted);
+  }
+  return streams.size() > most_streams && bytes > most_retired_bytes;
+}
 
 }  // namespace viewbridge::core

@@ -96,6 +96,7 @@ void Stream::wait() const {
                      : cuda::wait_for_stream(device(), handle());
 }
 
+std::atomic<bool> StreamScope::has_had_instance = false;
 std::atomic<int> StreamScope::open_count = 0;
 
 Stream*& StreamScope::innermost() {
@@ -114,6 +115,7 @@ void StreamScope::enter(const vb_runtime* runtime, const vb_instance* instance) 
   if (instance != nullptr && ordering_mode() == OrderingMode::events &&
       can_drive(vendor_behind(runtime, *instance))) {
     stream_.emplace(runtime, *instance);
+    has_had_instance.store(true, std::memory_order_relaxed);
   }
   outer_ = std::exchange(innermost(), stream_ ? &*stream_ : nullptr);
   is_entered_ = true;

@@ -92,6 +92,9 @@ class StreamScope {
   StreamScope(const StreamScope&) = delete;
   StreamScope& operator=(const StreamScope&) = delete;
 
+  /// Whether any call of this process has run on a host's stream.
+  static std::atomic<bool> has_had_instance;
+
   /// This thread's, or null for the whole device.
   static Stream* current() {
     return open_count.load(std::memory_order_relaxed) != 0 ? innermost() : nullptr;

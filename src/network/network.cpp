@@ -6,12 +6,12 @@
 #include "array/errors.hpp"
 #include "device/cuda_streams.hpp"
 #include "device/device_scope.hpp"
+#include "device/fault_flags.hpp"
 #include "device/gpu_driver.hpp"
 #include "network/aliasing.hpp"
 #include "network/cpu/float_mode.hpp"
 #include "network/gpu/device/launch.hpp"
 #include "network/gpu_call.hpp"
-#include "network/launch/fault_flag.hpp"
 #include "network/onnx/support.hpp"
 #include "network/programs.hpp"
 #include "network/row_sums.hpp"
@@ -91,20 +91,26 @@ void prepare_transfers(const Programs::Choice& choice, Arrays outputs, Workspace
   }
 }
 
-[[noreturn]] void refuse_fault(const Signature& signature, int fault) {
-  require(fault != cpu::index_fault,
-          "expected indices within the axes that they select from, got one outside.");
+std::string fault_text(const Signature& signature, int fault) {
   const auto which = static_cast<std::size_t>(fault);
   const std::size_t inputs = signature.inputs.size();
+  if (fault == cpu::index_fault || which >= inputs + signature.outputs.size()) {
+    return "expected indices within the axes that they select from, got one outside.";
+  }
   if (which < inputs) {
-    refuse(mention("input", which, signature.inputs[which]) +
+    return mention("input", which, signature.inputs[which]) +
            ": expected values that fit the model's float32, got a larger one. Scale it, or export "
-           "the model in float64.");
+           "the model in float64.";
   }
   const Parameter& output = signature.outputs[which - inputs];
-  refuse(mention("output", which - inputs, output) +
+  return mention("output", which - inputs, output) +
          ": expected values that fit the array, got a larger one. Pass " +
-         (output.dtype.kind == VB_FLOAT ? "float64." : "int64."));
+         (output.dtype.kind == VB_FLOAT ? "float64." : "int64.");
+}
+
+std::string gpu_fault_text(const Signature& signature, int fault, bool is_earlier) {
+  return (is_earlier ? "in an earlier call on the GPU: " : "") +
+         fault_text(signature, fault == gpu::index_fault ? cpu::index_fault : fault - 1);
 }
 
 SharedSource read_source(const std::string& path) {
@@ -122,6 +128,9 @@ SharedSource read_source(const std::string& path) {
 struct Network::State {
   State(std::string given_path, SharedSource given_source, const cpu::Kernels& chosen)
       : path(std::move(given_path)), source(std::move(given_source)), kernels(chosen) {
+    faults.describe = [name = path, signature = source->signature](std::size_t, int fault) {
+      return name + ": " + gpu_fault_text(signature, fault, true);
+    };
     if (RowSums::are_needed(*source)) {
       sums = std::make_unique<RowSums>(path, source, [&](SharedSource part) {
         return std::make_unique<Network>(path, std::move(part), kernels);
@@ -139,12 +148,10 @@ struct Network::State {
     core::in_operation(path.c_str(), [&] { action(loan.workspace()); });
   }
 
-  void report_faults(const char* when) {
-    const int fault = fault_flag.take();
-    if (fault == 0) return;
-    const int position = fault == gpu::index_fault ? cpu::index_fault : fault - 1;
-    if (when == nullptr) refuse_fault(source->signature, position);
-    core::in_operation(when, [&] { refuse_fault(source->signature, position); });
+  void report_faults(bool is_earlier) {
+    if (const int fault = faults.take()) {
+      refuse(gpu_fault_text(source->signature, fault, is_earlier));
+    }
   }
 
   std::string path;
@@ -155,7 +162,7 @@ struct Network::State {
   std::unique_ptr<RowSums> sums;
   std::mutex mutex;
   std::list<Workspace> idle;
-  launch::FaultFlag fault_flag;
+  core::FaultFlags faults;
   std::mutex derivatives_mutex;
   std::shared_ptr<const Network> derivatives[2];
 };
@@ -204,7 +211,7 @@ void Network::run(Arrays inputs, Arrays outputs, const Threads& threads,
   state_->with_workspace([&](Workspace& workspace) {
     const Programs::Choice choice = read_inputs(*state_->programs, inputs, workspace);
     check_outputs(signature(), choice, outputs);
-    state_->report_faults("in an earlier call on the GPU");
+    state_->report_faults(true);
     if (is_gpu(gpu)) {
       const core::DeviceScope device(gpu);
       std::optional<core::cuda::RelaxedCapture> relaxed;
@@ -213,20 +220,20 @@ void Network::run(Arrays inputs, Arrays outputs, const Threads& threads,
       else
         core::compiling_driver_for(gpu);
       const bool has_ended =
-          run_on_gpu(choice, outputs, gpu, state_->fault_flag.address(gpu), workspace);
-      if (has_ended) state_->report_faults(nullptr);
+          run_on_gpu(choice, outputs, gpu, state_->faults.address(gpu), workspace);
+      if (has_ended) state_->report_faults(false);
       return;
     }
     prepare_transfers(choice, outputs, workspace);
     const int fault = cpu::run_job({*choice.program->plan, workspace.transfers, choice.rows},
                                    threads, workspace.tiles);
-    if (fault != cpu::no_fault) refuse_fault(signature(), fault);
+    if (fault != cpu::no_fault) refuse(fault_text(signature(), fault));
   });
 }
 
 void Network::report_faults() const {
   if (state_->sums) return state_->sums->report_faults();
-  core::in_operation(path().c_str(), [&] { state_->report_faults(nullptr); });
+  core::in_operation(path().c_str(), [&] { state_->report_faults(false); });
 }
 
 std::int64_t Network::write_kernel(Arrays inputs, Arrays outputs, gpu::Kernel& kernel,

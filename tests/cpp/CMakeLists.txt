@@ -30,6 +30,9 @@ add_cpp_test(process_test process_test.cpp)
 if(Kokkos_ENABLE_CUDA)
   add_cpp_test(stream_test main.cpp exported_test.cpp graphs_test.cpp streams_test.cpp)
   target_compile_definitions(stream_test PRIVATE SOURCES="${root}")
+  add_test(NAME stream_recording COMMAND sh -c [[rm -f streams.h5* && "$0" "$@" && test -s streams.h5]]
+           $<TARGET_FILE:stream_test> --gtest_filter=*NeitherACall*/1)
+  set_tests_properties(stream_recording PROPERTIES ENVIRONMENT VIEWBRIDGE_RECORD=streams.h5)
 endif()
 
 # A program that knows nothing of Python loads a plugin that starts it.

@@ -102,6 +102,23 @@ TEST(CastKernel, AnyNumberOfCastsWithAnyStridesMatchALoop) {
   }
 }
 
+TEST(CastKernel, WhatIsStillMarkedAsUnwrittenIsNotWidened) {
+  std::minstd_rand random(1);  // NOLINT(bugprone-random-generator-seed)
+  Operand<double> wide({70}, random);
+  const Kokkos::View<float*> staged("staged", 70);
+  vb_array narrow = wide.array;
+  narrow.dtype.itemsize = sizeof(float);
+  narrow.data = staged.data();
+  narrow.strides[0] = 1;
+  const vb_cast mark{narrow, {}, 0, nullptr, nullptr};
+  const vb_cast widen{wide.array, narrow, 0, nullptr, nullptr};
+  viewbridge::detail::launch_casts<Kokkos::DefaultExecutionSpace>(&mark, 1);
+  Kokkos::deep_copy(Kokkos::subview(staged, 3), 7.0F);
+  viewbridge::detail::launch_casts<Kokkos::DefaultExecutionSpace>(&widen, 1);
+  wide.at(3) = 7;
+  EXPECT_EQ(wide.found(), wide.values);
+}
+
 TEST(CastKernel, OnlyAFiniteValueThatBecomesInfiniteRaisesTheFlag) {
   std::minstd_rand random(1);  // NOLINT(bugprone-random-generator-seed)
   constexpr double infinity = std::numeric_limits<double>::infinity();

@@ -1,6 +1,7 @@
 // An exported model on each kind of CUDA memory and of instance. It needs CUDA.
 #include <Kokkos_DualView.hpp>
 #include <algorithm>
+#include <string>
 #include <vector>
 
 #include "gpu_scene.hpp"
@@ -51,7 +52,34 @@ class Exported : public testing::Test {
     return are_right(found.data());
   }
 
-  bool is_running() const { return cudaStreamQuery(exec.cuda_stream()) == cudaErrorNotReady; }
+  /// `scenario` succeeds, and fails once the ordering is taken out.
+  template <class Scenario>
+  void prove(const Scenario& scenario) {
+    for (const std::string mode : {"events", "none"}) {
+      const OrderedBy ordering(mode);
+      scenario();  // it may allocate, which may wait
+      Kokkos::fence();
+      EXPECT_EQ(static_cast<bool>(scenario()), mode == "events") << mode;
+      Kokkos::fence();
+    }
+  }
+
+  /// `call` returns while its input is still being written, unless the library fences.
+  template <class View, class Call>
+  void prove_no_wait(const View& inputs, const Call& call) {
+    for (const std::string mode : {"events", "fences"}) {
+      const OrderedBy ordering(mode);
+      fill_late(inputs, 10 * slow);
+      call();
+      EXPECT_EQ(is_running(exec), mode == "events");
+      Kokkos::fence();
+    }
+    prove([&] {
+      fill_late(inputs);
+      call();
+      return are_right_on_stream(y.data());
+    });
+  }
 
   using Values = std::vector<double>;
   static constexpr int rows = 37;
@@ -64,58 +92,56 @@ class Exported : public testing::Test {
 };
 
 TEST_F(Exported, ABareStreamOrdersTheCallAndTheHostDoesNotWait) {
-  fill_late(x, 20 * slow);
-  model(stream, vb::in(x), vb::out(y));
-  EXPECT_TRUE(is_running());
-  EXPECT_TRUE(are_right_on_stream(y.data()));
+  prove_no_wait(x, [&] { model(stream, vb::in(x), vb::out(y)); });
 }
 
 TEST_F(Exported, AResultOnTheDeviceIsInOrder) {
-  for (int round = 0; round < 3; ++round) {
+  const auto scenario = [&](const auto&... instance) {
     fill_late(x);
-    EXPECT_TRUE(are_right_on_stream(model.call<Device>(exec, vb::in(x)).data()));
-    fill_late(x);
-    EXPECT_TRUE(are_right_on_stream(model.call<Device>(vb::in(x)).data()));
-  }
+    return are_right_on_stream(model.call<Device>(instance..., vb::in(x)).data());
+  };
+  prove([&] { return scenario(exec); });
+  prove(scenario);
 }
 
 TEST_F(Exported, AKernelWorksOnPinnedMemoryBesideTheDevices) {
   const Pinned inputs("inputs", rows, 6);
   const Pinned outputs("outputs", rows, 12);
-  fill_late(inputs, 20 * slow);
-  model(exec, vb::in(inputs), vb::out(y));
-  EXPECT_TRUE(is_running());
-  EXPECT_TRUE(are_right_on_stream(y.data()));
-  fill_late(x);
-  model(exec, vb::in(x), vb::out(outputs));
-  exec.fence();
-  EXPECT_TRUE(are_right(outputs.data()));
+  prove_no_wait(inputs, [&] { model(exec, vb::in(inputs), vb::out(y)); });
+  prove([&] {
+    fill_late(x);
+    model(exec, vb::in(x), vb::out(outputs));
+    exec.fence();
+    return are_right(outputs.data());
+  });
 }
 
 TEST_F(Exported, TheCpuWaitsForPinnedMemoryAlone) {
   const Pinned inputs("inputs", rows, 6);
   const Pinned outputs("outputs", rows, 12);
-  fill_late(inputs);
-  model(exec, vb::in(inputs), vb::out(outputs));
-  EXPECT_TRUE(are_right(outputs.data()));
-  fill_late(inputs);
-  model(vb::in(inputs), vb::out(outputs));
-  EXPECT_TRUE(are_right(outputs.data()));
+  const auto scenario = [&](const auto&... instance) {
+    fill_late(inputs);
+    model(instance..., vb::in(inputs), vb::out(outputs));
+    return are_right(outputs.data());
+  };
+  prove([&] { return scenario(exec); });
+  prove(scenario);
 }
 
 TEST_F(Exported, WithNoInstanceTheHostMayReadWhatItSharesAtOnce) {
-  const Pinned pinned("pinned", rows, 12);
-  const Managed managed("managed", rows, 12);
-  fill_late(x);
-  model(vb::in(x), vb::out(pinned));
-  EXPECT_TRUE(are_right(pinned.data()));
-  fill_late(x);
-  model(vb::in(x), vb::out(managed));
-  EXPECT_TRUE(are_right(managed.data()));
-  for (int round = 0; round < 2; ++round) {  // the first allocates, which may wait
+  const auto prove_for = [&](const auto& outputs) {
+    prove([&] {
+      fill_late(x);
+      model(vb::in(x), vb::out(outputs));
+      return are_right(outputs.data());
+    });
+  };
+  prove_for(Pinned("pinned", rows, 12));
+  prove_for(Managed("managed", rows, 12));
+  prove([&] {
     fill_late(x);
-    EXPECT_TRUE(are_right(model.call<Pinned>(vb::in(x)).data()));
-  }
+    return are_right(model.call<Pinned>(vb::in(x)).data());
+  });
 }
 
 TEST_F(Exported, DualViewsAreSyncedAndMarkedOnTheDevice) {

@@ -25,9 +25,12 @@ static __global__ void write_late(double* to, int count, double value, long cycl
 
 static __global__ void copy_first(double* to, const double* from) { *to = *from; }
 
-/// Gives up after two seconds, so that a deadlock fails its test and no more.
-static __global__ void await_change(const volatile double* value, double old, int* has_seen) {
-  for (const long start = clock64(); *value == old && clock64() - start < 4'000'000'000;) {
+constexpr long two_seconds = 4'000'000'000;
+
+/// Gives up, so that a deadlock fails its test and no more.
+static __global__ void await_change(const volatile double* value, double old, int* has_seen,
+                                    long patience) {
+  for (const long start = clock64(); *value == old && clock64() - start < patience;) {
   }
   *has_seen = *value != old ? 1 : 0;
 }
@@ -54,6 +57,10 @@ inline double read(const Kokkos::Cuda& exec, const Vector& from) {
   copy_first<<<1, 1, 0, exec.cuda_stream()>>>(seen, from.data());
   EXPECT_EQ(cudaStreamSynchronize(exec.cuda_stream()), cudaSuccess);
   return *seen;
+}
+
+inline bool is_running(const Kokkos::Cuda& exec) {
+  return cudaStreamQuery(exec.cuda_stream()) == cudaErrorNotReady;
 }
 
 /// Sets how the library orders, for a scope.
@@ -96,7 +103,8 @@ spin(0)
 )");
     write(exec, x, 0);
     read(exec, x);
-    await_change<<<1, 1>>>(x.data(), 1, has_seen_.data());  // loading a kernel waits for the device
+    await_change<<<1, 1>>>(x.data(), 1, has_seen_.data(),
+                           0);  // loading a kernel waits for the device
     Kokkos::fence();
   }
   void TearDown() override { EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess); }
@@ -109,15 +117,46 @@ spin(0)
 
   /// Whether `action`, and then the work on `exec`, end while another stream is blocked.
   template <class Action>
-  bool passes_blocked_stream(const Action& action) {
+  bool passes_blocked_stream(const Action& action, long patience = two_seconds) {
     Kokkos::fence();
     gate_(0) = 0;
-    await_change<<<1, 1, 0, other.cuda_stream()>>>(gate_.data(), 0, has_seen_.data());
+    await_change<<<1, 1, 0, other.cuda_stream()>>>(gate_.data(), 0, has_seen_.data(), patience);
     action();
     read(exec, x);
     gate_(0) = 1;
     other.fence();
     return has_seen_(0) == 1;
+  }
+
+  /// `action` passes, and no longer once the library fences.
+  template <class Action>
+  void prove_no_waits(const Action& action, int rounds) {
+    EXPECT_TRUE(passes_blocked_stream([&] {
+      for (int round = 0; round < rounds; ++round) action();
+    }));
+    const OrderedBy fences("fences");
+    EXPECT_FALSE(passes_blocked_stream(action, two_seconds / 8)) << "no wait fails this test";
+  }
+
+  /// The function keeps `x` slowly in a call on one instance, and gives it to `y` on the other.
+  void prove_relay(const std::string& expression) {
+    double value = 0;
+    const auto count_misses = [&](const vb::Function& keep, const vb::Function& fetch) {
+      int misses = 0;
+      for (int round = 0; round < 12; ++round) {
+        write(exec, x, ++value);
+        keep(exec, x, y, true);
+        fetch(other, x, y, false);
+        misses += read(other, y) != value ? 1 : 0;
+      }
+      Kokkos::fence();
+      return misses;
+    };
+    const vb::Function relay = function(expression);
+    EXPECT_EQ(count_misses(relay, relay), 0);
+    const vb::Function stranger = function(expression);  // nothing orders two functions
+    for (int round = 0; round < 3; ++round) stranger(other, x, y, false);
+    EXPECT_GT(count_misses(relay, stranger), 0) << "this test would pass without any ordering";
   }
 
   /// Whether a kernel on another stream that waits for `x` to change sees that, as a posted
@@ -126,7 +165,7 @@ spin(0)
   bool unblocks_receiver(const Action& action) {
     write(exec, x, 0);
     Kokkos::fence();
-    await_change<<<1, 1, 0, other.cuda_stream()>>>(x.data(), 0, has_seen_.data());
+    await_change<<<1, 1, 0, other.cuda_stream()>>>(x.data(), 0, has_seen_.data(), two_seconds);
     action();
     Kokkos::fence();
     return has_seen_(0) == 1;

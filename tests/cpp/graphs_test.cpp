@@ -66,9 +66,24 @@ TEST_P(Graphs, AReplayIsInOrderOnAnyInstanceAndWithNone) {
     }
   }
   const OrderedBy nothing("none");
-  write(exec, x, 20, slow);
-  step(vb::in(x), vb::out(y));
-  EXPECT_NE(read(exec, y), 21) << "this test would pass without any ordering";
+  for (const double value : {20, 30}) {
+    write(exec, x, value, 4 * slow);
+    value == 20 ? step(vb::in(x), vb::out(y)) : step(exec, vb::in(x), vb::out(y));
+    EXPECT_NE(read(exec, y), value + 1) << "this test would pass without any ordering";
+  }
+}
+
+TEST_P(Graphs, StateKeptOnOneInstanceIsReadyOnAnother) {
+  execute(R"(
+kept = full(0)
+def relay(x, y, keeps):
+    if keeps:
+        spin(SLOW)
+        kept[...] = x
+    else:
+        y[...] = kept
+)");
+  prove_relay("takes(graph=True)(relay)");
 }
 
 TEST_P(Graphs, AReplayNeedsNoGilAndNoOtherStream) {
@@ -91,9 +106,7 @@ TEST_P(Graphs, AReplayNeedsNoGilAndNoOtherStream) {
 TEST_P(Graphs, ACaptureWaitsForNoOtherStream) {
   const vb::Function step = graphed("x, y", "y[...] = x + w");
   for (int round = 0; round < 3; ++round) step(exec, vb::in(x), vb::out(y));
-  EXPECT_TRUE(passes_blocked_stream([&] {
-    for (int round = 0; round < 5; ++round) step(exec, vb::in(y), vb::out(x));
-  }));
+  prove_no_waits([&] { step(exec, vb::in(y), vb::out(x)); }, 5);
 }
 
 TEST_P(Graphs, NoChangeOfArgumentsOrWeightsIsMissed) {
@@ -110,6 +123,45 @@ TEST_P(Graphs, NoChangeOfArgumentsOrWeightsIsMissed) {
     step(exec, vb::in(x), vb::out(y), dt);
     ASSERT_EQ(read(exec, y), round + (dt * weight)) << round;
     std::swap(x, y);
+  }
+}
+
+TEST_P(Graphs, NoNewValueOfANameIsMissed) {
+  for (const std::string container : {"{0: 1.0}", "[1.0]"}) {
+    execute("table = " + container + R"(
+class Net:
+    shared = 1.0
+    def __init__(self, gain): self.gain = gain
+    def __call__(self, x): return x * self.gain * self.shared
+def close(factor=1.0):
+    def double():
+        nonlocal factor
+        factor *= 2
+    return lambda: factor, double
+scale, net, (closed, double) = 1.0, Net(1.0), close()
+)");
+    const vb::Function step = graphed("y", "y[...] = net(w) * scale * table[0] * closed()");
+    double expected = 1;
+    for (const std::string change :
+         {"pass", "scale *= 2", "net.gain *= 2", "net = Net(net.gain * 2)", "Net.shared *= 2",
+          "table[0] *= 2", "double()", "w = w * 2",
+          "setattr(w, 'data', w * 2) if xp is torch else double()"}) {
+      SCOPED_TRACE(container + ", " + change);
+      execute(change + "; torch.cuda.synchronize(); runs = 0");
+      expected *= 2;
+      for (int round = 0; round < 8; ++round) {
+        execute("unrelated = " + std::to_string(round));
+        step(exec, vb::out(y));
+        ASSERT_EQ(read(exec, y), expected) << round;
+      }
+      EXPECT_EQ(runs(), 4);
+    }
+    for (int round = 0; round < 8; ++round) {
+      execute("scale *= 2");
+      step(exec, vb::out(y));
+      ASSERT_EQ(read(exec, y), expected *= 2);
+    }
+    EXPECT_EQ(runs(), 12);  // a name that changes in every step costs no capture
   }
 }
 
@@ -189,14 +241,18 @@ TEST_P(Graphs, TheCacheIsBoundedAndReusesTheMemoryOfOldGraphs) {
 }
 
 TEST_P(Graphs, ACallJoinsTheHostsGraphWhichKeepsItsMemory) {
-  const vb::Function step = graphed("x, y, dt", "return x + dt * w", "dtype='float32'");
+  execute("staged = []; address = lambda x: x.data_ptr() if xp is torch else x.data.ptr");
+  const vb::Function step =
+      graphed("x, y, dt", "staged.append(address(x)); return x + dt * w", "dtype='float32'");
   for (int round = 0; round < 2; ++round) step(exec, vb::in(x), vb::out(y), 1);
   const cudaGraphExec_t graph = captured_by_host([&] {
     write(exec, x, 3, slow);
     step(exec, vb::in(x), vb::out(y), 1);
     write(exec, x, 0);
   });
-  for (int dt = 2; dt < 70; ++dt) step(exec, vb::in(x), vb::out(y), dt);  // these evict it
+  // These evict it, and their captures would take its buffers.
+  for (int call = 4; call < 160; ++call) step(exec, vb::in(x), vb::out(y), call / 2);
+  EXPECT_EQ(show("staged.count(staged[1])"), "1");
   cudaGraphLaunch(graph, exec.cuda_stream());
   EXPECT_EQ(read(exec, y), 5);
   cudaGraphExecDestroy(graph);

@@ -1,7 +1,9 @@
 // A call with an instance runs on its stream. It needs CUDA.
 #include <Kokkos_DualView.hpp>
+#include <cmath>
 #include <cstdint>
 #include <functional>
+#include <vector>
 #include <viewbridge/guard.hpp>
 #include <viewbridge/shadow.hpp>
 
@@ -40,9 +42,21 @@ class Streams : public Scene {
   /// Calls 2 to 17 include four audits.
   void expect_no_waits(const std::function<void()>& call) {
     call();
-    EXPECT_TRUE(passes_blocked_stream([&] {
-      for (int round = 0; round < 16; ++round) call();
-    }));
+    prove_no_waits(call, 16);
+  }
+
+  /// Its result has an owner that frees at once, and that is in `alive` until then.
+  static vb::Function foreign_maker() {
+    return define(R"(
+import weakref
+memory, alive = cupy.empty(2**28), weakref.WeakSet()
+class Foreign:
+    def __init__(self, count):
+        self.__cuda_array_interface__ = memory[:count].__cuda_array_interface__ | {"stream": None}
+def f(count):
+    alive.add(made := Foreign(count))
+    return made
+)");
   }
 };
 
@@ -89,14 +103,17 @@ TEST_P(Streams, AReturnedNumberOrViewIsInOrder) {
   });
   const vb::Function made = define("@takes()\ndef f(x): z = x + 0; spin(SLOW); z += 1; return z");
   SCOPED_TRACE("a View");
-  prove([&] { return read(exec, made.call<Vector>(exec, x)); });
+  double value = 0;  // a new one each time, since the result gets the last one's memory
+  prove([&] {
+    write(exec, x, value += 2);
+    return read(exec, made.call<Vector>(exec, x)) - value;
+  });
 }
 
 TEST_P(Streams, AnArrayKeptOnOneInstanceIsReadyOnAnother) {
-  const vb::Function relay = define(R"(
+  execute(R"(
 kept = full(0)
-@takes()
-def f(x, y, keeps):
+def relay(x, y, keeps):
     global kept
     if keeps:
         spin(SLOW)
@@ -104,12 +121,19 @@ def f(x, y, keeps):
     else:
         y[...] = kept
 )");
-  double value = 0;
-  for (int round = 0; round < 12; ++round) {
-    write(exec, x, ++value);
-    relay(exec, x, y, true);
-    relay(other, x, y, false);
-    EXPECT_EQ(read(other, y), value);
+  prove_relay("takes()(relay)");
+}
+
+TEST_P(Streams, OnlyAFirstCallFollowsTheDefaultStream) {
+  const std::string source = "@takes()\ndef f(y): y[...] = w";
+  execute("w = full(-1); w += 1");
+  define(source)(exec, y);
+  const vb::Function step = define(source);
+  for (int call = 0; call < 2; ++call) {
+    Kokkos::fence();
+    execute("spin(10 * SLOW); w += 1");
+    step(exec, y);
+    EXPECT_EQ(read(exec, y), 1) << call;
   }
 }
 
@@ -167,10 +191,18 @@ TEST_P(Streams, AKernelThatWaitsForTheModelsOutputIsNoDeadlock) {
 
 TEST_P(Streams, NothingElseWaitsForTheCall) {
   const vb::Function step = define("@takes()\ndef f(x, cycles): spin(cycles); x += 1");
-  for (const long cycles : {0L, 0L, 20 * slow}) step(exec, x, cycles);
-  write(other, y, 1);
-  EXPECT_EQ(read(other, y), 1);
-  EXPECT_EQ(cudaStreamQuery(exec.cuda_stream()), cudaErrorNotReady);
+  const auto is_overtaken = [&](long cycles) {
+    step(exec, x, cycles);
+    write(other, y, 1);
+    read(other, y);
+    return is_running(exec);
+  };
+  for (int round = 0; round < 4; ++round) is_overtaken(0);
+  EXPECT_TRUE(is_overtaken(20 * slow));
+  Kokkos::fence();
+  step(x, slow);  // this call covers the whole device
+  read(other, y);
+  EXPECT_EQ(cudaStreamQuery(nullptr), cudaSuccess);
 }
 
 TEST_P(Streams, TheChecksStillFindMistakes) {
@@ -195,6 +227,8 @@ TEST_P(Streams, ACallSparesAnotherThreadsCapture) {
       },
       true));
   EXPECT_EQ(read(exec, z), 1);
+  const auto cover_device = [&] { EXPECT_ANY_THROW(function("lambda x: None")(z)); };
+  EXPECT_FALSE(spares_capture(cover_device, true));
 }
 
 TEST_P(Streams, DeathsWaitForNoOtherStreamAndSpareCaptures) {
@@ -208,10 +242,12 @@ TEST_P(Streams, DeathsWaitForNoOtherStreamAndSpareCaptures) {
     }
   };
   const auto collect = [] { execute("del held; gc.collect()"); };
+  function("lambda: None")(exec);  // before any such call, the death of 2 GiB frees them
   for (const std::string made :
-       {"vb.zeros(9, space='CudaSpace')", "vb.zeros(9, space='CudaUVMSpace')",
-        "vb.zeros(9, space='CudaHostPinnedSpace')", "convert(vb.zeros(9, space='CudaSpace'))",
-        "vb.asview(full(1))", "vb.linalg.inv(vb.asview(xp.diag(full(1))))"}) {
+       {"vb.zeros(9, space='CudaSpace')", "vb.zeros(2**28, space='CudaSpace')",
+        "vb.zeros(9, space='CudaUVMSpace')", "vb.zeros(9, space='CudaHostPinnedSpace')",
+        "convert(vb.zeros(9, space='CudaSpace'))", "vb.asview(full(1))",
+        "vb.linalg.inv(vb.asview(xp.diag(full(1))))"}) {
     SCOPED_TRACE(made);
     expect_quiet([&] { execute("held = [" + made + "]; held.append(held)"); }, collect);
   }
@@ -227,23 +263,46 @@ TEST_P(Streams, DeathsWaitForNoOtherStreamAndSpareCaptures) {
   expect_quiet([&] { exported = vb::to_python(y); }, [&] { exported = vb::Object(); });
 }
 
-TEST_P(Streams, ResultsOfStreamsThatNeverComeAgainAreReleased) {
-  const vb::Function make = define(R"(
-import weakref
-memory, alive = cupy.zeros(4), weakref.WeakSet()
-class Foreign:
-    __cuda_array_interface__ = memory.__cuda_array_interface__ | {"stream": None}
+TEST_P(Streams, DeadResultsWaitForTheirOwnStreamAlone) {
+  const vb::Function make = foreign_maker();
+  const vb::Function idle = function("lambda: None");
+  const vb::Function count_alive = function("lambda: len(alive)");
+  execute("vb.fence()");
+  {
+    std::vector<Vector> results{make.call<Vector>(other, 1 << 28)};
+    while (results.size() < 1200) results.push_back(make.call<Vector>(other, 4));
+  }
+  EXPECT_TRUE(passes_blocked_stream([&] { idle(exec); }));
+  EXPECT_TRUE(spares_capture([&] { idle(exec); }, true));
+  write(other, y, 1, 10 * slow);
+  idle(exec);
+  EXPECT_TRUE(is_running(other));
+  EXPECT_EQ(count_alive.call<int>(exec), 1200);
+  idle(other);
+  EXPECT_FALSE(is_running(other));
+  EXPECT_EQ(count_alive.call<int>(exec), 0);
+}
+
+TEST_P(Streams, WhatACallAllocatesIsReusedOnItsStream) {
+  const vb::Function step = define(R"(
+places, matrix = set(), vb.asview(xp.diag(full(1)))
 def f():
-    alive.add(made := Foreign())
-    return made
+    places.add(vb.zeros(2**24, space="CudaSpace").__cuda_array_interface__["data"][0])
+    return [vb.linalg.inv(matrix, check=False) for _ in range(70)][0][:, 0]
 )");
+  expect_no_waits([&] { EXPECT_EQ(read(exec, step.call<Vector>(exec)), 1); });
+  EXPECT_LE(std::stoi(show("len(places)")), 2);  // one is from the call that fenced
+}
+
+TEST_P(Streams, ResultsOfStreamsThatNeverComeAgainAreReleased) {
+  const vb::Function make = foreign_maker();
   for (int round = 0; round < 1200; ++round) {
     cudaStream_t stream = nullptr;
     cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
-    make.call<Vector>(vb::CudaStream(stream, exec.cuda_device()));
+    make.call<Vector>(vb::CudaStream(stream, exec.cuda_device()), 4);
     cudaStreamDestroy(stream);
   }
-  EXPECT_LT(std::stoi(show("len(alive)")), 1100);
+  EXPECT_LT(function("lambda: len(alive)").call<int>(exec), 1100);
   execute("vb.fence()");
   EXPECT_EQ(show("len(alive)"), "0");
 }
@@ -262,6 +321,27 @@ TEST_P(Streams, ABareStreamOrdersAFunctionAndItsCasts) {
 TEST_P(Streams, TheLastReferenceToAKokkosViewSparesACapture) {
   define("def f(view): global held; held = view")(Vector("last", 4));
   EXPECT_TRUE(spares_capture([] { execute("del held"); }, true));
+}
+
+TEST_P(Streams, AnOutputThatIsNoLongerFilledKeepsItsOtherElements) {
+  const vb::Function step = define(R"(
+def fill(y): y[...] = float("nan")
+@takes(dtype='float32')
+def f(y, look): look(); fill(y)
+)");
+  double seen = 0;
+  const auto look = [&] { seen = read(exec, y); };
+  for (int round = 0; round < 4; ++round) {
+    write(exec, y, 0.1);
+    step(exec, vb::out(y), look);
+    EXPECT_EQ(seen, 0.1);
+    EXPECT_TRUE(std::isnan(read(exec, y)));
+  }
+  execute("def fill(y): y[1:] = 1");  // no audit reads this before call 8
+  write(exec, y, 0.1);
+  step(exec, vb::out(y), look);
+  EXPECT_EQ(read(exec, y), 0.1);
+  EXPECT_EQ(read(exec, Kokkos::subview(y, Kokkos::make_pair(1, 2))), 1);
 }
 
 TEST_P(Streams, AllInputsShareOneCastAndAllOutputsAnother) {
@@ -287,12 +367,28 @@ TEST_P(Streams, AllInputsShareOneCastAndAllOutputsAnother) {
   Kokkos::Tools::Experimental::set_begin_parallel_for_callback(nullptr);
 }
 
-// Last, so that JAX's own threads make no calls during a capture in the global mode.
-TEST_P(Streams, JaxIsInOrderAndWaitsForNothingElse) {
+// Once JAX has started, a thread of its own spoils any capture in the global mode every five
+// seconds. So these run after all the others.
+class StreamsWithJax : public Streams {};
+INSTANTIATE_TEST_SUITE_P(, StreamsWithJax, testing::Values("torch"));
+
+TEST_P(StreamsWithJax, JaxIsInOrderAndWaitsForNothingElse) {
   execute("import os; os.environ['XLA_PYTHON_CLIENT_PREALLOCATE'] = 'false'");
   const vb::Function step = define("@vb.takes('jax', dtype='float32')\ndef f(x, y): return x + 1");
   prove_step(step);
   expect_no_waits([&] { step(exec, vb::in(x), vb::out(y)); });
+
+  // DLPack orders the arguments. Only the host's wait covers an array that JAX already has.
+  const Kokkos::View<float*, Kokkos::CudaSpace> field("field", 4);
+  define("def f(view): global shared; shared = view.to_jax()")(field);
+  const vb::Function reader = define("@vb.takes('jax')\ndef f(): return (shared + 0)[0]");
+  float value = 0;
+  prove([&] {
+    write(exec, x, 0, 2 * slow);
+    Kokkos::deep_copy(exec, field, ++value);
+    return reader.call<double>(exec) - value + 1;
+  });
+  execute("del shared");
 }
 
 }  // namespace scene

@@ -1,8 +1,10 @@
 """`takes(graph=True)` from Python. tests/cpp/graphs_test.cpp has it from a host on a GPU."""
 
 import functools
+import gc
 import pickle
 import types
+import weakref
 
 import numpy as np
 import pytest
@@ -80,3 +82,20 @@ def test_each_object_of_a_method_has_its_own_graphs(framework):
             scaler.add(x, 0.5)
     assert x[0] == 55
     assert [scaler.runs for scaler in scalers] == [4, 4]
+
+
+@needs_cuda
+def test_an_object_that_owns_its_graphed_function_is_collected():
+    class Owner:
+        def __init__(self):
+            self.factor = 2
+            self.add = vb.takes("torch", graph=True)(lambda x: (x.add_(self.factor), None)[1])
+
+    owner, x = Owner(), vb.zeros(3, space=vb.CudaSpace)
+    for _ in range(5):
+        owner.add(x)
+    assert x[0] == 10
+    watcher = weakref.ref(owner)
+    del owner
+    gc.collect()
+    assert watcher() is None

@@ -74,6 +74,9 @@ def test_the_host_does_not_wait(scene, how, reader):
         scene.simulation.write(1, cycles)
         scene.simulation.call(how, function)
     assert scene.simulation.is_busy()
+    with ordered_by(OrderingMode.fences):
+        scene.simulation.call(how, function)
+    assert not scene.simulation.is_busy(), "no wait fails this test"
 
 
 @pytest.mark.parametrize("how", ["function", "instance"])
@@ -120,6 +123,21 @@ def test_an_array_kept_from_an_earlier_call_is_ordered(scene):
 def test_a_bare_call_that_keeps_its_array_is_ordered(scene):
     kept = []
     function = scene.callee("to", lambda x: (kept.append(x), scene.write_slowly(x)))
+
+    def scenario():
+        scene.simulation.call("pybind11", function)
+        return scene.kokkos_sees()
+
+    prove(scene, scenario)
+
+
+def test_a_bare_call_that_keeps_its_view_as_well_is_ordered(scene):
+    kept = []
+
+    def function(view):
+        with scene.stream():
+            kept.extend([view, scene.framework.readers["to"](view)])
+            scene.write_slowly(kept[-1])
 
     def scenario():
         scene.simulation.call("pybind11", function)

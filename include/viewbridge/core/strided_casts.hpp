@@ -20,6 +20,8 @@ namespace viewbridge::detail {
 ///
 /// One load for each thread is too few to keep a GPU's memory busy. So the longest axis is cut into
 /// parts, and a thread takes an element of each: neighbouring threads still read neighbours.
+///
+/// With no source, it fills floats with a NaN that no arithmetic makes. That NaN is never widened.
 class StridedCast {
  public:
   struct Loop {
@@ -83,7 +85,11 @@ class StridedCast {
     const Loop longest = all_loops[first_ + longest_];
     const Loop cut{longest.count, longest.count * longest.to_step,
                    longest.count * longest.from_step};
-    if (widens_) {
+    if (from_ == nullptr) {
+      for (int part = 0; part < parts && part * cut.count < remaining; ++part) {
+        static_cast<std::uint32_t*>(to_)[to + (part * cut.to_step)] = unwritten;
+      }
+    } else if (widens_) {
       cast<double>(to, static_cast<const float*>(from_) + from, cut, remaining);
     } else {
       cast<float>(to, static_cast<const double*>(from_) + from, cut, remaining);
@@ -93,7 +99,8 @@ class StridedCast {
   std::int64_t count = 1;  // of threads
 
  private:
-  static constexpr int parts = 4;
+  static constexpr int parts = 8;
+  static constexpr std::uint32_t unwritten = 0x7FE5A1ED;
 
   /// Every load comes before the first store, so that they are under way together. `cut` has the
   /// length of a part, and the steps to the next.
@@ -113,7 +120,7 @@ class StridedCast {
       const auto converted = static_cast<To>(values[part]);
       const bool is_kept = only_changes_ ? is_same(static_cast<From>(held[part]), values[part])
                                          : compared != nullptr && is_same(held[part], converted);
-      if (part * cut.count >= remaining || is_kept) continue;
+      if (part * cut.count >= remaining || is_kept || is_unwritten(values[part])) continue;
       to[part * cut.to_step] = converted;
       if constexpr (sizeof(To) < sizeof(From)) {
         if (overflows(converted, values[part]) && overflow_ != nullptr) *overflow_ = 1;
@@ -124,6 +131,17 @@ class StridedCast {
   template <class Real>
   VIEWBRIDGE_ON_DEVICE static bool is_same(Real a, Real b) {
     return a == b || (a != a && b != b);  // NOLINT(misc-redundant-expression): both are NaN
+  }
+
+  VIEWBRIDGE_ON_DEVICE static bool is_unwritten(double /*value*/) { return false; }
+  VIEWBRIDGE_ON_DEVICE static bool is_unwritten(float value) {
+#ifdef __CUDA_ARCH__
+    return __float_as_uint(value) == unwritten;
+#else
+    std::uint32_t bits = 0;
+    __builtin_memcpy(&bits, &value, sizeof(bits));
+    return bits == unwritten;
+#endif
   }
 
   VIEWBRIDGE_ON_DEVICE static bool overflows(float converted, double value) {

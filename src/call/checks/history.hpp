@@ -7,7 +7,7 @@
 
 #include "call/checks/usage.hpp"
 #include "device/cuda_streams.hpp"
-#include "device/overflow_alarms.hpp"
+#include "device/fault_flags.hpp"
 
 namespace viewbridge::call {
 
@@ -35,7 +35,7 @@ class History {
   std::vector<Usage> usages;
   bool is_suspect = false;    // it has made a mistake, or does what only an audit can tell from one
   bool needs_copies = false;  // for the sake of one of `usages`
-  core::OverflowAlarms alarms;
+  core::FaultFlags alarms;    // for the casts of each array
 
   bool keeps_arrays = false;  // from one call to the next, which may be on another stream
   bool has_had_stream = false;

@@ -15,10 +15,13 @@ bool CapturedCall::is_check_due() const {
   return next <= 2 || (next >= first_late_check && (next & (next - 1)) == 0) || checks_every_call;
 }
 
-void CapturedCall::replay(const vb_call& call, const core::Place& place) {
-  if (core::stream_at(place) != nullptr) {
+void CapturedCall::replay(const vb_call& call, const core::Place& place, History& history) {
+  if (const core::Stream* const stream = core::stream_at(place)) {
+    const bool relays = history.keeps_arrays && !stream->is_capturing();
     core::order_after_queued(place, core::Side::device);
+    if (relays) history.last_end.order_before(place.device, stream->handle());
     graph->launch();
+    if (relays) history.last_end.set(place.device, stream->handle());
     core::order_after_queued(place, core::Side::device);
     return;
   }
@@ -33,18 +36,44 @@ void CapturedCall::replay(const vb_call& call, const core::Place& place) {
   order.after_call();
 }
 
-bool GraphCache::try_replay(const vb_call& call, const GraphKey& key, const History& history,
-                            std::size_t array_count) {
-  if (!key.place || !key.obstacle.empty()) return false;
-  const std::shared_ptr<CapturedCall> captured = find(key);
-  if (captured == nullptr) return false;
-  const core::Stream* const stream = core::stream_at(*key.place);
+bool CapturedCall::try_replay(const vb_call& call, const core::Place& place, History& history) {
+  const core::Stream* const stream = core::stream_at(place);
   if (stream == nullptr || !stream->is_capturing()) {
-    if (captured->is_check_due() || history.alarms.is_any_set(array_count)) return false;
-    ++captured->replays;
+    if (is_check_due() || history.alarms.is_any_set()) return false;
+    ++replays;
   }
-  captured->replay(call, *key.place);
+  replay(call, place, history);
   return true;
+}
+
+std::string CapturedCall::read_signs() const {
+  std::string bytes;
+  for (const std::string_view sign : signs) bytes += sign;
+  return bytes;
+}
+
+void CapturedCall::set_fresh_signs(std::optional<std::string> bytes) {
+  const auto lock = core::lock_library();
+  fresh_signs_.swap(bytes);
+}
+
+bool CapturedCall::is_surely_fresh() const {
+  const auto lock = core::lock_library();
+  if (!fresh_signs_) return false;
+  // It stops at the first difference, since an object comes before any memory that it points to.
+  std::size_t at = 0;
+  return std::all_of(signs.begin(), signs.end(), [&](std::string_view sign) {
+    return fresh_signs_->compare(std::exchange(at, at + sign.size()), sign.size(), sign) == 0;
+  });
+}
+
+int GraphCache::visit_bindings(int (*visit)(_object*, void*), void* context) const {
+  const auto lock = core::lock_library();
+  for (const Slot& slot : slots_) {
+    const int status = slot.captured != nullptr ? visit(slot.captured->bindings, context) : 0;
+    if (status != 0) return status;
+  }
+  return 0;
 }
 
 GraphCache::Slot* GraphCache::touch(const GraphKey& key) {

@@ -9,7 +9,10 @@
 #include <list>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "array/bindings.hpp"
 #include "call/checks/history.hpp"
@@ -18,24 +21,37 @@
 
 namespace viewbridge::call {
 
-struct CapturedCall {
-  /// Whether the next replay has to be compared with a plain call.
-  bool is_check_due() const;
+class CapturedCall {
+ public:
   /// In order with the work before and after, as the call itself would be.
-  void replay(const vb_call& call, const core::Place& place);
+  void replay(const vb_call& call, const core::Place& place, History& history);
+  /// Does nothing if the function has to run as well, for a check or to report an overflow.
+  bool try_replay(const vb_call& call, const core::Place& place, History& history);
+
+  /// Whether the signs are as they were when Python last found all its names unchanged.
+  bool is_surely_fresh() const;
+  std::string read_signs() const;
+  void set_fresh_signs(std::optional<std::string> bytes);
 
   std::unique_ptr<core::cuda::Graph> graph;
-  core::Kept used;  // the function's own arrays, whose addresses the graph has
+  core::Kept used;  // the function's own arrays, whose addresses the graph has, and `bindings`
+  _object* bindings = nullptr;
+  std::vector<std::string_view> signs;  // memory that changes when one of Python's names does
+  std::atomic<bool> is_stale = false;
   std::atomic<std::uint64_t> replays = 0;
+
+ private:
+  bool is_check_due() const;
+
+  std::optional<std::string> fresh_signs_;
 };
 
 class GraphCache {
  public:
   static constexpr std::size_t capacity = 64;
 
-  /// Replays the call's graph, unless there is none or the function has to run as well.
-  bool try_replay(const vb_call& call, const GraphKey& key, const History& history,
-                  std::size_t array_count);
+  /// For Python's garbage collector, since they may lead back to the function.
+  int visit_bindings(int (*visit)(_object*, void*), void* context) const;
 
   /// Null if it has none.
   std::shared_ptr<CapturedCall> find(const GraphKey& key);

@@ -50,6 +50,15 @@ bool exceeds_machine(const core::Place& place, std::size_t bytes) {
   return bytes > limit;
 }
 
+/// Whether more waits to be freed than is left, so that other libraries may soon run out.
+bool is_short_of(std::int32_t space) {
+  if (core::retired_bytes() <= core::most_retired_bytes) return false;
+  std::size_t left = sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  std::size_t total = 0;
+  if (space != VB_CUDA_HOST_PINNED_SPACE) call(driver().memory_info, &left, &total);
+  return core::retired_bytes() > left;
+}
+
 class Cuda final : public core::NativeBackend {
  public:
   std::int32_t device_count() override {
@@ -73,7 +82,9 @@ class Cuda final : public core::NativeBackend {
     if (exceeds_machine(place, bytes)) return {};
     const InContext scope(context_of(place.device));
     void* data = nullptr;
-    if (core::StreamScope::current() == nullptr) core::free_retired_memory();
+    if (core::StreamScope::current() == nullptr || is_short_of(place.space)) {
+      core::free_retired_memory();
+    }
     int status = try_allocate(place.space, &data, bytes);
     if (status == out_of_memory) {
       core::free_retired_memory();

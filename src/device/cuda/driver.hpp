@@ -20,6 +20,7 @@ struct Driver {
   Entry<int*> device_count{library, "cuDeviceGetCount"};
   Entry<int*, int, int> device_attribute{library, "cuDeviceGetAttribute"};
   Entry<std::size_t*, int> total_memory{library, "cuDeviceTotalMem_v2"};
+  Entry<std::size_t*, std::size_t*> memory_info{library, "cuMemGetInfo_v2"};
   Entry<Handle*> current_context{library, "cuCtxGetCurrent"};
   Entry<int*> current_device{library, "cuCtxGetDevice"};
   Entry<void**, std::size_t> allocate{library, "cuMemAlloc_v2"};

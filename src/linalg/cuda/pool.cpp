@@ -10,6 +10,7 @@
 #include "array/blocking.hpp"
 #include "array/errors.hpp"
 #include "device/ordering.hpp"
+#include "device/retired_memory.hpp"
 #include "device/stream_scope.hpp"
 
 namespace viewbridge::cuda {
@@ -24,10 +25,11 @@ struct PoolProperties {
   std::array<char, 72> reserved{};
 };
 
-/// A result that has died. Any stream may still be using it, unless it lived in the calls on one.
+/// A result that has died. Any stream may still be using it, unless a call on one made it.
 struct DeadResult {
   std::int32_t device;
-  std::uint64_t stream;  // the id of the call's stream in which it was made and died, or 0
+  std::uint64_t stream;  // the id of the call's stream in which it was made, or 0
+  std::size_t bytes;
   void* data;
 };
 
@@ -43,11 +45,10 @@ std::uint64_t current_stream_id(std::int32_t device) {
 
 /// Ordering the whole device is for a call that the user can see, and not for a death.
 void free_dead_results(std::int32_t device, Handle stream) {
-  constexpr std::size_t most_waiting = 64;
   const std::uint64_t id = current_stream_id(device);
   auto lock = core::lock_library();
   std::vector<DeadResult>& all = dead_results();
-  const bool frees_all = id == 0 || all.size() > most_waiting;
+  const bool frees_all = id == 0 || core::has_abandoned_streams(all);
   const auto first = std::partition(all.begin(), all.end(), [&](const DeadResult& one) {
     return one.device != device || (!frees_all && one.stream != id);
   });
@@ -111,12 +112,9 @@ core::Memory allocate_shared(std::int32_t device, std::size_t bytes, Handle stre
     return {buffer.array.data, [kept = buffer.keeper](void* /*data*/) {}};
   }
   free_dead_results(device, stream);
-  const auto release = [device, made_on = current_stream_id(device)](void* data) {
-    core::cuda::or_report_later([&] {
-      const std::uint64_t id = current_stream_id(device) == made_on ? made_on : 0;
-      const auto lock = core::lock_library();
-      dead_results().push_back({device, id, data});
-    });
+  const auto release = [device, made_on = current_stream_id(device), bytes](void* data) {
+    const auto lock = core::lock_library();
+    dead_results().push_back({device, made_on, bytes, data});
   };
   return {allocate_on_stream(device, std::max<std::size_t>(bytes, 1), stream), release};
 }

@@ -1,11 +1,13 @@
 #include "python/function/graphed_call.hpp"
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 #include <viewbridge/python/python_end.hpp>
@@ -59,6 +61,7 @@ struct OwnArrays {
 
   nb::object self;  // whose address is part of the key
   nb::object found;
+  nb::object bindings;
   std::vector<One> all;
 };
 
@@ -68,6 +71,43 @@ using KeptArrays = core::Boxed<std::unique_ptr<OwnArrays, void (*)(OwnArrays*)>>
 void delete_own_arrays(OwnArrays* arrays) {
   detail::PythonEnd::unless_too_late([](void* own) { delete static_cast<OwnArrays*>(own); },
                                      arrays);
+}
+
+/// Finds the memory that changes whenever one of the bindings does.
+std::vector<std::string_view> signs_of(nb::handle bindings) {
+  std::vector<std::string_view> signs;
+#if PY_VERSION_HEX >= 0x030C0000
+  static std::atomic<std::uint64_t> dict_changes = 0;
+  static const int watcher =
+      PyDict_AddWatcher([](PyDict_WatchEvent, PyObject*, PyObject*, PyObject*) {
+        ++dict_changes;
+        return 0;
+      });
+  PyErr_Clear();
+  bindings.attr("needs_gil") = watcher < 0 || bindings.attr("needs_gil").is(Py_True);
+  for (const nb::handle table : bindings.attr("tables")) {
+    if (watcher >= 0 && PyDict_Watch(watcher, table.ptr()) != 0) throw nb::python_error();
+  }
+  signs.emplace_back(reinterpret_cast<const char*>(&dict_changes), sizeof(dict_changes));
+#endif
+  for (const nb::handle span : bindings.attr("spans")) {
+    signs.emplace_back(reinterpret_cast<const char*>(nb::cast<std::uintptr_t>(span[0])),
+                       nb::cast<std::size_t>(span[1]));
+  }
+  return signs;
+}
+
+/// Gives whether a name has got another value since the last call, which makes the graph stale.
+bool notice_rebinding(call::CapturedCall& captured) {
+  if (captured.is_surely_fresh()) return false;
+  const nb::handle bindings = captured.bindings;
+  // First, since another thread may run during the comparison.
+  std::optional<std::string> signs;
+  if (bindings.attr("can_be_watched")().is(Py_True)) signs = captured.read_signs();
+  const bool has_changed = nb::len(bindings.attr("update")()) != 0;
+  if (has_changed) captured.is_stale = true;
+  captured.set_fresh_signs(captured.is_stale ? std::nullopt : std::move(signs));
+  return has_changed;
 }
 
 class GraphedCall {
@@ -91,6 +131,11 @@ class GraphedCall {
   std::shared_ptr<call::CapturedCall> capture(const core::cuda::CaptureStream& stream) const {
     auto captured = std::make_shared<call::CapturedCall>();
     captured->used = core::Kept(new KeptArrays(new OwnArrays(callee_), &delete_own_arrays));
+    OwnArrays& own = own_arrays(*captured);
+    own.bindings = nb::module_::import_("viewbridge._bindings")
+                       .attr("Bindings")(nb::handle(callee_.function), own.self);
+    captured->bindings = own.bindings.ptr();
+    captured->signs = signs_of(own.bindings);
     const auto refuse = [this](const std::string& error) {
       refuse_graph(call_,
                    "its capture failed with " + error.substr(0, error.find('\n')) +
@@ -105,16 +150,20 @@ class GraphedCall {
     } catch (const std::runtime_error& error) {
       refuse(error.what());
     }
-    if (OwnArrays(callee_).found.attr("has_more_than")(own_arrays(*captured).found).is(Py_True)) {
+    if (OwnArrays(callee_).found.attr("has_more_than")(own.found).is(Py_True)) {
       refuse_graph(call_,
                    "the function keeps a new array in each call, which a replay would not. "
                    "Update its state in place, as in state[...] = value");
     }
+    own.bindings.attr("ignore_changed")();
     return captured;
   }
 
   /// Does the call's work once, although both the graph and the function may run.
   void replay_and_check(call::CapturedCall& captured) const {
+    if (const core::Stream* const stream = core::stream_at(place_)) {
+      callee_.history->last_end.order_before(place_.device, stream->handle());
+    }
     std::vector<vb_array> written;
     std::vector<std::string> names;
     for (std::size_t number = 0; number < arguments_.array_count(); ++number) {
@@ -136,7 +185,7 @@ class GraphedCall {
     names.resize(written.size(), "an array that the function keeps");
 
     call::ReplayCheck check(written);
-    captured.replay(call_, place_);
+    captured.replay(call_, place_, *callee_.history);
     bool can_rewind = true;
     for (const auto& [one, before] : constants) {
       one->is_state = core::checksum(one->imported.array) != before;
@@ -146,10 +195,10 @@ class GraphedCall {
     check.rewind();
     run_plain(call_);
     if (const auto different = check.find_difference()) {
-      refuse_graph(call_, "a replay and a plain call gave different values for " +
-                              names[*different] +
-                              ". A graph freezes Python's variables and random seeds, so pass what "
-                              "changes as an argument, and update weights in place");
+      refuse_graph(call_,
+                   "a replay and a plain call gave different values for " + names[*different] +
+                       ". A graph freezes random seeds, arrays on the host and what the function "
+                       "itself changes in Python, so pass what changes as an argument");
     }
   }
 
@@ -200,25 +249,26 @@ nb::object call_with_graphs(const vb_call& call, const Callee& callee, bool keep
   // Inside another function's capture, this one is simply part of that graph.
   if (core::cuda::OwnCapture::is_on_this_thread()) return plain(call);
   if (!key.obstacle.empty()) refuse_graph(call, key.obstacle);
-  if (graphs.try_replay(call, key, *callee.history, arguments.array_count())) return nb::none();
+  std::shared_ptr<call::CapturedCall> captured = key.place ? graphs.find(key) : nullptr;
+  const bool has_changed = captured != nullptr && notice_rebinding(*captured);
+  const bool has_graph = key.place && captured != nullptr && !captured->is_stale;
+  if (has_graph && captured->try_replay(call, *key.place, *callee.history)) return nb::none();
   require_no_host_capture(call, "Make the same call twice before the capture begins.");
   if (!key.place) return plain(call);
 
   const GraphedCall graphed(call, callee, arguments, *key.place, keeps_result, plain);
   // A plain call loads the kernels and builds the caches that a capture needs, or reports an
-  // overflow.
-  if (!graphs.has_seen(key) || callee.history->alarms.is_any_set(arguments.array_count())) {
+  // overflow. With a name that changes in every step, all calls are plain.
+  if (has_changed || !graphs.has_seen(key) || callee.history->alarms.is_any_set()) {
     graphed.run_plain(call);
     graphs.store(key, graphs.find(key));
     return nb::none();
   }
-  std::shared_ptr<call::CapturedCall> captured = graphs.find(key);
-  if (captured == nullptr) {
-    captured = graphed.capture(graphs.capture_stream(key.place->device, key.stream));
-  }
+  if (!has_graph) captured = graphed.capture(graphs.capture_stream(key.place->device, key.stream));
   graphs.store(key, nullptr);  // until it has passed
   graphed.replay_and_check(*captured);
   ++captured->replays;
+  notice_rebinding(*captured);  // so that the next call needs no GIL
   graphs.store(key, std::move(captured));
   return nb::none();
 }
@@ -227,7 +277,10 @@ bool try_replay(const vb_call& call, const Callee& callee) {
   const core::StreamScope scope(call);
   const call::Arguments arguments(call);
   const call::GraphKey key(call, arguments, callee.self, nullptr);
-  return callee.graphs->try_replay(call, key, *callee.history, arguments.array_count());
+  if (!key.place || !key.obstacle.empty()) return false;
+  const std::shared_ptr<call::CapturedCall> captured = callee.graphs->find(key);
+  return captured != nullptr && captured->is_surely_fresh() &&
+         captured->try_replay(call, *key.place, *callee.history);
 }
 
 void require_no_host_capture(const vb_call& call, const char* remedy) {

@@ -6,6 +6,7 @@
 #include "array/array.hpp"
 #include "array/errors.hpp"
 #include "array/space.hpp"
+#include "call/staging.hpp"
 #include "python/frameworks/jax.hpp"
 #include "python/frameworks/torch_modes.hpp"
 #include "python/function/python_arguments.hpp"
@@ -74,6 +75,9 @@ void Invocation::draw(Sketch& sketch) const {
 }
 
 [[gnu::noinline]] void Invocation::start_records() {
+  if (may_cast_results() && !callee_.history->alarms.describe) {
+    callee_.history->alarms.describe = call::describe_overflows(call_.name, flat_arguments());
+  }
   care().records = std::make_shared<call::CallRecords>(*callee_.history, takes(Library::jax),
                                                        is_audited_, is_first_);
 }
@@ -182,7 +186,9 @@ std::optional<core::CastOptions> Invocation::note_returned(const vb_array* out,
   }
   argument->is_returned = true;
   const bool narrows = returned.dtype.itemsize > out->dtype.itemsize;
-  if (narrows) argument->alarm = callee_.history->alarms.for_array(*out, argument->number);
+  if (narrows) {
+    argument->alarm = callee_.history->alarms.address(core::place_of(*out), argument->number);
+  }
   // Elements that only passed through the function keep their digits.
   return core::CastOptions{argument->usage.reads ? core::Written::changes : core::Written::all,
                            true, argument->alarm};

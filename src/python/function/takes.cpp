@@ -81,7 +81,8 @@ int traverse(PyObject* self, visitproc visit, void* arg) {
   Py_VISIT(Py_TYPE(self));
   Py_VISIT(takes_of(self).function);
   Py_VISIT(takes_of(self).attributes);
-  return 0;
+  const auto* const state = takes_of(self).state;
+  return state != nullptr && state->graphs ? state->graphs->visit_bindings(visit, arg) : 0;
 }
 
 void destroy(PyObject* self) {

@@ -5,6 +5,7 @@
 #include <viewbridge/python/python_end.hpp>
 
 #include "array/space.hpp"
+#include "device/fault_flags.hpp"
 #include "device/runtimes.hpp"
 #include "device/stream_scope.hpp"
 #include "python/parts.hpp"
@@ -63,6 +64,7 @@ void add_lifecycle(nb::module_& module) {
         fence_with_event();
         const core::StreamScope whole_device;
         release_departed();
+        core::report_faults();
       },
       "Wait for every attached Kokkos, and for all work on the GPUs in use.");
   module.def("describe_runtimes", &describe_runtimes);

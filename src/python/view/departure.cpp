@@ -34,16 +34,6 @@ std::vector<Departed>& departed() {
   return all;
 }
 
-/// Whether too much waits for other streams, which may never have another call.
-bool is_crowded_beside(std::uint64_t stream) {
-  constexpr std::size_t least_counted = std::size_t{1} << 20U;  // which also bounds their number
-  std::size_t bytes = 0;
-  for (const Departed& one : departed()) {
-    if (one.stream != stream) bytes += std::max(one.bytes, least_counted);
-  }
-  return bytes > core::most_retired_bytes;
-}
-
 bool is_used_by_cuda(const vb_array& array) {
   if (array.space == VB_HOST_SPACE) return core::has_gpu_space(array.runtime, VB_CUDA_SPACE);
   return core::space_info(array.space).vendor == core::Vendor::cuda;
@@ -169,7 +159,7 @@ void release_departed() {
   const core::Stream* stream = core::StreamScope::current();
   if (stream != nullptr && stream->is_capturing()) return;
   std::optional<core::StreamScope> whole_device;
-  if (stream != nullptr && is_crowded_beside(stream->id())) {
+  if (stream != nullptr && core::has_abandoned_streams(all)) {
     whole_device.emplace();
     stream = nullptr;
   }

@@ -13,9 +13,7 @@ namespace viewbridge::python {
 nb::object new_view(const vb_array& pattern, const core::Place& place, nb::handle label,
                     core::Contents contents) {
   std::string name = text_of(label);
-  core::Allocation allocation = contents == core::Contents::zeros
-                                    ? core::allocate_zeros(pattern, place, name)
-                                    : core::allocate(pattern, place, name);
+  core::Allocation allocation = core::allocate_for_user(pattern, place, name, contents);
   // Kokkos reports what it allocates itself.
   const bool is_ours =
       place.space == VB_HOST_SPACE || &core::backend_for(place) != &core::kokkos_backend();

@@ -7,6 +7,7 @@
 #include "array/errors.hpp"
 #include "array/subview.hpp"
 #include "device/copy.hpp"
+#include "device/fault_flags.hpp"
 #include "python/numpy_api.hpp"
 #include "python/protocols/import_array.hpp"
 #include "python/view/view.hpp"
@@ -49,6 +50,7 @@ void add_number_conversion(const char* method, PyTypeObject* type) {
 nb::object read_element(const vb_array& array) {
   alignas(16) std::array<char, 16> element{};
   core::copy(core::repeated(element.data(), array), array);
+  if (core::belongs_to_device(array.space)) core::report_faults();
   return checked(PyArray_Scalar(element.data(), numpy_dtype(array.dtype), nullptr));
 }
 
