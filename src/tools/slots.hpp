@@ -90,6 +90,7 @@ enum class Slot : std::uint8_t { VIEWBRIDGE_TOOL_SLOTS(VIEWBRIDGE_ENUMERATOR) };
 
 template <Slot>
 struct SlotType;
+// NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own
 #define VIEWBRIDGE_TYPE(name, position, symbol, parameters, arguments) \
   template <>                                                          \
   struct SlotType<Slot::name> {                                        \
@@ -97,6 +98,7 @@ struct SlotType;
   };
 VIEWBRIDGE_TOOL_SLOTS(VIEWBRIDGE_TYPE)
 #undef VIEWBRIDGE_TYPE
+// NOLINTEND(bugprone-macro-parentheses)
 
 inline constexpr std::size_t slot_count = 43;
 using Callback = void (*)();

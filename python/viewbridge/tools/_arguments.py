@@ -1,16 +1,23 @@
 """What the bindings need around a callback: mainly the classes of its arguments."""
 
-import dataclasses
 import signal
 import traceback
 from typing import Any, NamedTuple
 
 
-@dataclasses.dataclass(slots=True, unsafe_hash=True)
 class SpaceHandle:
     """A memory space, by Kokkos's name for it, such as "Host" or "Cuda"."""
 
-    name: str = ""
+    __slots__ = ("name",)
+
+    def __init__(self, name: str = "") -> None:
+        self.name = name
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SpaceHandle) and self.name == other.name
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
     def __repr__(self) -> str:
         return f"SpaceHandle({self.name!r})"

@@ -52,11 +52,13 @@ ForkSafeMutex& changing = *new ForkSafeMutex;  // never destroyed, since tools s
 template <std::size_t Copy>
 Table trampolines_of() {
   Table table{};
+// NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own
 #define VIEWBRIDGE_FILL(name, position, symbol, parameters, arguments) \
   table[position] =                                                    \
       reinterpret_cast<Callback>(+[] parameters { copies[Copy]->receive<Slot::name> arguments; });
   VIEWBRIDGE_TOOL_SLOTS(VIEWBRIDGE_FILL)
 #undef VIEWBRIDGE_FILL
+  // NOLINTEND(bugprone-macro-parentheses)
   return table;
 }
 

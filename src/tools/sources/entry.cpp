@@ -61,9 +61,11 @@ Entry& entry() {
 
 const NativeTool* entry_native_tool() { return entry().running > 0 ? &entry().native : nullptr; }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own
 #define VIEWBRIDGE_EXPORT(name, position, symbol, parameters, arguments) \
   extern "C" void kokkosp_##symbol parameters { entry().receive<Slot::name> arguments; }
 VIEWBRIDGE_TOOL_SLOTS(VIEWBRIDGE_EXPORT)
 #undef VIEWBRIDGE_EXPORT
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace viewbridge::tools
