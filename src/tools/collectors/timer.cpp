@@ -186,14 +186,14 @@ class Timer final : public Collector {
       return;
     }
     tree.regions.push_back(&find(tree, Slot::push_region, name));
-    tree.innermost()->open();
+    tree.regions.back()->open();
   }
 
   static void pop(Tree& tree) {
     if (tree.uncounted_levels > 0) {
       --tree.uncounted_levels;
     } else if (!tree.regions.empty()) {
-      tree.innermost()->close();
+      tree.regions.back()->close();
       tree.regions.pop_back();
     }
   }
