@@ -2,6 +2,7 @@
 include "viewbridge_library.inc"
 include "viewbridge_errors.inc"
 include "viewbridge_values.inc"
+include "viewbridge_gfortran.inc"
 include "viewbridge_arrays.inc"
 include "viewbridge_models.inc"
 include "viewbridge_tallies.inc"

@@ -1,4 +1,4 @@
-! The body of each function of viewbridge_arrays, whose `array`, `form` and `element_kind` differ.
+! The body of each function of viewbridge_arrays, whose types, `form` and `element_kind` differ.
 character(*, c_char), optional, intent(in) :: name
 type(*), target, optional, intent(in) :: transposed
 type(vb_argument) :: argument
@@ -11,4 +11,6 @@ argument%name_length = 0
 if (present(name)) call set_name(argument, name)
 argument%is_transposed = 0
 if (present(transposed)) argument%is_transposed = truth_at(c_loc(transposed))
-if (associated(array) .and. rank(array) <= max_rank) call locate(array, argument)
+if (.not. associated(array) .or. rank(array) > max_rank) return
+call locate(array, argument)
+if (is_gfortran) call relocate_component(array, argument, first, last)

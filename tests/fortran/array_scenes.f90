@@ -1,7 +1,17 @@
 module array_scenes
   use, intrinsic :: iso_c_binding, only: c_bool, c_intptr_t, c_loc
   use checks
+  use viewbridge_gfortran, only: is_gfortran
   implicit none
+
+  type :: cell
+    real(dp) :: before = -1, t = -1
+    integer :: kind = -1
+  end type cell
+
+  type, extends(cell) :: larger_cell
+    real(dp) :: more = -1
+  end type larger_cell
 
 contains
 
@@ -58,19 +68,72 @@ contains
   end subroutine through_dummies
 
   subroutine components()
-    type :: cell
-      real(dp) :: before, t
-      integer :: kind
-    end type cell
     type(cell), target :: cells(3, 2)
+    type(cell), allocatable, target :: grown(:)
+    complex(real32), target :: z(3)
     type(vb_model) :: count_up
 
-    cells = cell(-1, -1, -1)
     call count_up%open("fortran_models:count_up")
-    call count_up%run(vb_out(cells(2:, :)%t), vb_out(cells(:, 2)%kind))
+    call count_up%run(vb_out(cells(2:, :)%t, first=cells(2, 1)%t, last=cells(3, 2)%t), &
+                      vb_out(cells(3:1:-1, 2)%kind, first=cells(3, 2)%kind, last=cells(1, 2)%kind))
     call check(all([cells%t] == [-1, 1, 2, -1, 3, 4]) .and. all(cells%before == -1), "a real component")
-    call check(all([cells%kind] == [-1, -1, -1, 1, 2, 3]), "an integer component")
+    call check(all([cells%kind] == [-1, -1, -1, 3, 2, 1]), "an integer component")
+    allocate (grown(3))
+    z = 0
+    call count_up%run(vb_out(grown%t, first=grown(1)%t, last=grown(3)%t), &
+                      vb_out(z%im, first=z(1)%im, last=z(3)%im), vb_out(grown(1:0)%t))
+    call check(all(grown%t == [1, 2, 3]) .and. all(grown%before == -1), "an allocatable's component")
+    call check(all(z == [(0, 1), (0, 2), (0, 3)]), "imaginary parts")
+    call check_second_to_third(vb_in(grown(2:3)%t))
+    call check_second_to_third(vb_in(grown(2:3)%t, first=grown(2)%t))
+    if (is_gfortran) call check_refusal(vb_in(grown(2:3)%t, first=grown(1)%t, last=grown(3)%t), &
+                                        "expected `first` and `last` to be the array's ends")
   end subroutine components
+
+  ! gfortran passes a wrong address for each of these.
+  subroutine indirect_components()
+    type(cell), target :: cells(4)
+    class(cell), allocatable, target :: larger(:)
+    real(dp), pointer :: p(:)
+    integer :: at
+
+    allocate (larger_cell :: larger(4))
+    do at = 1, 4
+      cells(at)%t = at
+      larger(at)%t = at
+    end do
+    p => cells%t
+    call check_second_to_third(vb_in(p(2:3)))
+    associate (q => cells%t)
+      call check_second_to_third(vb_in(q(2:3)))
+      call check_in_python("all(x.tolist() == [2, 3] for x in a)", &
+                           [vb_in(p(2:3), first=p(2), last=p(3)), vb_in(q(2:3), first=q(2), last=q(3)), &
+                            vb_in(larger(2:3)%t, first=larger(2)%t, last=larger(3)%t)])
+    end associate
+    call check_second_to_third(vb_in(larger(2:3)%t))
+    call through_a_class_dummy(larger)
+  end subroutine indirect_components
+
+  subroutine through_a_class_dummy(cells)
+    class(cell), target, intent(in) :: cells(:)
+    real(dp), target :: copy(2)
+
+    call check_second_to_third(vb_in(cells(2:3)%t))
+    if (is_gfortran) call check_refusal(vb_in(cells(2:3)%t, first=cells(2)%t, last=cells(3)%t), &
+                                        "expected `first` and `last` to be the array's ends")
+    copy = cells(2:3)%t
+    call check_in_python("a[0].tolist() == [2, 3]", [vb_in(copy)])
+  end subroutine through_a_class_dummy
+
+  subroutine check_second_to_third(argument)
+    type(vb_argument), intent(in) :: argument
+
+    if (is_gfortran) then
+      call check_refusal(argument, "gfortran loses the address of a component")
+    else
+      call check_in_python("a[0].tolist() == [2, 3]", [argument])
+    end if
+  end subroutine check_second_to_third
 
   ! Python writes each section in place, and Fortran writes the same section of a twin.
   subroutine random_sections()

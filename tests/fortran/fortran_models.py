@@ -20,6 +20,11 @@ def count_up(*arrays):
 
 
 @vb.takes("numpy")
+def flatten(array, size_and_values):
+    size_and_values[: array.size + 1] = [array.size, *array.ravel("F")]
+
+
+@vb.takes("numpy")
 def address_of(array, address):
     address[...] = array.ctypes.data
 

@@ -12,6 +12,7 @@ program scenes
   case ("types_and_ranks"); call types_and_ranks()
   case ("indices_and_bounds"); call indices_and_bounds()
   case ("components"); call components()
+  case ("indirect_components"); call indirect_components()
   case ("random_sections"); call random_sections()
   case ("sections_to_a_file"); call sections_to_a_file()
   case ("values_and_names"); call values_and_names()

@@ -1,4 +1,4 @@
-"""Runs the scenes of this folder's Fortran program, with each compiler that is installed."""
+"""Runs the scenes of this folder's Fortran program, with FC or else each compiler there is."""
 
 import functools
 import os
@@ -9,16 +9,19 @@ import subprocess
 import sys
 from pathlib import Path
 
+import hypothesis
 import pytest
 
 import viewbridge as vb
+from argument_forms import Form, verdicts_on
 from plain_hosts import C_FLAGS, MPI_ENVIRONMENT, MPIEXEC, build_fortran
 from project import HAS_MPI, NO_MPI, ROOT, needs_fortran, run
 
 pytestmark = needs_fortran
 
 HERE = Path(__file__).parent
-COMPILERS = ["gfortran", *filter(shutil.which, ["flang-22"])]
+INSTALLED = ["gfortran", *filter(shutil.which, ["flang-22"])]
+COMPILERS = [os.environ["FC"]] if "FC" in os.environ else INSTALLED
 WITH_OWN_TESTS = {"error_without_stat", "traps", "recording", "recording_under_guard", "shadow"}
 SCENES = sorted(
     set(re.findall(r'case \("(\w+)"', (HERE / "scenes.f90").read_text())) - WITH_OWN_TESTS
@@ -32,7 +35,7 @@ def compiler(request):
 
 @pytest.fixture(scope="module")
 def builds(tmp_path_factory):
-    return functools.cache(lambda name: build_fortran(HERE, tmp_path_factory.mktemp(name), name))
+    return functools.cache(lambda name: build_fortran(HERE, tmp_path_factory.mktemp("fc"), name))
 
 
 @pytest.fixture
@@ -58,6 +61,17 @@ def test_scene(play, name):
     assert result.returncode == 0, result.stderr
 
 
+def test_an_array_that_is_handed_on_in_any_way_arrives_or_is_refused(build, compiler, tmp_path):
+    forms = [Form(number) for number in range(hypothesis.settings().max_examples)]
+    verdicts = verdicts_on(forms, compiler, build, tmp_path)
+    for form, verdict in zip(forms, verdicts, strict=True):
+        allowed = ["right"]
+        if "gfortran" in compiler:
+            allowed += ["uncompiled", "miscompiled", *([] if form.is_plain else ["refused"])]
+        assert verdict in allowed, form.source
+    assert verdicts.count("right") > len(forms) / 2
+
+
 def test_without_stat_an_error_stops_the_program_with_the_traceback(play):
     result = play("error_without_stat")
     assert (result.returncode, result.stdout) == (1, "")
@@ -68,7 +82,7 @@ def test_without_stat_an_error_stops_the_program_with_the_traceback(play):
 def test_traps_spare_the_models_and_still_hold_for_the_host(play, compiler):
     result = play("traps")
     assert result.stdout.startswith("the models ran\n"), result.stderr
-    assert result.returncode == (-signal.SIGFPE if compiler == "gfortran" else 0)  # flang has none
+    assert result.returncode == (-signal.SIGFPE if "gfortran" in compiler else 0)  # flang has none
 
 
 def test_a_subroutine_is_recorded_with_its_steps(play, tmp_path):
@@ -106,6 +120,7 @@ def test_a_shadows_figures_reach_the_command(play, tmp_path):
         ("t([1, 3], 1)", False),
         ("t(rows, :)", False),
         ("constant", False),
+        ("z(rows)%re", False),
     ],
 )
 def test_what_could_be_a_temporary_copy_does_not_compile(build, compiler, argument, compiles):
@@ -127,6 +142,7 @@ def program_for(argument):
 use viewbridge
 type(vb_model) :: model
 real, target :: t(4, 3)
+complex, target :: z(3)
 real :: no_target(3)
 real, parameter :: constant(3) = 1
 integer :: rows(2) = [1, 2]

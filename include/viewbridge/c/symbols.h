@@ -44,7 +44,7 @@ enum vb_detail_form {
 struct vb_detail_argument {
   int32_t form;
   struct vb_dtype dtype;
-  int32_t rank;
+  int32_t rank; /* -1 if gfortran needs `first` and `last`, and -2 if they do not fit */
   int32_t is_transposed;
   int32_t name_length; /* these two may be more than was stored */
   int32_t text_length;

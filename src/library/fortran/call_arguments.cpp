@@ -9,12 +9,26 @@
 #include "array/errors.hpp"
 #include "array/space.hpp"
 #include "device/cuda_driver.hpp"
+#include "device/gpu_driver.hpp"
 #include "device/ordering.hpp"
 
 namespace viewbridge::library::fortran {
 namespace {
 
 [[noreturn, gnu::noinline]] void refuse(const char* text) { throw core::Refusal(text); }
+
+[[noreturn, gnu::noinline]] void refuse_component(std::int32_t rank) {
+  if (rank == -1) {
+    refuse(
+        "gfortran loses the address of a component of an array, such as cells%t or z%im, and of a "
+        "pointer to one. Name its ends, as in vb_in(cells(2:4)%t, first=cells(2)%t, "
+        "last=cells(4)%t), or pass a copy.");
+  }
+  refuse(
+      "expected `first` and `last` to be the array's ends, but their distance does not fit its "
+      "shape. Check their subscripts. If those are right, gfortran has lost the strides too, as it "
+      "does for a `class` dummy argument, so pass a copy.");
+}
 
 void require_name_fits(const Given& given) {
   if (given.name_length <= static_cast<std::int32_t>(sizeof(given.name))) return;
@@ -50,6 +64,7 @@ void classify(bool is_transposed, vb_array& array) {
 }
 
 void describe(const Given& given, vb_array& array) {
+  if (given.rank < 0) refuse_component(given.rank);
   if (given.rank > VB_MAX_RANK) core::require_supported_rank(given.rank);
   array.dtype = given.dtype;
   array.space = VB_HOST_SPACE;
@@ -82,11 +97,21 @@ void describe(const Given& given, vb_array& array) {
   classify(given.is_transposed != 0, array);
 }
 
+/// A host with HIP memory is linked to that runtime, so one search is enough.
+core::Vendor loaded_vendor() {
+  static const bool has_hip = core::driver_for(core::Vendor::hip) != nullptr;
+  if (core::cuda::is_loaded()) return core::Vendor::cuda;
+  return has_hip ? core::Vendor::hip : core::Vendor::none;
+}
+
 /// Fortran's types do not say where an array is, so the driver has to. Pinned memory stays the
 /// host's, since MPI and OpenACC pin ordinary arrays unasked.
-bool place_in_cuda(vb_array& array) {
-  const auto location = core::cuda::locate(array.data);
-  if (!location || location->space == VB_CUDA_HOST_PINNED_SPACE) return false;
+bool place_on_device(core::Vendor vendor, vb_array& array) {
+  const auto location = core::locate(vendor, array.data);
+  if (!location || location->space == VB_CUDA_HOST_PINNED_SPACE ||
+      location->space == VB_HIP_HOST_PINNED_SPACE) {
+    return false;
+  }
   array.space = location->space;
   array.device = location->device;
   return true;
@@ -95,7 +120,7 @@ bool place_in_cuda(vb_array& array) {
 }  // namespace
 
 CallArguments::CallArguments(const char* name, const Given* const* given, std::int32_t count)
-    : may_have_cuda_(core::cuda::is_loaded()) {
+    : vendor_(loaded_vendor()) {
   if (count > static_cast<std::int32_t>(few_values_.size())) {
     many_values_.resize(count);
     many_arguments_.resize(count);
@@ -135,7 +160,8 @@ vb_argument CallArguments::convert(const Given& given, Value& value) {
     case VB_DETAIL_OUT:
     case VB_DETAIL_INOUT:
       describe(given, value.array);
-      if (may_have_cuda_ && place_in_cuda(value.array)) on_device_ = &value.array;
+      if (vendor_ != core::Vendor::none && place_on_device(vendor_, value.array))
+        on_device_ = &value.array;
       return {given.form == VB_DETAIL_OUT ? VB_OUT_ARGUMENT : VB_ARRAY_ARGUMENT, &value.array};
     case VB_DETAIL_NUMBER:
       value.scalar = number_in(given);

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "array/space.hpp"
+
 namespace viewbridge::library::fortran {
 
 using Given = vb_detail_argument;
@@ -23,7 +25,7 @@ class CallArguments {
   const vb_argument* data() const { return arguments_; }
   std::uint32_t size() const { return size_; }
 
-  /// Waits on the host for the work on any arrays that CUDA knows.
+  /// Waits on the host for the work on any arrays that are on a device.
   void wait() const {
     if (on_device_ != nullptr) wait_for_devices();
   }
@@ -54,7 +56,7 @@ class CallArguments {
   Value* values_ = few_values_.data();
   vb_argument* arguments_ = few_arguments_.data();
   std::uint32_t size_ = 0;
-  bool may_have_cuda_;
+  core::Vendor vendor_;
   const vb_array* on_device_ = nullptr;  // any one
 };
 
