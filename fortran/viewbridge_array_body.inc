@@ -12,5 +12,8 @@ if (present(name)) call set_name(argument, name)
 argument%is_transposed = 0
 if (present(transposed)) argument%is_transposed = truth_at(c_loc(transposed))
 if (.not. associated(array) .or. rank(array) > max_rank) return
-call locate(array, argument)
-if (is_gfortran) call relocate_component(array, argument, first, last)
+if (is_gfortran) then
+  call locate_by_descriptor(array, argument, first, last)
+else
+  call locate(array, argument)
+end if

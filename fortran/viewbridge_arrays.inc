@@ -7,7 +7,7 @@
 ! They must not be bind(C). For `cells%t` of an allocatable or a pointer, gfortran would then move the
 ! caller's own `cells` by the offset of `t`.
 module viewbridge_arrays
-  use viewbridge_gfortran, only: is_gfortran, relocate_component
+  use viewbridge_gfortran, only: is_gfortran, locate_by_descriptor
   use viewbridge_library
   use viewbridge_values, only: length_of, set_name
   implicit none

@@ -10,7 +10,7 @@ module viewbridge_gfortran
   use viewbridge_library
   implicit none
   private
-  public :: relocate_component
+  public :: locate_by_descriptor
 
   logical, parameter, public :: is_gfortran = index(compiler_version(), "GCC version") == 1
   integer(c_int8_t), parameter :: number_codes(2) = [1_c_int8_t, 3_c_int8_t]  ! integer and real
@@ -49,43 +49,44 @@ module viewbridge_gfortran
 
 contains
 
-  ! Corrects what `locate` has found, or marks the argument so that the library refuses it.
-  subroutine relocate_component(array, argument, first, last)
+  ! In place of `locate`, and quicker. It marks an argument that the library has to refuse.
+  subroutine locate_by_descriptor(array, argument, first, last)
     type(*), intent(in) :: array(..)
     type(vb_argument), intent(inout) :: argument
     type(*), target, optional, intent(in) :: first, last
-    type(descriptor) :: given
-    integer(c_intptr_t) :: start, distance, step
-    integer :: axis
-
-    if (rank(array) == 0 .or. .not. c_associated(argument%addresses(0))) return
-    call read_descriptor(array, 0, given)
-    if (any(given%type_code == number_codes) .and. given%bytes_per_stride == argument%element_bytes) return
-    if (.not. (present(first) .and. present(last))) then
-      argument%rank = without_ends_rank
-      return
-    end if
-
-    call read_descriptor(array, rank(array), given)
-    argument%addresses(0) = c_loc(first)
-    start = transfer(c_loc(first), start)
-    distance = 0
-    do axis = 1, rank(array)
-      step = given%axes(axis)%stride*given%bytes_per_stride
-      argument%addresses(axis) = transfer(start + step, c_null_ptr)
-      distance = distance + step*(argument%extents(axis) - 1)
-    end do
-    if (transfer(c_loc(last), start) /= start + distance) argument%rank = wrong_ends_rank
-  end subroutine relocate_component
-
-  subroutine read_descriptor(array, axis_count, given)
-    type(*), intent(in) :: array(..)
-    integer, value :: axis_count
-    type(descriptor), intent(out) :: given
     procedure(descriptor_copier), pointer :: copy
+    type(descriptor) :: given
     type(c_ptr) :: ignored
+    integer(c_intptr_t) :: start, step, finish
+    integer :: axis
+    logical :: is_component, is_empty
 
     call c_f_procpointer(c_funloc(memcpy), copy)
-    ignored = copy(given, array, c_sizeof(given) - c_sizeof(given%axes(1))*(max_rank - axis_count))
-  end subroutine read_descriptor
+    ignored = copy(given, array, c_sizeof(given) - c_sizeof(given%axes(1))*(max_rank - rank(array)))
+    is_component = .false.
+    if (rank(array) > 0) is_component = all(given%type_code /= number_codes) .or. &
+                                        given%bytes_per_stride /= argument%element_bytes
+    start = given%address
+    if (is_component .and. present(first)) start = transfer(c_loc(first), start)
+    argument%addresses(0) = transfer(start, c_null_ptr)
+    finish = start
+    is_empty = .false.
+    do axis = 1, rank(array)
+      step = given%axes(axis)%stride*given%bytes_per_stride
+      argument%extents(axis) = max(given%axes(axis)%upper - given%axes(axis)%lower + 1, 0_c_intptr_t)
+      argument%addresses(axis) = transfer(start + step, c_null_ptr)
+      finish = finish + step*(argument%extents(axis) - 1)
+      if (argument%extents(axis) == 0) is_empty = .true.
+    end do
+
+    if (is_empty) then
+      argument%addresses(0) = c_null_ptr
+    else if (is_component) then
+      if (.not. (present(first) .and. present(last))) then
+        argument%rank = without_ends_rank
+      else if (transfer(c_loc(last), finish) /= finish) then
+        argument%rank = wrong_ends_rank
+      end if
+    end if
+  end subroutine locate_by_descriptor
 end module viewbridge_gfortran

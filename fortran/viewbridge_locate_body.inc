@@ -1,6 +1,5 @@
-! The body of `locate`. Fortran gives no strides, so it takes the address of the first element, and
-! of that element's neighbour along each axis. `array` is a pointer, since gfortran's `lbound` and
-! `select rank` disagree about the bounds of any other.
+! The body of `locate`. Standard Fortran gives no strides, so it takes the address of the first
+! element, and of that element's neighbour along each axis.
 type(vb_argument), intent(inout) :: argument
 integer(c_int64_t) :: lower(max_rank)
 integer :: axis

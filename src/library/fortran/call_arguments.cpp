@@ -132,7 +132,9 @@ CallArguments::CallArguments(const char* name, const Given* const* given, std::i
     for (const Given* const* one = given; one != given + count; ++one) {
       if (*one == nullptr) continue;
       Value& value = values_[size_];
-      value.named.value = arguments_[size_] = convert(**one, value);
+      const vb_argument converted = convert(**one, value);
+      value.named.value = converted;
+      arguments_[size_] = converted;
       if (const std::int32_t length = (*one)->name_length; length != 0) {
         require_name_fits(**one);
         value.named.length = length;
