@@ -3,7 +3,9 @@ cmake_minimum_required(VERSION 3.22)
 project(fortran_tests LANGUAGES Fortran)
 
 if(CMAKE_Fortran_COMPILER_ID STREQUAL "GNU")
-  add_compile_options(-std=f2018 -Wall -Wextra -Wno-compare-reals -Werror -ffpe-trap=invalid,zero,overflow)
+  # gfortran 16 is surprised even by a section of an assumed-size array.
+  add_compile_options(-std=f2018 -Wall -Wextra -Wno-compare-reals -Wno-surprising -Werror
+    -ffpe-trap=invalid,zero,overflow)
   find_package(OpenMP REQUIRED)
   find_package(MPI QUIET)
 endif()
