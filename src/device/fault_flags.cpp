@@ -14,6 +14,7 @@
 #include "array/errors.hpp"
 #include "device/allocation.hpp"
 #include "device/cuda_driver.hpp"
+#include "device/cuda_library.hpp"
 
 namespace viewbridge::core {
 
@@ -113,7 +114,7 @@ void release_fault_page(FaultPage* page) {
 
 FaultFlags::~FaultFlags() {
   for (FaultPage* const page : pages_) {
-    if (page != nullptr) release_fault_page(page);
+    if (page != nullptr) cuda::or_report_later([page] { release_fault_page(page); });
   }
 }
 
