@@ -335,7 +335,7 @@ TEST(InAKernelDeathTest, TooLittleScratchAborts) {
   EXPECT_DEATH(run_without_scratch(), "expected scratch for the network");
 }
 
-void run_batch_on_host(int given_rows, std::size_t scratch_bytes) {
+void run_batch_on_host(int given_rows, int scratch_bytes) {
   using HostPolicy = Kokkos::TeamPolicy<Kokkos::DefaultHostExecutionSpace>;
   const Wide::In<Kokkos::HostSpace> net;
   const Kokkos::View<float*, Kokkos::HostSpace> x("x", given_rows);

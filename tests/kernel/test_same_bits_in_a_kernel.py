@@ -60,6 +60,9 @@ def test_each_kind_of_model(tmp_path, part):
 
 
 def test_a_devices_loops_where_the_compiler_fuses_all_that_it_may(tmp_path):
-    cases = dict.fromkeys(["Perceptron", "Floats", "Doubles", "SignedZero", "Infinite"], False)
-    save_all(tmp_path, {name: MODELS[name]() for name in cases})
+    names = "Perceptron", "Floats", "Doubles", "SignedZero", "Infinite"
+    models = {name: MODELS[name]() for name in names}
+    models["SeveralLines"] = random_model(0)  # whose layers have several vectors in each row
+    save_all(tmp_path, models)
+    cases = dict.fromkeys(models, False)
     check(tmp_path, cases, "-O2 -march=native -ffp-contract=fast -DVIEWBRIDGE_PLAIN_LOOPS")
