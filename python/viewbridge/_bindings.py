@@ -9,20 +9,21 @@ import itertools
 import operator
 import sys
 import types
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from viewbridge._graphs import MOST_OBJECTS, is_array, is_users
+from viewbridge._graphs import MOST_OBJECTS, Opaque, is_array, is_users
 
 _MOST_ENTRIES = 4096  # of a longer container, only the length counts
 _PLAIN = (int, float, complex, str, bytes)
 _COLLECTIONS = (list, set, collections.deque)
 _FIXED = (tuple, types.MethodType, functools.partial, property, staticmethod, classmethod)
 _NO_READS = ("LOAD_GLOBAL", "STORE", "DELETE")
-_TENSOR_START = 64  # bytes of PyTorch's C++ tensor, among which is the address of its storage
+_TENSOR_START = 168  # bytes of PyTorch's C++ tensor, with its storage, shape, strides and offset
 
 
-class Bindings:
+class Bindings(Opaque):
     """Globals, attributes and entries of containers, with the values that they last had.
 
     Whenever one changes, so does a dict in `tables` or the memory of one of `spans`. C++ watches
@@ -51,9 +52,10 @@ class Bindings:
     def update(self) -> list[int]:
         """Gives those that have changed since the last time."""
         old, new = self._values, [read() for read in self._readers]
-        self._values = new
         moved = itertools.compress(itertools.count(), map(operator.is_not, old, new))
-        return [place for place in moved if not _is_same(old[place], new[place])]
+        changed = [place for place in moved if not _is_same(old[place], new[place])]
+        self._values = new  # last, or another thread could find no change and replay
+        return changed
 
     def ignore_changed(self) -> None:
         """After a capture. What the function itself changes, such as a counter, stays frozen."""
@@ -66,6 +68,7 @@ class Bindings:
         seen = self._held
         namespaces: list[tuple[object, dict[str, Any], set[str]]] = []
         waiting = collections.deque(roots)
+        searched = name_count = 0  # a namespace is searched again only for new names
         while waiting and len(seen) < MOST_OBJECTS:
             one = waiting.popleft()
             if id(one) not in seen and not isinstance(one, _PLAIN):
@@ -73,10 +76,17 @@ class Bindings:
                 waiting += self._parts_of(one, names)
                 if (table := _namespace_of(one)) is not None:
                     namespaces.append((one, table, set()))
-            for owner, table, known in () if waiting else namespaces:
+            if waiting:
+                continue
+            first = searched if len(names) == name_count else 0
+            searched, name_count = len(namespaces), len(names)
+            for owner, table, known in namespaces[first:]:
                 keys = _keys_of(owner, table, names) - known
                 known |= keys
                 waiting += self._bind(table, keys)
+        if names & {"getattr", "hasattr", "vars", "__dict__"}:  # which may find a new attribute
+            for _, table, _ in namespaces:
+                self._count_entries(table)
         self.tables = list({id(table): table for table in self.tables}.values())
 
     def _bind(self, table: dict[Any, Any], keys: Iterable[object]) -> list[object]:
@@ -85,17 +95,25 @@ class Bindings:
         self.tables += [table] * bool(readers)
         return [read() for read in readers]
 
+    def _count_entries(self, table: dict[Any, Any]) -> None:
+        self.tables.append(table)
+        self._readers.append(functools.partial(dict.__len__, table))
+
     def _parts_of(self, one: Any, names: set[str]) -> Iterator[object]:
         if is_array(one):
             if getattr(one, "is_cuda", False) and one.layout == sys.modules["torch"].strided:
                 self._tensors.append(one)
-                self._readers.append(one.data_ptr)  # for `weight.data = other`
+                self._readers.append(
+                    functools.partial(_elements_of, one)
+                )  # for `weight.data = other`
                 self.spans.append(_span_of(one))
+        elif isinstance(one, weakref.ProxyTypes):
+            return  # it claims its referent's class
         elif isinstance(one, types.FunctionType):
             if is_users(one.__globals__.get("__name__")):
                 yield from (one.__closure__, one.__defaults__, one.__kwdefaults__)
                 global_names, attributes = _names_in(one.__code__)
-                names |= attributes | global_names & {"getattr", "vars"}
+                names |= attributes | global_names & {"getattr", "hasattr", "vars"}
                 yield from self._bind(one.__globals__, global_names)
             elif not hasattr(one, "__wrapped__"):
                 yield one.__closure__
@@ -107,11 +125,16 @@ class Bindings:
 
     def _contents_of(self, one: Any) -> Iterable[object]:
         if isinstance(one, dict):
-            self.tables.append(one)
-            self._readers.append(functools.partial(dict.__len__, one))
+            self._count_entries(one)
             return self._bind(one, list(dict.keys(one))) if len(one) <= _MOST_ENTRIES else ()
         is_collection = isinstance(one, _COLLECTIONS)
-        if not (is_collection or isinstance(one, types.CellType) or _has_slots(type(one))):
+        if not is_collection and (slots := _slots_of(type(one))):
+            # One by one, since the function may change one of them itself.
+            readers = [functools.partial(_read_slot, slot, one) for slot in slots]
+            self.spans.append(_span_of(one))
+            self._readers += readers
+            return [read() for read in readers]
+        if not (is_collection or isinstance(one, types.CellType)):
             return _referents_of(one) if isinstance(one, _FIXED) else ()
         self.spans.append(_span_of(one))
         if is_collection and len(one) > _MOST_ENTRIES:
@@ -139,8 +162,24 @@ def _is_same(old: Any, new: Any) -> bool:
     return isinstance(old, _PLAIN) and repr(old) == repr(new)  # which tells -0.0 from 0.0
 
 
-def _has_slots(kind: type) -> bool:
-    return any(is_users(base.__module__) and vars(base).get("__slots__") for base in kind.__mro__)
+def _elements_of(tensor: Any) -> tuple[int, ...]:
+    shape = () if tensor.is_nested else (*tensor.shape, *tensor.stride())
+    return (tensor.data_ptr(), *shape)
+
+
+def _slots_of(kind: type) -> list[types.MemberDescriptorType]:
+    bases = (
+        base for base in kind.__mro__ if "__slots__" in vars(base) and is_users(base.__module__)
+    )
+    members = (member for base in bases for member in vars(base).values())
+    return [member for member in members if isinstance(member, types.MemberDescriptorType)]
+
+
+def _read_slot(slot: types.MemberDescriptorType, one: object) -> object:
+    try:
+        return slot.__get__(one)
+    except AttributeError:
+        return None
 
 
 def _namespace_of(one: object) -> dict[str, Any] | None:

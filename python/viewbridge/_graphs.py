@@ -36,6 +36,10 @@ def with_own_memory(stream: int, device: int, action: Callable[[], None]) -> Non
         action()
 
 
+class Opaque:
+    """What an earlier graph holds is not the function's, although its `takes` leads there."""
+
+
 @dataclasses.dataclass(frozen=True)
 class Found:
     arrays: list[Any]
@@ -94,7 +98,7 @@ def _parts_of(one: object) -> Iterable[object]:
         return (*own, *_globals_of(one)) if is_users(one.__module__) else own
     if isinstance(one, type):
         return (*vars(one).values(), *one.__bases__) if is_users(one.__module__) else ()
-    if isinstance(one, (types.ModuleType, types.FrameType, types.CodeType)):
+    if isinstance(one, (types.ModuleType, types.FrameType, types.CodeType, Opaque)):
         return ()
     return gc.get_referents(one)
 

@@ -1,7 +1,6 @@
 #include "device/buffer.hpp"
 
 #include "array/array.hpp"
-#include "device/allocation.hpp"
 #include "device/events.hpp"
 
 namespace viewbridge::core {
@@ -26,6 +25,12 @@ Buffer snapshot_on_host(const vb_array& source) {
   buffer.array.space = VB_HOST_SPACE;
   buffer.array.device = 0;
   return buffer;
+}
+
+Allocation row_major_on_host(const vb_array& source) {
+  Allocation dense = allocate(packed(source, VB_LAYOUT_RIGHT), host_place, "viewbridge::check");
+  copy(dense.array, source);
+  return dense;
 }
 
 Buffer snapshot_beside(const vb_array& source) {

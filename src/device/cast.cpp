@@ -158,10 +158,12 @@ void CastBatch::add(const vb_array& destination, const vb_array& source, CastOpt
 
 bool CastBatch::try_mark_unwritten(const vb_array& staged) {
   const Place place = place_of(staged);
-  if (host_can_read(place.space) || element_count(staged) == 0 || staged.rank == VB_MAX_RANK ||
-      !(kokkos_can_cast(place) || backend_for(place).can_cast())) {
+  if (host_can_read(place.space) || element_count(staged) == 0 || staged.rank == VB_MAX_RANK) {
     return false;
   }
+  // With no Kokkos, SYCL's casts are dpnp's, which know no mark.
+  const bool is_sycl = vendor_of(place.space) == Vendor::sycl;
+  if (!kokkos_can_cast(place) && (is_sycl || !backend_for(place).can_cast())) return false;
   const auto count = static_cast<std::int64_t>(bytes_in(staged) / sizeof(float));
   hold_back(place, {static_cast<char*>(staged.data), nullptr, count, 0, {}}, false, {});
   return true;

@@ -258,6 +258,21 @@ TEST_P(Graphs, ACallJoinsTheHostsGraphWhichKeepsItsMemory) {
   cudaGraphExecDestroy(graph);
 }
 
+TEST_P(Graphs, TheHostsGraphKeepsWeightsThatTheFunctionHasDropped) {
+  execute("import types, weakref; net = types.ModuleType('net'); net.w = full(2)");
+  execute("old = weakref.ref(net)");
+  const vb::Function step = graphed("x", "x += net.w");
+  for (int round = 0; round < 3; ++round) step(exec, x);
+  const cudaGraphExec_t graph = captured_by_host([&] { step(exec, x); });
+  execute("net = types.ModuleType('net'); net.w = full(7); torch.cuda.synchronize()");
+  for (int round = 0; round < 3; ++round) step(exec, x);
+  EXPECT_EQ(show("old() is not None"), "True");
+  write(exec, x, 0);
+  cudaGraphLaunch(graph, exec.cuda_stream());
+  EXPECT_EQ(read(exec, x), 2);
+  cudaGraphExecDestroy(graph);
+}
+
 TEST_P(Graphs, TheHostsCaptureSurvivesARefusal) {
   const vb::Function unseen = graphed("x", "x += 1");
   const vb::Function plain = define("@takes()\ndef f(x): x += 1");

@@ -2,10 +2,12 @@
 
 import ctypes
 import sys
+import types
 
 import pytest
 
 from viewbridge._bindings import Bindings
+from viewbridge._graphs import arrays_of
 
 MODEL = """
 import argparse, dataclasses, functools, types, torch
@@ -20,6 +22,7 @@ pending = []
 @dataclasses.dataclass(slots=True)
 class Limits:
     top: float = 9.0
+    uses: int = 0
 limits = Limits()
 
 def close(factor):
@@ -47,6 +50,7 @@ class Model:
         global runs
         runs += 1
         self.calls += 1
+        limits.uses += 1
         x = closed(partial(net(x))).t() * self.double * self.shared * settings.gain
         return x * table["a"] * limits.top * len(pending)
 model = Model()
@@ -141,3 +145,51 @@ def test_with_a_computed_name_every_attribute_counts():
     scope, bindings = captured(MODEL + "closed = lambda x: x * getattr(options, 's' + 'tep')")
     scope["options"].step += 1
     assert bindings.update()
+
+
+def test_an_attribute_that_is_only_asked_for_may_appear():
+    scope, bindings = captured(MODEL + "closed = lambda x: x * hasattr(options, 'boost')")
+    before = signs_of(bindings)
+    scope["options"].boost = True
+    assert signs_of(bindings) != before
+    assert bindings.update()
+
+
+@pytest.mark.parametrize("other", ["bank[1]", "bank[0].t()", "bank[0, :1]"])
+def test_a_weight_may_be_pointed_at_other_elements_of_its_storage(other):
+    source = """
+class OnGpu(torch.Tensor):
+    is_cuda = True
+bank = torch.ones(2, 2, 2)
+weight = bank[0].as_subclass(OnGpu)
+closed = lambda x: x * weight.numel()
+"""
+    scope, bindings = captured(MODEL + source)
+    before = signs_of(bindings)
+    exec(f"weight.data = {other}", scope)
+    assert signs_of(bindings) != before
+    assert bindings.update()
+
+
+def test_a_weak_proxy_is_left_alone():
+    source = """
+import collections, weakref
+owner = collections.OrderedDict(gain=2.0)
+proxy = weakref.proxy(owner)
+closed = lambda x: x * proxy["gain"]
+"""
+    assert not captured(MODEL + source)[1].update()
+
+
+def test_a_long_chain_of_objects_is_followed_to_its_end():
+    chain = last = types.SimpleNamespace(gain=1.0)
+    for _ in range(20_000):
+        chain = types.SimpleNamespace(inner=chain)
+    bindings = Bindings(lambda: chain.inner.gain)
+    last.gain = 2.0
+    assert bindings.update()
+
+
+def test_an_earlier_graph_leads_to_no_arrays():
+    source = "import viewbridge\nunrelated = viewbridge.zeros(3)"
+    assert not arrays_of([captured(MODEL + source)[1]]).arrays

@@ -6,33 +6,14 @@
 
 #include "array/array.hpp"
 #include "array/difference.hpp"
+#include "array/number.hpp"
 #include "array/overlap.hpp"
 #include "call/checks/history.hpp"
 #include "call/checks/mistakes.hpp"
 #include "device/cast.hpp"
 #include "device/checksum.hpp"
-#include "device/copy.hpp"
 
 namespace viewbridge::call {
-namespace {
-
-core::Allocation row_major_on_host(const vb_array& array) {
-  core::Allocation copy =
-      core::allocate(core::packed(array, VB_LAYOUT_RIGHT), core::host_place, "viewbridge::check");
-  core::copy(copy.array, array);
-  return copy;
-}
-
-std::string index_text(const vb_array& array, std::int64_t element) {
-  core::Axes index{};
-  for (int axis = array.rank - 1; axis >= 0; --axis) {
-    index[axis] = element % array.extents[axis];
-    element /= array.extents[axis];
-  }
-  return core::tuple_text(index.data(), array.rank);
-}
-
-}  // namespace
 
 bool checks_every_call = false;
 
@@ -43,7 +24,7 @@ Audit::Audit(const std::vector<PassedArray>& arrays, bool probes_zeros)
     Watch& watch = watches_[number];
     const bool is_input = argument.original.readonly != 0;
     if (checks_every_call && !is_input && core::precision_of(argument.original.dtype) != 0) {
-      watch.before = row_major_on_host(argument.original);
+      watch.before = core::row_major_on_host(argument.original);
     }
     // A write to the copy of an input harms nothing.
     if (is_input ? !argument.buffer : argument.may_be_unfilled() || argument.may_lose_digits()) {
@@ -118,10 +99,11 @@ void Audit::require_finite() const {
   for (std::size_t number = 0; number < arrays_.size(); ++number) {
     const core::Allocation& before = watches_[number].before;
     if (before.memory == nullptr) continue;
-    const core::Allocation after = row_major_on_host(arrays_[number].original);
+    const core::Allocation after = core::row_major_on_host(arrays_[number].original);
     if (const auto element = core::find_non_finite(after.array, &before.array)) {
+      const core::Axes index = core::index_at(after.array, *element);
       throw Mistake{number, "the function wrote NaN or infinity, first at " +
-                                index_text(after.array, *element) +
+                                core::tuple_text(index.data(), after.array.rank) +
                                 ". Check the model and its inputs."};
     }
   }

@@ -17,7 +17,13 @@ bool CapturedCall::is_check_due() const {
 
 void CapturedCall::replay(const vb_call& call, const core::Place& place, History& history) {
   if (const core::Stream* const stream = core::stream_at(place)) {
-    const bool relays = history.keeps_arrays && !stream->is_capturing();
+    const bool joins = stream->is_capturing();
+    const bool relays = history.keeps_arrays && !joins;
+    if (joins) {
+      const core::cuda::InContext scope(core::cuda::context_of(place.device));
+      core::cuda::keep_with_capture(
+          stream->handle(), core::Kept(new core::Boxed<std::shared_ptr<void>>(hosts_graphs_)));
+    }
     core::order_after_queued(place, core::Side::device);
     if (relays) history.last_end.order_before(place.device, stream->handle());
     graph->launch();
@@ -69,9 +75,11 @@ bool CapturedCall::is_surely_fresh() const {
 
 int GraphCache::visit_bindings(int (*visit)(_object*, void*), void* context) const {
   const auto lock = core::lock_library();
-  for (const Slot& slot : slots_) {
-    const int status = slot.captured != nullptr ? visit(slot.captured->bindings, context) : 0;
-    if (status != 0) return status;
+  for (const std::list<Slot>* const slots : {&slots_, &joined_}) {
+    for (const Slot& slot : *slots) {
+      const int status = slot.captured != nullptr ? visit(slot.captured->bindings, context) : 0;
+      if (status != 0) return status;
+    }
   }
   return 0;
 }
@@ -100,8 +108,14 @@ void GraphCache::store(const GraphKey& key, std::shared_ptr<CapturedCall> captur
   const auto lock = core::lock_library();
   Slot* slot = touch(key);
   if (slot == nullptr) slot = &slots_.emplace_front(Slot{key.bytes, nullptr});
-  evicted.push_back({{}, std::exchange(slot->captured, std::move(captured))});
-  if (slots_.size() > capacity) evicted.splice(evicted.end(), slots_, std::prev(slots_.end()));
+  joined_.push_back({{}, std::exchange(slot->captured, std::move(captured))});
+  if (slots_.size() > capacity) joined_.splice(joined_.end(), slots_, std::prev(slots_.end()));
+  for (auto next = joined_.begin(); next != joined_.end();) {
+    const auto one = next++;
+    const bool is_needed = one->captured != nullptr && one->captured != slot->captured &&
+                           one->captured->is_in_hosts_graph();
+    if (!is_needed) evicted.splice(evicted.end(), joined_, one);
+  }
 }
 
 core::cuda::CaptureStream GraphCache::capture_stream(std::int32_t device, std::uint64_t stream) {

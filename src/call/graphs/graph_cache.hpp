@@ -32,6 +32,7 @@ class CapturedCall {
   bool is_surely_fresh() const;
   std::string read_signs() const;
   void set_fresh_signs(std::optional<std::string> bytes);
+  bool is_in_hosts_graph() const { return hosts_graphs_.use_count() > 1; }
 
   std::unique_ptr<core::cuda::Graph> graph;
   core::Kept used;  // the function's own arrays, whose addresses the graph has, and `bindings`
@@ -44,6 +45,7 @@ class CapturedCall {
   bool is_check_due() const;
 
   std::optional<std::string> fresh_signs_;
+  std::shared_ptr<void> hosts_graphs_ = std::make_shared<char>();  // each of which has a share
 };
 
 class GraphCache {
@@ -72,6 +74,7 @@ class GraphCache {
   Slot* touch(const GraphKey& key);
 
   std::list<Slot> slots_;
+  std::list<Slot> joined_;  // replaced or evicted, while a host's graph still uses their arrays
   std::map<std::pair<std::int32_t, std::uint64_t>, std::weak_ptr<void>> capture_streams_;
 };
 

@@ -42,16 +42,9 @@ bool are_close_as(const vb_array& a, const vb_array& b) {
                    core::bytes_in(a) / sizeof(Number));
 }
 
-core::Allocation dense_on_host(const vb_array& array) {
-  core::Allocation copy =
-      core::allocate(core::packed(array, VB_LAYOUT_RIGHT), core::host_place, "viewbridge::check");
-  core::copy(copy.array, array);
-  return copy;
-}
-
 bool agree(const vb_array& plain, const vb_array& replayed) {
-  const core::Allocation a = dense_on_host(plain);
-  const core::Allocation b = dense_on_host(replayed);
+  const core::Allocation a = core::row_major_on_host(plain);
+  const core::Allocation b = core::row_major_on_host(replayed);
   if (std::memcmp(a.array.data, b.array.data, core::bytes_in(plain)) == 0) return true;
   switch (core::precision_of(plain.dtype)) {
     case sizeof(double):

@@ -84,7 +84,8 @@ std::vector<std::string_view> signs_of(nb::handle bindings) {
         return 0;
       });
   PyErr_Clear();
-  bindings.attr("needs_gil") = watcher < 0 || bindings.attr("needs_gil").is(Py_True);
+  // Python 3.13.0 tells no watcher of an object's attributes.
+  if (watcher < 0 || Py_Version >> 8U == 0x030D00) bindings.attr("needs_gil") = true;
   for (const nb::handle table : bindings.attr("tables")) {
     if (watcher >= 0 && PyDict_Watch(watcher, table.ptr()) != 0) throw nb::python_error();
   }
