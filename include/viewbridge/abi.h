@@ -14,7 +14,7 @@
 extern "C" {
 #endif
 
-#define VB_ABI_VERSION 6
+#define VB_ABI_VERSION 7
 #define VB_MAX_RANK 8
 #define VB_ANY (-1)
 
@@ -203,10 +203,10 @@ struct vb_error {
 /* A copy between float and double, with the last axis fastest. */
 struct vb_cast {
   struct vb_array destination;
-  struct vb_array source;
-  int32_t only_changes;  /* leaves an element as it is if it would convert to its source */
-  const void* reference; /* null, or laid out as `destination`: skips the values that it holds */
-  int32_t* overflow;     /* null, or pinned memory that a finite value turned infinite sets to 1 */
+  struct vb_array source; /* with no data, the floats are marked as unwritten */
+  int32_t only_changes;   /* leaves an element as it is if it would convert to its source */
+  const void* reference;  /* null, or laid out as `destination`: skips the values that it holds */
+  int32_t* overflow;      /* null, or pinned memory that a finite value turned infinite sets to 1 */
 };
 
 /* What a HIP or SYCL device offers. */

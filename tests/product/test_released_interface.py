@@ -24,6 +24,7 @@ ABI_VERSION = int(re.search(r"#define VB_ABI_VERSION (\d+)", ABI)[1])
 ABI_DIGESTS = {
     5: "ba58104b25d913ec",
     6: "12003651e3d6d856",
+    7: "4ff3ed0f46080702",
 }
 
 
