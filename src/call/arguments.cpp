@@ -6,7 +6,7 @@
 #include "array/array.hpp"
 #include "array/errors.hpp"
 #include "array/ownership.hpp"
-#include "device/ordering.hpp"
+#include "device/order/ordering.hpp"
 
 namespace viewbridge::call {
 namespace {

@@ -8,7 +8,7 @@
 #include "array/errors.hpp"
 #include "call/checks/mistakes.hpp"
 #include "call/staging.hpp"
-#include "device/ordering.hpp"
+#include "device/order/ordering.hpp"
 
 namespace viewbridge::call {
 

@@ -11,7 +11,7 @@
 #include "call/checks/audit.hpp"
 #include "call/checks/history.hpp"
 #include "call/passed_array.hpp"
-#include "device/cast.hpp"
+#include "device/copies/cast.hpp"
 
 namespace viewbridge::call {
 

@@ -8,7 +8,7 @@
 #include "array/array.hpp"
 #include "array/ownership.hpp"
 #include "call/checks/usage.hpp"
-#include "device/buffer.hpp"
+#include "device/memory/buffer.hpp"
 
 namespace viewbridge::call {
 

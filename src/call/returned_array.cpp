@@ -6,8 +6,8 @@
 #include "array/errors.hpp"
 #include "array/requirement.hpp"
 #include "call/arguments.hpp"
-#include "device/assignment.hpp"
-#include "device/ordering.hpp"
+#include "device/copies/assignment.hpp"
+#include "device/order/ordering.hpp"
 
 namespace viewbridge::call {
 

@@ -12,8 +12,8 @@
 #include "array/errors.hpp"
 #include "array/overlap.hpp"
 #include "call/checks/mistakes.hpp"
-#include "device/assignment.hpp"
-#include "device/copy.hpp"
+#include "device/copies/assignment.hpp"
+#include "device/copies/copy.hpp"
 #include "device/events.hpp"
 
 namespace viewbridge::call {

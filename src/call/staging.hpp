@@ -8,8 +8,8 @@
 
 #include "call/arguments.hpp"
 #include "call/passed_array.hpp"
-#include "device/cast.hpp"
-#include "device/fault_flags.hpp"
+#include "device/copies/cast.hpp"
+#include "device/memory/fault_flags.hpp"
 
 namespace viewbridge::call {
 

@@ -4,8 +4,8 @@
 
 #include "array/errors.hpp"
 #include "array/requirement.hpp"
+#include "device/order/stream_scope.hpp"
 #include "device/runtimes.hpp"
-#include "device/stream_scope.hpp"
 
 namespace viewbridge::core {
 namespace {

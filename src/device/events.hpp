@@ -4,8 +4,8 @@
 #include <viewbridge/abi.h>
 
 #include "array/bindings.hpp"
-#include "device/copy.hpp"
-#include "device/fault_flags.hpp"
+#include "device/copies/copy.hpp"
+#include "device/memory/fault_flags.hpp"
 
 namespace viewbridge::core {
 

@@ -8,8 +8,8 @@
 #include "array/requirement.hpp"
 #include "array/space.hpp"
 #include "device/backend.hpp"
-#include "device/cuda_driver.hpp"
-#include "device/ordering.hpp"
+#include "device/drivers/cuda_driver.hpp"
+#include "device/order/ordering.hpp"
 #include "device/runtimes.hpp"
 
 namespace viewbridge::core {

@@ -3,7 +3,7 @@
 
 #include "array/errors.hpp"
 #include "device/cuda/nvrtc.hpp"
-#include "device/gpu_driver.hpp"
+#include "device/drivers/gpu_driver.hpp"
 #include "device/hip/driver.hpp"
 #include "device/sycl/driver.hpp"
 

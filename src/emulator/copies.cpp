@@ -13,10 +13,10 @@
 #include "array/overlap.hpp"
 #include "array/ownership.hpp"
 #include "array/subview.hpp"
-#include "device/allocation.hpp"
-#include "device/copy.hpp"
+#include "device/copies/copy.hpp"
 #include "device/events.hpp"
-#include "device/ordering.hpp"
+#include "device/memory/allocation.hpp"
+#include "device/order/ordering.hpp"
 
 namespace viewbridge::emulator {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "call/arguments.hpp"
-#include "device/buffer.hpp"
+#include "device/memory/buffer.hpp"
 #include "emulator/scan/team.hpp"
 
 namespace viewbridge::emulator {

@@ -9,7 +9,7 @@
 #include "call/arguments.hpp"
 #include "call/observed_result.hpp"
 #include "call/values.hpp"
-#include "device/buffer.hpp"
+#include "device/memory/buffer.hpp"
 #include "emulator/copies.hpp"
 #include "record/recorded_run.hpp"
 

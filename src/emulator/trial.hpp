@@ -12,8 +12,8 @@
 #include "array/bindings.hpp"
 #include "array/errors.hpp"
 #include "call/failure.hpp"
-#include "device/allocation.hpp"
-#include "device/stream_scope.hpp"
+#include "device/memory/allocation.hpp"
+#include "device/order/stream_scope.hpp"
 #include "emulator/figures/figures.hpp"
 #include "emulator/settings.hpp"
 

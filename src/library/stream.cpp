@@ -3,7 +3,7 @@
 #include "array/space.hpp"
 #include "call/arguments.hpp"
 #include "device/backend.hpp"
-#include "device/cuda_driver.hpp"
+#include "device/drivers/cuda_driver.hpp"
 
 namespace viewbridge::library {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "array/array.hpp"
-#include "device/buffer.hpp"
-#include "device/copy.hpp"
-#include "device/stream_scope.hpp"
+#include "device/copies/copy.hpp"
+#include "device/memory/buffer.hpp"
+#include "device/order/stream_scope.hpp"
 #include "network/aliasing.hpp"
 
 namespace viewbridge::network {

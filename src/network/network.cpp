@@ -4,10 +4,10 @@
 #include <optional>
 
 #include "array/errors.hpp"
-#include "device/cuda_streams.hpp"
-#include "device/device_scope.hpp"
-#include "device/fault_flags.hpp"
-#include "device/gpu_driver.hpp"
+#include "device/drivers/cuda_streams.hpp"
+#include "device/drivers/gpu_driver.hpp"
+#include "device/memory/fault_flags.hpp"
+#include "device/order/device_scope.hpp"
 #include "network/aliasing.hpp"
 #include "network/cpu/float_mode.hpp"
 #include "network/gpu/device/launch.hpp"

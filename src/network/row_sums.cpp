@@ -6,7 +6,7 @@
 
 #include "array/array.hpp"
 #include "array/subview.hpp"
-#include "device/buffer.hpp"
+#include "device/memory/buffer.hpp"
 #include "network/aliasing.hpp"
 #include "network/arguments.hpp"
 #include "network/graph/algebra.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "device/gpu_driver.hpp"
-#include "device/stream_scope.hpp"
+#include "device/drivers/gpu_driver.hpp"
+#include "device/order/stream_scope.hpp"
 
 namespace viewbridge::network {
 

@@ -4,7 +4,7 @@
 #include <viewbridge/abi.h>
 
 #include "array/small_vector.hpp"
-#include "device/ordering.hpp"
+#include "device/order/ordering.hpp"
 #include "network/runnable.hpp"
 
 namespace viewbridge::network {

@@ -9,8 +9,8 @@
 #include "array/space.hpp"
 #include "call/arguments.hpp"
 #include "call/failure.hpp"
-#include "device/buffer.hpp"
 #include "device/events.hpp"
+#include "device/memory/buffer.hpp"
 #include "record/writer.hpp"
 
 namespace viewbridge::record {

@@ -12,7 +12,7 @@
 #include "device/backend.hpp"
 #include "device/hip/copy_kernels.hpp"
 #include "device/hip/driver.hpp"
-#include "device/ordering_mode.hpp"
+#include "device/order/ordering_mode.hpp"
 #include "emulator/scan/gpu_passes.hpp"
 #include "linalg/cuda/engine.hpp"
 #include "linalg/cuda/fused.hpp"

@@ -10,8 +10,8 @@
 #include "array/overlap.hpp"
 #include "call/checks/history.hpp"
 #include "call/checks/mistakes.hpp"
-#include "device/cast.hpp"
-#include "device/checksum.hpp"
+#include "device/copies/cast.hpp"
+#include "device/copies/checksum.hpp"
 
 namespace viewbridge::call {
 

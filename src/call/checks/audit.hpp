@@ -8,7 +8,7 @@
 
 #include "call/checks/output_probe.hpp"
 #include "call/passed_array.hpp"
-#include "device/allocation.hpp"
+#include "device/memory/allocation.hpp"
 
 namespace viewbridge::call {
 

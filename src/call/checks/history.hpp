@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "call/checks/usage.hpp"
-#include "device/cuda_streams.hpp"
-#include "device/fault_flags.hpp"
+#include "device/drivers/cuda_streams.hpp"
+#include "device/memory/fault_flags.hpp"
 
 namespace viewbridge::call {
 

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "array/array.hpp"
-#include "device/cast.hpp"
-#include "device/copy.hpp"
+#include "device/copies/cast.hpp"
+#include "device/copies/copy.hpp"
 
 namespace viewbridge::call {
 namespace {

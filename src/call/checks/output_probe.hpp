@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "device/allocation.hpp"
+#include "device/memory/allocation.hpp"
 
 namespace viewbridge::call {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "array/blocking.hpp"
-#include "device/ordering.hpp"
+#include "device/order/ordering.hpp"
 
 namespace viewbridge::call {
 

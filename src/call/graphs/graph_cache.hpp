@@ -17,7 +17,7 @@
 #include "array/bindings.hpp"
 #include "call/checks/history.hpp"
 #include "call/graphs/graph_key.hpp"
-#include "device/cuda_graph.hpp"
+#include "device/drivers/cuda_graph.hpp"
 
 namespace viewbridge::call {
 

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "device/stream_scope.hpp"
+#include "device/order/stream_scope.hpp"
 
 namespace viewbridge::call {
 namespace {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "device/buffer.hpp"
+#include "device/memory/buffer.hpp"
 
 namespace viewbridge::call {
 

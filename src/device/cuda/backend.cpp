@@ -6,15 +6,15 @@
 #include "array/copy_plan.hpp"
 #include "array/subview.hpp"
 #include "device/backend.hpp"
-#include "device/buffer_pool.hpp"
 #include "device/cuda/cast_kernel.hpp"
 #include "device/cuda/copy_kernels.hpp"
 #include "device/cuda/driver.hpp"
 #include "device/cuda/nvrtc.hpp"
-#include "device/cuda_driver.hpp"
-#include "device/retired_memory.hpp"
+#include "device/drivers/cuda_driver.hpp"
+#include "device/memory/buffer_pool.hpp"
+#include "device/order/retired_memory.hpp"
+#include "device/order/stream_scope.hpp"
 #include "device/runtimes.hpp"
-#include "device/stream_scope.hpp"
 
 namespace viewbridge::cuda {
 namespace {

@@ -11,7 +11,7 @@
 #include "array/blocking.hpp"
 #include "device/cuda/driver.hpp"
 #include "device/cuda/nvrtc.hpp"
-#include "device/stream_scope.hpp"
+#include "device/order/stream_scope.hpp"
 
 namespace viewbridge::cuda {
 namespace {

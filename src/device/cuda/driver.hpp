@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "device/cuda_library.hpp"
+#include "device/drivers/cuda_library.hpp"
 
 namespace viewbridge::cuda {
 

@@ -7,7 +7,7 @@
 #include "array/blocking.hpp"
 #include "array/errors.hpp"
 #include "device/cuda/driver.hpp"
-#include "device/run_time_compiler.hpp"
+#include "device/drivers/run_time_compiler.hpp"
 
 namespace viewbridge::cuda {
 

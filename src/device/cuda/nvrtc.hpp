@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "device/cuda_library.hpp"
+#include "device/drivers/cuda_library.hpp"
 
 namespace viewbridge::cuda {
 

@@ -7,8 +7,8 @@
 #include "device/backend.hpp"
 #include "device/hip/copy_kernels.hpp"
 #include "device/hip/runtime.hpp"
+#include "device/order/stream_scope.hpp"
 #include "device/runtimes.hpp"
-#include "device/stream_scope.hpp"
 
 namespace viewbridge::hip {
 namespace {

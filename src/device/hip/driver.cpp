@@ -7,9 +7,9 @@
 
 #include "array/blocking.hpp"
 #include "array/errors.hpp"
+#include "device/drivers/run_time_compiler.hpp"
 #include "device/hip/runtime.hpp"
-#include "device/run_time_compiler.hpp"
-#include "device/stream_scope.hpp"
+#include "device/order/stream_scope.hpp"
 
 namespace viewbridge::hip {
 namespace {

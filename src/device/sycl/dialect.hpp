@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "device/gpu_driver.hpp"
+#include "device/drivers/gpu_driver.hpp"
 
 namespace viewbridge::sycl {
 

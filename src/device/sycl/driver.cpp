@@ -5,8 +5,8 @@
 #include "array/blocking.hpp"
 #include "array/errors.hpp"
 #include "device/backend.hpp"
+#include "device/order/stream_scope.hpp"
 #include "device/runtimes.hpp"
-#include "device/stream_scope.hpp"
 #include "device/sycl/dialect.hpp"
 
 namespace viewbridge::sycl {

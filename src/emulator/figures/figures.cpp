@@ -7,8 +7,8 @@
 #include "array/errors.hpp"
 #include "array/masked_traps.hpp"
 #include "array/text.hpp"
-#include "device/buffer.hpp"
-#include "device/cast.hpp"
+#include "device/copies/cast.hpp"
+#include "device/memory/buffer.hpp"
 
 namespace viewbridge::emulator {
 namespace {

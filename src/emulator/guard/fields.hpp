@@ -9,7 +9,7 @@
 
 #include "array/ownership.hpp"
 #include "call/arguments.hpp"
-#include "device/buffer.hpp"
+#include "device/memory/buffer.hpp"
 #include "emulator/settings.hpp"
 
 namespace viewbridge::emulator {

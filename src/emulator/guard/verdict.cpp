@@ -6,7 +6,7 @@
 #include "array/array.hpp"
 #include "array/masked_traps.hpp"
 #include "array/text.hpp"
-#include "device/cast.hpp"
+#include "device/copies/cast.hpp"
 #include "emulator/copies.hpp"
 #include "emulator/scan/scan.hpp"
 

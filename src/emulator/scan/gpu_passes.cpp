@@ -9,12 +9,12 @@
 
 #include "array/array.hpp"
 #include "array/blocking.hpp"
-#include "device/buffer.hpp"
-#include "device/copy.hpp"
+#include "device/copies/copy.hpp"
 #include "device/cuda/driver.hpp"
-#include "device/cuda_library.hpp"
-#include "device/ordering.hpp"
-#include "device/stream_scope.hpp"
+#include "device/drivers/cuda_library.hpp"
+#include "device/memory/buffer.hpp"
+#include "device/order/ordering.hpp"
+#include "device/order/stream_scope.hpp"
 #include "emulator/scan/gpu_source.hpp"
 
 namespace viewbridge::emulator {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "device/cuda/nvrtc.hpp"
-#include "device/gpu_driver.hpp"
+#include "device/drivers/gpu_driver.hpp"
 #include "emulator/scan/walk.hpp"
 
 namespace viewbridge::emulator {

@@ -8,7 +8,7 @@
 #include "array/array.hpp"
 #include "array/blocking.hpp"
 #include "array/text.hpp"
-#include "device/copy.hpp"
+#include "device/copies/copy.hpp"
 
 namespace viewbridge::emulator {
 

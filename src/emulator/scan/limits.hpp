@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "array/space.hpp"
-#include "device/buffer.hpp"
+#include "device/memory/buffer.hpp"
 
 namespace viewbridge::emulator {
 

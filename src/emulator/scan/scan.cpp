@@ -6,9 +6,9 @@
 #include "array/masked_traps.hpp"
 #include "array/number.hpp"
 #include "array/subview.hpp"
-#include "device/buffer.hpp"
-#include "device/copy.hpp"
-#include "device/ordering.hpp"
+#include "device/copies/copy.hpp"
+#include "device/memory/buffer.hpp"
+#include "device/order/ordering.hpp"
 #include "emulator/scan/gpu_passes.hpp"
 #include "emulator/scan/host_passes.hpp"
 

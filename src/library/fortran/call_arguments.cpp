@@ -8,9 +8,9 @@
 #include "array/array.hpp"
 #include "array/errors.hpp"
 #include "array/space.hpp"
-#include "device/cuda_driver.hpp"
-#include "device/gpu_driver.hpp"
-#include "device/ordering.hpp"
+#include "device/drivers/cuda_driver.hpp"
+#include "device/drivers/gpu_driver.hpp"
+#include "device/order/ordering.hpp"
 
 namespace viewbridge::library::fortran {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "array/array.hpp"
 #include "array/host_copy.hpp"
-#include "device/allocation.hpp"
+#include "device/memory/allocation.hpp"
 #include "linalg/cpu/batch_loop.hpp"
 #include "linalg/cpu/engine.hpp"
 #include "linalg/cpu/lapack.hpp"

@@ -8,7 +8,7 @@
 
 #include "array/copy_plan.hpp"
 #include "device/cuda/copy_kernels.hpp"
-#include "device/cuda_streams.hpp"
+#include "device/drivers/cuda_streams.hpp"
 #include "linalg/cuda/pool.hpp"
 
 namespace viewbridge::cuda {

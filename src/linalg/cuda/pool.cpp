@@ -9,9 +9,9 @@
 #include "array/array.hpp"
 #include "array/blocking.hpp"
 #include "array/errors.hpp"
-#include "device/ordering.hpp"
-#include "device/retired_memory.hpp"
-#include "device/stream_scope.hpp"
+#include "device/order/ordering.hpp"
+#include "device/order/retired_memory.hpp"
+#include "device/order/stream_scope.hpp"
 
 namespace viewbridge::cuda {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstdint>
 
 #include "device/backend.hpp"
-#include "device/buffer.hpp"
 #include "device/cuda/driver.hpp"
+#include "device/memory/buffer.hpp"
 
 namespace viewbridge::cuda {
 

@@ -6,11 +6,11 @@
 #include <mutex>
 
 #include "array/array.hpp"
-#include "device/allocation.hpp"
-#include "device/buffer.hpp"
-#include "device/copy.hpp"
+#include "device/copies/copy.hpp"
 #include "device/cuda/driver.hpp"
-#include "device/stream_scope.hpp"
+#include "device/memory/allocation.hpp"
+#include "device/memory/buffer.hpp"
+#include "device/order/stream_scope.hpp"
 #include "network/gpu/device/launch.hpp"
 
 namespace viewbridge::network::launch {

@@ -3,7 +3,7 @@
 
 #include "array/bindings.hpp"
 #include "device/cuda/nvrtc.hpp"
-#include "device/gpu_driver.hpp"
+#include "device/drivers/gpu_driver.hpp"
 #include "network/gpu/kernel.hpp"
 
 namespace viewbridge::network::launch {

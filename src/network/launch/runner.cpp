@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "array/blocking.hpp"
-#include "device/gpu_driver.hpp"
+#include "device/drivers/gpu_driver.hpp"
 #include "network/gpu/scheduler.hpp"
 
 namespace viewbridge::network::launch {

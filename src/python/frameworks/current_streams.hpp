@@ -1,7 +1,7 @@
 // Puts PyTorch and CuPy on a call's stream, and notices any other stream that they then enter.
 #pragma once
 
-#include "device/stream_scope.hpp"
+#include "device/order/stream_scope.hpp"
 #include "python/errors.hpp"
 
 namespace viewbridge::python {

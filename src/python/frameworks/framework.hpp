@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "device/ordering.hpp"
+#include "device/order/ordering.hpp"
 #include "python/errors.hpp"
 #include "python/only_instance.hpp"
 

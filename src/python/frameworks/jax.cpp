@@ -10,7 +10,7 @@
 #include "array/errors.hpp"
 #include "array/requirement.hpp"
 #include "array/space.hpp"
-#include "device/cast.hpp"
+#include "device/copies/cast.hpp"
 #include "python/frameworks/framework.hpp"
 #include "python/numpy_api.hpp"
 #include "python/view/new_view.hpp"

@@ -3,7 +3,7 @@
 
 #include <viewbridge/abi.h>
 
-#include "device/ordering.hpp"
+#include "device/order/ordering.hpp"
 #include "python/errors.hpp"
 
 namespace viewbridge::python {

@@ -9,7 +9,7 @@
 #include "array/errors.hpp"
 #include "call/arguments.hpp"
 #include "call/values.hpp"
-#include "device/ordering.hpp"
+#include "device/order/ordering.hpp"
 #include "python/function/communicator.hpp"
 #include "python/protocols/import_array.hpp"
 #include "python/protocols/kokkos_import.hpp"

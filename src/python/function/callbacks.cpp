@@ -10,8 +10,8 @@
 
 #include "array/errors.hpp"
 #include "call/failure.hpp"
-#include "device/ordering.hpp"
-#include "device/stream_scope.hpp"
+#include "device/order/ordering.hpp"
+#include "device/order/stream_scope.hpp"
 #include "python/capsule.hpp"
 #include "python/function/abi_values.hpp"
 

@@ -5,7 +5,7 @@
 #include "array/array.hpp"
 #include "array/dtype.hpp"
 #include "array/errors.hpp"
-#include "device/cast.hpp"
+#include "device/copies/cast.hpp"
 #include "python/function/abi_values.hpp"
 
 namespace viewbridge::python {

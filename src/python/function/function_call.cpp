@@ -5,7 +5,7 @@
 
 #include "array/errors.hpp"
 #include "call/failure.hpp"
-#include "device/stream_scope.hpp"
+#include "device/order/stream_scope.hpp"
 #include "python/function/abi_values.hpp"
 #include "python/function/dropped_result.hpp"
 #include "python/function/graphed_call.hpp"

@@ -15,7 +15,7 @@
 #include "array/array.hpp"
 #include "array/errors.hpp"
 #include "call/graphs/replay_check.hpp"
-#include "device/checksum.hpp"
+#include "device/copies/checksum.hpp"
 #include "python/frameworks/current_streams.hpp"
 #include "python/protocols/import_array.hpp"
 

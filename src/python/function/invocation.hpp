@@ -16,7 +16,7 @@
 #include "call/checks/history.hpp"
 #include "call/checks/mistakes.hpp"
 #include "call/graphs/graph_cache.hpp"
-#include "device/ordering.hpp"
+#include "device/order/ordering.hpp"
 #include "python/frameworks/current_streams.hpp"
 #include "python/function/callbacks.hpp"
 #include "python/function/convention.hpp"

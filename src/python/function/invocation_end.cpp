@@ -4,7 +4,7 @@
 
 #include "array/array.hpp"
 #include "array/errors.hpp"
-#include "device/assignment.hpp"
+#include "device/copies/assignment.hpp"
 #include "python/frameworks/torch.hpp"
 #include "python/function/holders.hpp"
 #include "python/function/invocation.hpp"

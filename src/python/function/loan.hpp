@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "device/ordering.hpp"
+#include "device/order/ordering.hpp"
 #include "python/frameworks/framework.hpp"
 
 namespace viewbridge::python {

@@ -5,9 +5,9 @@
 #include <viewbridge/python/python_end.hpp>
 
 #include "array/space.hpp"
-#include "device/fault_flags.hpp"
+#include "device/memory/fault_flags.hpp"
+#include "device/order/stream_scope.hpp"
 #include "device/runtimes.hpp"
-#include "device/stream_scope.hpp"
 #include "python/parts.hpp"
 #include "python/tools/instrumentation.hpp"
 #include "python/view/departure.hpp"

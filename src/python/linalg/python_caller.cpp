@@ -2,8 +2,8 @@
 
 #include "array/array.hpp"
 #include "array/errors.hpp"
-#include "device/cuda_driver.hpp"
-#include "device/ordering.hpp"
+#include "device/drivers/cuda_driver.hpp"
+#include "device/order/ordering.hpp"
 #include "python/numpy_api.hpp"
 #include "python/protocols/import_array.hpp"
 #include "python/view/values.hpp"

@@ -5,7 +5,7 @@
 #include <initializer_list>
 #include <optional>
 
-#include "device/stream_scope.hpp"
+#include "device/order/stream_scope.hpp"
 #include "linalg/call.hpp"
 #include "linalg/cpu/engine.hpp"
 #include "linalg/cuda/engine.hpp"

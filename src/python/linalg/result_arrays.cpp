@@ -2,7 +2,7 @@
 
 #include "array/array.hpp"
 #include "array/dtype.hpp"
-#include "device/stream_scope.hpp"
+#include "device/order/stream_scope.hpp"
 #include "linalg/cuda/pool.hpp"
 #include "python/capsule.hpp"
 #include "python/frameworks/framework.hpp"

@@ -8,7 +8,7 @@
 
 #include "array/array.hpp"
 #include "array/errors.hpp"
-#include "device/stream_scope.hpp"
+#include "device/order/stream_scope.hpp"
 #include "linalg/cpu/threads.hpp"
 #include "network/venue.hpp"
 #include "python/frameworks/framework.hpp"

@@ -5,8 +5,8 @@
 #include "array/array.hpp"
 #include "array/errors.hpp"
 #include "array/space.hpp"
-#include "device/cuda_driver.hpp"
-#include "device/stream_scope.hpp"
+#include "device/drivers/cuda_driver.hpp"
+#include "device/order/stream_scope.hpp"
 #include "python/protocols/interface_dict.hpp"
 #include "python/view/view.hpp"
 

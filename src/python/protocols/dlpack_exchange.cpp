@@ -4,7 +4,7 @@
 
 #include "array/array.hpp"
 #include "array/errors.hpp"
-#include "device/stream_scope.hpp"
+#include "device/order/stream_scope.hpp"
 #include "python/protocols/dlpack_export.hpp"
 #include "python/protocols/dlpack_import.hpp"
 #include "python/protocols/import_array.hpp"

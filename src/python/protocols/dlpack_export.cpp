@@ -11,7 +11,7 @@
 #include "array/array.hpp"
 #include "array/errors.hpp"
 #include "array/space.hpp"
-#include "device/stream_scope.hpp"
+#include "device/order/stream_scope.hpp"
 #include "python/sycl/sycl_queues.hpp"
 #include "python/view/new_view.hpp"
 #include "python/view/view.hpp"

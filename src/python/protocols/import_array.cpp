@@ -2,7 +2,7 @@
 
 #include "array/errors.hpp"
 #include "device/backend.hpp"
-#include "device/ordering.hpp"
+#include "device/order/ordering.hpp"
 #include "device/runtimes.hpp"
 #include "python/numpy_api.hpp"
 #include "python/protocols/cuda_array_interface.hpp"

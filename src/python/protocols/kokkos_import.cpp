@@ -9,8 +9,8 @@
 #include "array/requirement.hpp"
 #include "array/space.hpp"
 #include "device/host_description.hpp"
-#include "device/ordering.hpp"
-#include "device/stream_scope.hpp"
+#include "device/order/ordering.hpp"
+#include "device/order/stream_scope.hpp"
 #include "python/protocols/import_array.hpp"
 #include "python/view/view.hpp"
 

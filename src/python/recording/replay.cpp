@@ -4,7 +4,7 @@
 #include "array/array.hpp"
 #include "array/errors.hpp"
 #include "call/failure.hpp"
-#include "device/copy.hpp"
+#include "device/copies/copy.hpp"
 #include "emulator/copies.hpp"
 #include "library/open.hpp"
 #include "python/capsule.hpp"

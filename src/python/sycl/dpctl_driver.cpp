@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "device/kernel_cache.hpp"
+#include "device/drivers/kernel_cache.hpp"
 #include "device/sycl/dialect.hpp"
 #include "python/only_instance.hpp"
 #include "python/sycl/sycl_queues.hpp"

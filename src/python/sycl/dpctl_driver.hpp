@@ -1,6 +1,6 @@
 #pragma once
 
-#include "device/gpu_driver.hpp"
+#include "device/drivers/gpu_driver.hpp"
 
 namespace viewbridge::python::sycl {
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "array/errors.hpp"
+#include "device/order/stream_scope.hpp"
 #include "device/runtimes.hpp"
-#include "device/stream_scope.hpp"
 #include "python/capsule.hpp"
 #include "python/frameworks/one_runtime.hpp"
 #include "python/view/view.hpp"

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "device/stream_scope.hpp"
+#include "device/order/stream_scope.hpp"
 #include "python/only_instance.hpp"
 
 namespace viewbridge::python::sycl {

@@ -4,7 +4,7 @@
 
 #include "array/array.hpp"
 #include "array/ownership.hpp"
-#include "device/ordering.hpp"
+#include "device/order/ordering.hpp"
 #include "tools/sources/source.hpp"
 
 namespace viewbridge::python {

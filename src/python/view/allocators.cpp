@@ -1,7 +1,7 @@
 
 #include "array/array.hpp"
 #include "array/errors.hpp"
-#include "device/copy.hpp"
+#include "device/copies/copy.hpp"
 #include "device/events.hpp"
 #include "python/parts.hpp"
 #include "python/protocols/import_array.hpp"

@@ -10,10 +10,10 @@
 
 #include "array/array.hpp"
 #include "array/space.hpp"
-#include "device/ordering.hpp"
-#include "device/retired_memory.hpp"
+#include "device/order/ordering.hpp"
+#include "device/order/retired_memory.hpp"
+#include "device/order/stream_scope.hpp"
 #include "device/runtimes.hpp"
-#include "device/stream_scope.hpp"
 #include "python/sycl/torch_xpu.hpp"
 #include "python/view/exported_views.hpp"
 

@@ -6,8 +6,8 @@
 
 #include "array/array.hpp"
 #include "array/errors.hpp"
-#include "device/copy.hpp"
-#include "device/cuda_driver.hpp"
+#include "device/copies/copy.hpp"
+#include "device/drivers/cuda_driver.hpp"
 #include "device/events.hpp"
 #include "python/frameworks/framework.hpp"
 #include "python/protocols/import_array.hpp"

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "array/array.hpp"
-#include "device/copy.hpp"
+#include "device/copies/copy.hpp"
 #include "device/events.hpp"
 #include "python/capsule.hpp"
 #include "python/view/view.hpp"

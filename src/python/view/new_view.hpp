@@ -3,7 +3,7 @@
 
 #include <viewbridge/abi.h>
 
-#include "device/allocation.hpp"
+#include "device/memory/allocation.hpp"
 #include "python/errors.hpp"
 
 namespace viewbridge::python {

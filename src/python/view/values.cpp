@@ -9,7 +9,7 @@
 #include "array/errors.hpp"
 #include "array/requirement.hpp"
 #include "array/subview.hpp"
-#include "device/copy.hpp"
+#include "device/copies/copy.hpp"
 #include "device/events.hpp"
 #include "python/frameworks/framework.hpp"
 #include "python/numpy_api.hpp"

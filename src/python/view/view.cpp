@@ -6,7 +6,7 @@
 #include "array/array.hpp"
 #include "array/errors.hpp"
 #include "array/space.hpp"
-#include "device/stream_scope.hpp"
+#include "device/order/stream_scope.hpp"
 #include "python/capsule.hpp"
 #include "python/view/exported_views.hpp"
 

@@ -9,7 +9,7 @@
 
 #include "array/ownership.hpp"
 #include "device/backend.hpp"
-#include "device/ordering.hpp"
+#include "device/order/ordering.hpp"
 #include "python/errors.hpp"
 #include "python/tools/allocation_event.hpp"
 #include "python/view/departure.hpp"

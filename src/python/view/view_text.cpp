@@ -7,7 +7,7 @@
 #include "array/array.hpp"
 #include "array/dtype.hpp"
 #include "array/subview.hpp"
-#include "device/copy.hpp"
+#include "device/copies/copy.hpp"
 #include "python/frameworks/framework.hpp"
 #include "python/view/new_view.hpp"
 #include "python/view/view.hpp"

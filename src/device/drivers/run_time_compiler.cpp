@@ -1,4 +1,4 @@
-#include "device/run_time_compiler.hpp"
+#include "device/drivers/run_time_compiler.hpp"
 
 #include <dlfcn.h>
 
@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "array/blocking.hpp"
-#include "device/kernel_cache.hpp"
+#include "device/drivers/kernel_cache.hpp"
 
 namespace viewbridge::core {
 

@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "device/cuda_driver.hpp"
-#include "device/cuda_library.hpp"
+#include "device/drivers/cuda_driver.hpp"
+#include "device/drivers/cuda_library.hpp"
 #include "device/hip/runtime.hpp"
 #include "device/runtimes.hpp"
 

@@ -1,4 +1,4 @@
-#include "device/cast.hpp"
+#include "device/copies/cast.hpp"
 
 #include <array>
 #include <cfenv>
@@ -11,12 +11,12 @@
 #include "array/blocking.hpp"
 #include "array/errors.hpp"
 #include "array/requirement.hpp"
-#include "device/allocation.hpp"
 #include "device/backend.hpp"
-#include "device/copy.hpp"
-#include "device/ordering.hpp"
+#include "device/copies/copy.hpp"
+#include "device/memory/allocation.hpp"
+#include "device/order/ordering.hpp"
+#include "device/order/stream_scope.hpp"
 #include "device/runtimes.hpp"
-#include "device/stream_scope.hpp"
 
 namespace viewbridge::core {
 namespace {

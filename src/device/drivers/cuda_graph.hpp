@@ -5,9 +5,9 @@
 #include <memory>
 #include <mutex>
 
-#include "device/cuda_library.hpp"
-#include "device/cuda_streams.hpp"
-#include "device/stream_scope.hpp"
+#include "device/drivers/cuda_library.hpp"
+#include "device/drivers/cuda_streams.hpp"
+#include "device/order/stream_scope.hpp"
 
 namespace viewbridge::core::cuda {
 

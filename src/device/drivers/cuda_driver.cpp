@@ -1,4 +1,4 @@
-#include "device/cuda_driver.hpp"
+#include "device/drivers/cuda_driver.hpp"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -17,8 +17,8 @@
 #include <string>
 
 #include "array/errors.hpp"
-#include "device/cuda_library.hpp"
-#include "device/cuda_streams.hpp"
+#include "device/drivers/cuda_library.hpp"
+#include "device/drivers/cuda_streams.hpp"
 
 namespace viewbridge::core::cuda {
 namespace {

@@ -1,4 +1,4 @@
-#include "device/copy.hpp"
+#include "device/copies/copy.hpp"
 
 #include <algorithm>
 #include <array>
@@ -10,10 +10,10 @@
 #include "array/host_copy.hpp"
 #include "array/ownership.hpp"
 #include "array/subview.hpp"
-#include "device/buffer_pool.hpp"
-#include "device/ordering.hpp"
-#include "device/retired_memory.hpp"
-#include "device/stream_scope.hpp"
+#include "device/memory/buffer_pool.hpp"
+#include "device/order/ordering.hpp"
+#include "device/order/retired_memory.hpp"
+#include "device/order/stream_scope.hpp"
 
 namespace viewbridge::core {
 namespace {

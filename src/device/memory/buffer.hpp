@@ -3,8 +3,8 @@
 
 #include <viewbridge/abi.h>
 
-#include "device/allocation.hpp"
-#include "device/buffer_pool.hpp"
+#include "device/memory/allocation.hpp"
+#include "device/memory/buffer_pool.hpp"
 
 namespace viewbridge::core {
 

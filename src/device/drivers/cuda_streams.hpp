@@ -6,7 +6,7 @@
 #include <shared_mutex>
 
 #include "array/bindings.hpp"
-#include "device/cuda_library.hpp"
+#include "device/drivers/cuda_library.hpp"
 
 namespace viewbridge::core::cuda {
 

@@ -1,4 +1,4 @@
-#include "device/checksum.hpp"
+#include "device/copies/checksum.hpp"
 
 #include <algorithm>
 #include <cstddef>
@@ -6,10 +6,10 @@
 #include <string_view>
 
 #include "array/array.hpp"
-#include "device/allocation.hpp"
 #include "device/backend.hpp"
-#include "device/copy.hpp"
-#include "device/ordering.hpp"
+#include "device/copies/copy.hpp"
+#include "device/memory/allocation.hpp"
+#include "device/order/ordering.hpp"
 
 namespace viewbridge::core {
 namespace {

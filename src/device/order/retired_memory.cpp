@@ -1,4 +1,4 @@
-#include "device/retired_memory.hpp"
+#include "device/order/retired_memory.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "array/blocking.hpp"
-#include "device/stream_scope.hpp"
+#include "device/order/stream_scope.hpp"
 
 namespace viewbridge::core {
 namespace {

@@ -1,4 +1,4 @@
-#include "device/assignment.hpp"
+#include "device/copies/assignment.hpp"
 
 #include <algorithm>
 
@@ -8,12 +8,12 @@
 #include "array/host_copy.hpp"
 #include "array/overlap.hpp"
 #include "array/space.hpp"
-#include "device/buffer_pool.hpp"
-#include "device/cast.hpp"
-#include "device/copy.hpp"
-#include "device/ordering.hpp"
+#include "device/copies/cast.hpp"
+#include "device/copies/copy.hpp"
+#include "device/memory/buffer_pool.hpp"
+#include "device/order/ordering.hpp"
+#include "device/order/stream_scope.hpp"
 #include "device/runtimes.hpp"
-#include "device/stream_scope.hpp"
 
 namespace viewbridge::core {
 namespace {

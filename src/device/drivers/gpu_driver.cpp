@@ -1,4 +1,4 @@
-#include "device/gpu_driver.hpp"
+#include "device/drivers/gpu_driver.hpp"
 
 #include <map>
 #include <tuple>

@@ -1,7 +1,8 @@
-#include "device/buffer.hpp"
+#include "device/memory/buffer.hpp"
 
 #include "array/array.hpp"
 #include "device/events.hpp"
+#include "device/memory/allocation.hpp"
 
 namespace viewbridge::core {
 namespace {

@@ -1,4 +1,4 @@
-#include "device/ordering.hpp"
+#include "device/order/ordering.hpp"
 
 #include <atomic>
 #include <vector>
@@ -7,10 +7,10 @@
 #include "array/errors.hpp"
 #include "array/space.hpp"
 #include "device/backend.hpp"
-#include "device/cuda_driver.hpp"
-#include "device/retired_memory.hpp"
+#include "device/drivers/cuda_driver.hpp"
+#include "device/order/retired_memory.hpp"
+#include "device/order/stream_scope.hpp"
 #include "device/runtimes.hpp"
-#include "device/stream_scope.hpp"
 
 namespace viewbridge::core {
 namespace {

@@ -1,4 +1,4 @@
-#include "device/cuda_graph.hpp"
+#include "device/drivers/cuda_graph.hpp"
 
 #include <cstddef>
 #include <map>

@@ -1,10 +1,10 @@
-#include "device/stream_scope.hpp"
+#include "device/order/stream_scope.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "device/cuda_driver.hpp"
-#include "device/ordering_mode.hpp"
+#include "device/drivers/cuda_driver.hpp"
+#include "device/order/ordering_mode.hpp"
 
 namespace viewbridge::core {
 namespace {

@@ -1,4 +1,4 @@
-#include "device/cuda_streams.hpp"
+#include "device/drivers/cuda_streams.hpp"
 
 #include <cstddef>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "device/kernel_cache.hpp"
+#include "device/drivers/kernel_cache.hpp"
 
 #include <unistd.h>
 

@@ -12,9 +12,9 @@
 #include <vector>
 
 #include "array/space.hpp"
-#include "device/cuda_streams.hpp"
-#include "device/device_scope.hpp"
-#include "device/gpu_driver.hpp"
+#include "device/drivers/cuda_streams.hpp"
+#include "device/drivers/gpu_driver.hpp"
+#include "device/order/device_scope.hpp"
 
 namespace viewbridge::core {
 

@@ -1,4 +1,4 @@
-#include "device/allocation.hpp"
+#include "device/memory/allocation.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -11,7 +11,7 @@
 #include "array/array.hpp"
 #include "array/errors.hpp"
 #include "array/ownership.hpp"
-#include "device/ordering.hpp"
+#include "device/order/ordering.hpp"
 #include "device/runtimes.hpp"
 
 namespace viewbridge::core {

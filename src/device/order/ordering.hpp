@@ -11,7 +11,7 @@
 
 #include "array/small_vector.hpp"
 #include "array/space.hpp"
-#include "device/ordering_mode.hpp"
+#include "device/order/ordering_mode.hpp"
 
 namespace viewbridge::core {
 

@@ -1,4 +1,4 @@
-#include "device/ordering_mode.hpp"
+#include "device/order/ordering_mode.hpp"
 
 #include <atomic>
 

@@ -1,4 +1,4 @@
-#include "device/fault_flags.hpp"
+#include "device/memory/fault_flags.hpp"
 
 #include <unistd.h>
 
@@ -12,9 +12,9 @@
 #include "array/array.hpp"
 #include "array/blocking.hpp"
 #include "array/errors.hpp"
-#include "device/allocation.hpp"
-#include "device/cuda_driver.hpp"
-#include "device/cuda_library.hpp"
+#include "device/drivers/cuda_driver.hpp"
+#include "device/drivers/cuda_library.hpp"
+#include "device/memory/allocation.hpp"
 
 namespace viewbridge::core {
 

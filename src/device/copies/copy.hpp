@@ -7,7 +7,7 @@
 
 #include <string>
 
-#include "device/allocation.hpp"
+#include "device/memory/allocation.hpp"
 
 namespace viewbridge::core {
 

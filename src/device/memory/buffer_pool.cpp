@@ -1,4 +1,4 @@
-#include "device/buffer_pool.hpp"
+#include "device/memory/buffer_pool.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -13,8 +13,8 @@
 #include "array/blocking.hpp"
 #include "array/errors.hpp"
 #include "array/ownership.hpp"
-#include "device/allocation.hpp"
-#include "device/stream_scope.hpp"
+#include "device/memory/allocation.hpp"
+#include "device/order/stream_scope.hpp"
 
 namespace viewbridge::core {
 namespace {
