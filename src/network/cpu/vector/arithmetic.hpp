@@ -58,9 +58,10 @@ class ArithmeticChain {
     Operation* next = operations_;
     for (int which = 0; which < step.instruction_count; ++which) {
       const auto& [function, slots] = step.instructions[which];
-      const int held = which == 0 ? -1 : PointwiseStep::most_operands + which - 1;
-      const bool holds_second = slots[0] != held && slots[1] == held;
-      if (slots[0] != held && !holds_second) {
+      const int held = PointwiseStep::most_operands + which - 1;
+      const bool holds_first = which != 0 && slots[0] == held;
+      const bool holds_second = which != 0 && !holds_first && slots[1] == held;
+      if (!holds_first && !holds_second) {
         if (which != 0) *next++ = operation_on(step, tile, Action::keep, held);
         *next++ = operation_on(step, tile, Action::take, slots[0]);
       }
