@@ -33,22 +33,14 @@ bool has_python_ended() {
   return is_finalizing != nullptr && is_finalizing() != 0;
 }
 
-#ifdef Py_GIL_DISABLED
-constexpr const char* our_threading = "t";
-#else
-constexpr const char* our_threading = "";
-#endif
-
 /// Another version would crash on our bindings, and so would a build with the other threading.
 bool is_our_python() {
   const std::string version = global_symbol<const char*()>("Py_GetVersion")();
-  const std::string threading = version.find("free-threading") != std::string::npos ? "t" : "";
-  if (version.rfind(VIEWBRIDGE_PYTHON_VERSION ".", 0) == 0 && threading == our_threading) {
-    return true;
-  }
-  report("the program has Python " + version.substr(0, version.find(' ')) + threading +
-         ", and this viewbridge is for " VIEWBRIDGE_PYTHON_VERSION + our_threading +
-         ". Install it for that one.");
+  const std::string theirs = version.substr(0, version.find('.', version.find('.') + 1)) +
+                             (version.find("free-threading") != std::string::npos ? "t" : "");
+  if (theirs == VIEWBRIDGE_PYTHON_VERSION) return true;
+  report("the program has Python " + theirs +
+         ", and this viewbridge is for " VIEWBRIDGE_PYTHON_VERSION ". Install it for that one.");
   return false;
 }
 
