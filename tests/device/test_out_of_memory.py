@@ -34,6 +34,7 @@ tasks = [
 # Libraries that start without memory end the process.
 for matrices in small[:5000], large[:1]:
     vb.linalg.matmul(vb.linalg.inv(matrices), matrices), staged(matrices)
+staged(small)  # leaves an idle buffer, which the ballast has to get
 
 if space is vb.HostSpace:
     pages = int(open("/proc/self/statm").read().split()[0])

@@ -161,8 +161,10 @@ Allocation allocate_for_user(const vb_array& pattern, const Place& place, const 
                              Contents contents) {
   const bool may_pool =
       vendor_of(place.space) == Vendor::cuda && bytes_in(pattern) <= most_retired_bytes;
-  Allocation allocation =
-      may_pool ? room_for(pattern, place, label, "") : allocate(pattern, place, label, contents);
+  Allocation allocation = reclaiming([&] {
+    return may_pool ? room_for(pattern, place, label, "")
+                    : allocate(pattern, place, label, contents);
+  });
   const std::array<char, 16> zero{};
   if (contents == Contents::zeros && place.space != VB_HOST_SPACE) {
     fill(allocation.array, zero.data());

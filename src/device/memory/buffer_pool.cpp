@@ -11,9 +11,9 @@
 
 #include "array/array.hpp"
 #include "array/blocking.hpp"
-#include "array/errors.hpp"
 #include "array/ownership.hpp"
 #include "device/memory/allocation.hpp"
+#include "device/order/retired_memory.hpp"
 #include "device/order/stream_scope.hpp"
 
 namespace viewbridge::core {
@@ -122,12 +122,7 @@ Block* new_block(const Kind& kind, const Place& place, const char* label) {
   const std::int64_t size = block->size();
   const vb_array bytes = describe_shape({VB_UINT, 1}, 1, &size);
   pool().make_room(size, false);
-  try {
-    block->allocation = allocate(bytes, place, label);
-  } catch (const OutOfMemory&) {
-    pool().make_room(size, true);
-    block->allocation = allocate(bytes, place, label);
-  }
+  block->allocation = reclaiming([&] { return allocate(bytes, place, label); });
   if (bindings != nullptr && *label != '\0')
     block->event = bindings.load()->note_allocation(block->allocation.array, label);
   pool().add(*block);
@@ -135,6 +130,11 @@ Block* new_block(const Kind& kind, const Place& place, const char* label) {
 }
 
 }  // namespace
+
+void free_idle_buffers() {
+  pool().make_room(0, true);
+  free_retired_memory();
+}
 
 Buffer take_buffer(const vb_array& pattern, const Place& place, const char* label) {
   const Stream* const stream = place.space != VB_HOST_SPACE ? stream_at(place) : nullptr;

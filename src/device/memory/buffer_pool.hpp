@@ -5,6 +5,7 @@
 #include <viewbridge/abi.h>
 
 #include "array/bindings.hpp"
+#include "array/errors.hpp"
 #include "array/space.hpp"
 
 namespace viewbridge::core {
@@ -21,5 +22,18 @@ struct Buffer {
 /// `pattern` has no gaps and no negative strides, and `label` is a literal. With an empty one, the
 /// tools hear of no allocation.
 Buffer take_buffer(const vb_array& pattern, const Place& place, const char* label);
+
+void free_idle_buffers();
+
+/// Memory that the pool only keeps for later is no reason for an allocation to fail.
+template <class Allocate>
+auto reclaiming(const Allocate& allocate) {
+  try {
+    return allocate();
+  } catch (const OutOfMemory&) {
+    free_idle_buffers();
+    return allocate();
+  }
+}
 
 }  // namespace viewbridge::core

@@ -9,6 +9,7 @@
 #include "array/array.hpp"
 #include "array/blocking.hpp"
 #include "array/errors.hpp"
+#include "device/memory/buffer_pool.hpp"
 #include "device/order/ordering.hpp"
 #include "device/order/retired_memory.hpp"
 #include "device/order/stream_scope.hpp"
@@ -82,17 +83,19 @@ void* allocate_on_stream(std::int32_t device, std::size_t bytes, Handle stream) 
   constexpr int out_of_memory = 2;
   std::size_t total = 0;
   call(driver().total_memory, &total, device);
-  void* data = nullptr;
-  const int status =
-      bytes > total ? out_of_memory
-                    : driver().allocate_from_pool.function(&data, bytes, pool_of(device), stream);
-  if (status == out_of_memory) {
-    throw core::OutOfMemory(
-        "out of memory: " + std::to_string(bytes) +
-        " bytes do not fit in CudaSpace. Free other arrays, or split the batch.");
-  }
-  core::cuda::check("Allocating", status);
-  return data;
+  return core::reclaiming([&] {
+    void* data = nullptr;
+    const int status =
+        bytes > total ? out_of_memory
+                      : driver().allocate_from_pool.function(&data, bytes, pool_of(device), stream);
+    if (status == out_of_memory) {
+      throw core::OutOfMemory(
+          "out of memory: " + std::to_string(bytes) +
+          " bytes do not fit in CudaSpace. Free other arrays, or split the batch.");
+    }
+    core::cuda::check("Allocating", status);
+    return data;
+  });
 }
 
 void free_on_stream(void* data, Handle stream) noexcept {
