@@ -410,7 +410,8 @@ def test_threads_work_at_once(la):
             assert_near(la.solve(a, a), np.eye(60))
             assert_near(la.eigvalsh(a).sum(), a.trace(), slack=60)
 
-    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+    # The threads restore the route in any order, so it is restored once more after them.
+    with hooks.setting(route=hooks.Route.fastest), concurrent.futures.ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(8)))
 
 

@@ -7,9 +7,9 @@ import contextlib
 import enum
 import functools
 import importlib.util
-import os
 import subprocess
 import sysconfig
+import threading
 import zlib
 from pathlib import Path
 
@@ -35,7 +35,7 @@ def _module():
     newest = max(path.stat().st_mtime for path in (SOURCE, bindings))
     if not built.exists() or built.stat().st_mtime < newest:
         built.parent.mkdir(parents=True, exist_ok=True)
-        draft = built.with_suffix(f".{os.getpid()}")  # other processes may be building it too
+        draft = built.with_suffix(f".{threading.get_native_id()}")  # others may be building it too
         folders = ROOT / "src", ROOT / "include", sysconfig.get_path("include")
         command = ["c++", "-std=c++17", "-shared", "-fPIC", *(f"-I{one}" for one in folders)]
         libraries = bindings, bindings.with_name("libviewbridge.so")
