@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -63,6 +64,20 @@ void free_dead_results(std::int32_t device, Handle stream) {
   for (const DeadResult& one : taken) free_on_stream(one.data, stream);
 }
 
+/// The host waits, since the driver only hands on memory that it knows to be free.
+void free_all_dead_results() {
+  std::set<std::int32_t> devices;
+  auto lock = core::lock_library();
+  for (const DeadResult& one : dead_results()) devices.insert(one.device);
+  lock.unlock();
+  for (const std::int32_t device : devices) {
+    const core::StreamScope whole_device;
+    const core::cuda::InContext context(core::cuda::context_of(device));
+    free_dead_results(device, nullptr);
+    core::order_after_queued({nullptr, VB_CUDA_SPACE, device}, core::Side::host);
+  }
+}
+
 }  // namespace
 
 Handle pool_of(std::int32_t device) {
@@ -114,6 +129,7 @@ core::Memory allocate_shared(std::int32_t device, std::size_t bytes, Handle stre
     const core::Buffer buffer = allocate_for_graph(device, bytes, stream);
     return {buffer.array.data, [kept = buffer.keeper](void* /*data*/) {}};
   }
+  core::free_other_idle_memory = &free_all_dead_results;
   free_dead_results(device, stream);
   const auto release = [device, made_on = current_stream_id(device), bytes](void* data) {
     const auto lock = core::lock_library();
