@@ -37,12 +37,13 @@ module viewbridge_gfortran
     end function
   end interface
 
-  ! memcpy again. Without bind(C), an array is passed as the address of its descriptor.
+  ! memcpy again. Without bind(C), an array is passed as the address of its descriptor. Without
+  ! `target`, gfortran concludes under -flto that no address is kept, and so that `run` writes nothing.
   abstract interface
     type(c_ptr) function descriptor_copier(to, array, bytes)
       import
       type(descriptor), intent(out) :: to
-      type(*), intent(in) :: array(..)
+      type(*), target, intent(in) :: array(..)
       integer(c_size_t), value :: bytes
     end function
   end interface
@@ -51,7 +52,7 @@ contains
 
   ! In place of `locate`, and quicker. It marks an argument that the library has to refuse.
   subroutine locate_by_descriptor(array, argument, first, last)
-    type(*), intent(in) :: array(..)
+    type(*), target, intent(in) :: array(..)
     type(vb_argument), intent(inout) :: argument
     type(*), target, optional, intent(in) :: first, last
     procedure(descriptor_copier), pointer :: copy

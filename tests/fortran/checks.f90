@@ -42,4 +42,12 @@ contains
     call model%run(vb_value("True"), argument, stat=stat, errmsg=message)
     call check_error(stat, vb_conversion_error, message, "require, argument 2: "//part)
   end subroutine check_refusal
+
+  ! A host's own wrapper, which promises the compiler that it only reads its arguments.
+  subroutine run_elsewhere(model, first, second)
+    type(vb_model), intent(in) :: model
+    type(vb_argument), intent(in) :: first, second
+
+    call model%run(first, second)
+  end subroutine run_elsewhere
 end module checks

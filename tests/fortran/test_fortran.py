@@ -14,7 +14,7 @@ import pytest
 
 import viewbridge as vb
 from argument_forms import Form, verdicts_on
-from plain_hosts import C_FLAGS, MPI_ENVIRONMENT, MPIEXEC, build_fortran
+from plain_hosts import C_FLAGS, MPI_ENVIRONMENT, MPIEXEC, PACKAGE, build_fortran
 from project import HAS_MPI, NO_MPI, ROOT, needs_fortran, run
 
 pytestmark = needs_fortran
@@ -70,6 +70,16 @@ def test_an_array_that_is_handed_on_in_any_way_arrives_or_is_refused(build, comp
             allowed += ["uncompiled", "miscompiled", *([] if form.is_plain else ["refused"])]
         assert verdict in allowed, form.source
     assert verdicts.count("right") > len(forms) / 2
+
+
+def test_a_host_sees_what_a_model_wrote_under_link_time_optimization(tmp_path):
+    gfortran = next((name for name in COMPILERS if "gfortran" in name), "gfortran")
+    shutil.copy(ROOT / "tests/library/root.onnx", tmp_path)
+    run(gfortran, "-O3", "-flto", "-c", PACKAGE / "fortran/viewbridge.f90", cwd=tmp_path)
+    run(gfortran, "-c", HERE / "checks.f90", cwd=tmp_path)  # as another library of the host's
+    inputs = [HERE / "whole_program.f90", "checks.o", "viewbridge.o", *C_FLAGS]
+    run(gfortran, "-O3", "-flto", *inputs, "-o", "whole", cwd=tmp_path)
+    run(tmp_path / "whole", cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(HERE)})
 
 
 def test_without_stat_an_error_stops_the_program_with_the_traceback(play):
