@@ -13,6 +13,7 @@ module viewbridge_gfortran
   public :: locate_by_descriptor
 
   logical, parameter, public :: is_gfortran = index(compiler_version(), "GCC version") == 1
+  integer(c_int64_t), parameter :: doubtful_extent = -2
   integer(c_int8_t), parameter :: number_codes(2) = [1_c_int8_t, 3_c_int8_t]  ! integer and real
 
   type, bind(C) :: descriptor_axis
@@ -79,6 +80,12 @@ contains
       finish = finish + step*(argument%extents(axis) - 1)
       if (argument%extents(axis) == 0) is_empty = .true.
     end do
+    ! An assumed-size array that came through an assumed-rank dummy ends at -1, with no other mark.
+    ! Valid arrays may end there too, so the library takes the bounds as they are, and says so.
+    axis = rank(array)
+    if (axis > 0) then
+      if (given%axes(axis)%upper == -1) argument%extents(axis) = doubtful_extent - argument%extents(axis)
+    end if
 
     if (is_empty) then
       argument%addresses(0) = c_null_ptr

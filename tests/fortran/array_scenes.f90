@@ -67,6 +67,44 @@ contains
                          [vb_in(shaped), vb_in(sized(:, 1:2))])
   end subroutine through_dummies
 
+  ! gfortran cannot tell the first three from the valid arrays after them.
+  subroutine assumed_size()
+    real(dp), target :: t(2, 3), below_zero(-2:-1)
+    real(dp), allocatable, target :: none(:)
+    integer :: again, n
+
+    n = -1
+    t = 1
+    below_zero = [5, 6]
+    allocate (none(0:n))
+    do again = 1, 2
+      call pass_on(t, t, t)
+      call check_in_python("a[3].shape == (2, 0) and a[4].size == 0 and a[5].tolist() == [5, 6]", &
+                           [vb_in(t(:, 1:0)), any_rank(t), any_rank(t(1, 1)), &
+                            vb_in(t(:, 1:n)), vb_in(none), vb_in(below_zero)])
+    end do
+  contains
+    subroutine pass_on(from_one, from_zero, with_halo)
+      real(dp), target, intent(in) :: from_one(2, *), from_zero(0:*), with_halo(-2:*)
+      type(vb_model) :: add
+
+      if (is_gfortran) then
+        call add%open("fortran_models:add")
+        call add%run(any_rank(from_one), any_rank(from_zero), any_rank(with_halo))
+      else
+        call check_refusal(any_rank(from_one), "an assumed-size array has no last extent")
+        call check_refusal(any_rank(from_zero), "an assumed-size array has no last extent")
+        call check_refusal(any_rank(with_halo), "an assumed-size array has no last extent")
+      end if
+    end subroutine pass_on
+
+    type(vb_argument) function any_rank(array)
+      real(dp), target, intent(in) :: array(..)
+
+      any_rank = vb_in(array)
+    end function any_rank
+  end subroutine assumed_size
+
   subroutine components()
     type(cell), target :: cells(3, 2)
     type(cell), allocatable, target :: grown(:)

@@ -11,6 +11,7 @@ program scenes
   select case (name)
   case ("types_and_ranks"); call types_and_ranks()
   case ("indices_and_bounds"); call indices_and_bounds()
+  case ("assumed_size"); call assumed_size()
   case ("components"); call components()
   case ("indirect_components"); call indirect_components()
   case ("random_sections"); call random_sections()

@@ -22,7 +22,14 @@ pytestmark = needs_fortran
 HERE = Path(__file__).parent
 INSTALLED = ["gfortran", *filter(shutil.which, ["flang-22"])]
 COMPILERS = [os.environ["FC"]] if "FC" in os.environ else INSTALLED
-WITH_OWN_TESTS = {"error_without_stat", "traps", "recording", "recording_under_guard", "shadow"}
+WITH_OWN_TESTS = {
+    "assumed_size",
+    "error_without_stat",
+    "traps",
+    "recording",
+    "recording_under_guard",
+    "shadow",
+}
 SCENES = sorted(
     set(re.findall(r'case \("(\w+)"', (HERE / "scenes.f90").read_text())) - WITH_OWN_TESTS
 )
@@ -145,6 +152,15 @@ def test_an_assumed_size_array_does_not_compile_or_is_refused(build, compiler):
         run(compiler, f"-I{build}/viewbridge_modules", source, *libraries, "-o", build / "sized")
         result = subprocess.run([build / "sized"], cwd=ROOT, capture_output=True, text=True)
         assert "argument 1: an assumed-size array has no last extent" in result.stderr
+
+
+def test_an_assumed_size_array_behind_an_assumed_rank_is_never_silent(play, compiler):
+    result = play("assumed_size")
+    assert result.returncode == 0, result.stderr
+    warned = re.findall(r"(\w+), argument (\d): .* taken to be (\d).* assumed-size", result.stderr)
+    invalid = [("add", "1", "0"), ("add", "2", "0"), ("add", "3", "2")]
+    alike = [("require", "5", "0"), ("require", "6", "0"), ("require", "7", "2")]
+    assert warned == (invalid + alike if "gfortran" in compiler else [])  # others refuse the call
 
 
 def program_for(argument):

@@ -2,18 +2,28 @@
 
 #include <cstddef>
 #include <cstring>
+#include <set>
 #include <string>
 #include <viewbridge/core/plain_arrays.hpp>
 
 #include "array/array.hpp"
+#include "array/blocking.hpp"
 #include "array/errors.hpp"
 #include "array/space.hpp"
+#include "array/text.hpp"
 #include "device/drivers/cuda_driver.hpp"
 #include "device/drivers/gpu_driver.hpp"
 #include "device/order/ordering.hpp"
 
 namespace viewbridge::library::fortran {
 namespace {
+
+struct Position {
+  const char* call;
+  std::uint32_t index;
+
+  std::string text() const { return call + (", argument " + std::to_string(index + 1)); }
+};
 
 [[noreturn, gnu::noinline]] void refuse(const char* text) { throw core::Refusal(text); }
 
@@ -28,6 +38,26 @@ namespace {
       "expected `first` and `last` to be the array's ends, but their distance does not fit its "
       "shape. Check their subscripts. If those are right, gfortran has lost the strides too, as it "
       "does for a `class` dummy argument, so pass a copy.");
+}
+
+/// The last extent of an assumed-size array is -1. Where gfortran cannot tell such an array from a
+/// valid one of extent n, the module gives -2 - n, and the call has to go on.
+[[gnu::noinline]] std::int64_t unmarked_extent(std::int64_t marked, Position position) {
+  if (marked == -1)
+    refuse("an assumed-size array has no last extent. Pass a section, such as x(:, 1:n).");
+  const std::int64_t extent = -2 - marked;
+  const std::string mention = position.text();
+  auto lock = core::lock_library();
+  static auto& warned = *new std::set<std::string>;  // a call may come while the program exits
+  const bool is_first = warned.insert(mention).second;
+  lock.unlock();
+  if (is_first) {
+    core::warn(mention + ": its last upper bound is -1, so that extent is taken to be " +
+               std::to_string(extent) +
+               ". This is right unless the array is an assumed-size one, which gfortran marks in "
+               "the same way. Pass a section of such an array, such as x(:, 1:n).");
+  }
+  return extent;
 }
 
 void require_name_fits(const Given& given) {
@@ -63,7 +93,7 @@ void classify(bool is_transposed, vb_array& array) {
                                                      : VB_LAYOUT_STRIDE;
 }
 
-void describe(const Given& given, vb_array& array) {
+void describe(const Given& given, Position position, vb_array& array) {
   if (given.rank < 0) refuse_component(given.rank);
   if (given.rank > VB_MAX_RANK) core::require_supported_rank(given.rank);
   array.dtype = given.dtype;
@@ -79,9 +109,8 @@ void describe(const Given& given, vb_array& array) {
   const int shift = __builtin_ctz(given.dtype.itemsize);
   std::int64_t dense = 1;
   for (int axis = 0; axis < given.rank; ++axis) {
-    const std::int64_t extent = given.extents[axis];
-    if (extent < 0)
-      refuse("an assumed-size array has no last extent. Pass a section, such as x(:, 1:n).");
+    std::int64_t extent = given.extents[axis];
+    if (extent < 0) extent = unmarked_extent(extent, position);
     std::int64_t stride = dense;
     if (extent > 1 && array.data != nullptr) {
       const std::int64_t bytes = given.addresses[axis + 1] - given.addresses[0];
@@ -120,14 +149,14 @@ bool place_on_device(core::Vendor vendor, vb_array& array) {
 }  // namespace
 
 CallArguments::CallArguments(const char* name, const Given* const* given, std::int32_t count)
-    : vendor_(loaded_vendor()) {
+    : name_(name), vendor_(loaded_vendor()) {
   if (count > static_cast<std::int32_t>(few_values_.size())) {
     many_values_.resize(count);
     many_arguments_.resize(count);
     values_ = many_values_.data();
     arguments_ = many_arguments_.data();
   }
-  const auto mention = [&] { return name + (", argument " + std::to_string(size_ + 1)); };
+  const auto mention = [&] { return Position{name_, size_}.text(); };
   core::in_operation(mention, [&] {
     for (const Given* const* one = given; one != given + count; ++one) {
       if (*one == nullptr) continue;
@@ -161,7 +190,7 @@ vb_argument CallArguments::convert(const Given& given, Value& value) {
     case VB_DETAIL_IN:
     case VB_DETAIL_OUT:
     case VB_DETAIL_INOUT:
-      describe(given, value.array);
+      describe(given, {name_, size_}, value.array);
       if (vendor_ != core::Vendor::none && place_on_device(vendor_, value.array))
         on_device_ = &value.array;
       return {given.form == VB_DETAIL_OUT ? VB_OUT_ARGUMENT : VB_ARRAY_ARGUMENT, &value.array};

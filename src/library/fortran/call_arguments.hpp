@@ -56,6 +56,7 @@ class CallArguments {
   Value* values_ = few_values_.data();
   vb_argument* arguments_ = few_arguments_.data();
   std::uint32_t size_ = 0;
+  const char* name_;
   core::Vendor vendor_;
   const vb_array* on_device_ = nullptr;  // any one
 };
