@@ -4,10 +4,12 @@
 #include <Kokkos_Core.hpp>
 #include <Kokkos_DualView.hpp>
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <future>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -165,6 +167,66 @@ TEST(Order, ADroppedResultFencesNothingAndOutlivesItsKernels) {
   EXPECT_EQ(show(held), "0");
   EXPECT_TRUE(all_equal(x, 40));
 }
+
+#ifdef KOKKOS_ENABLE_SYCL
+constexpr std::chrono::seconds patience(10);
+
+// This and the next are why the host, and no event, orders dpnp's queue.
+TEST(Order, ABlockedInstanceHoldsUpNoOtherThreadsCall) {
+  const Device instances[] = {new_instance(), new_instance()};
+  const Line lines[] = {Line("blocked", 1000), Line("free", 1000)};
+  const Kokkos::View<int, Kokkos::SharedHostPinnedSpace> arrived("arrived");
+  function("lambda v: globals().update(weights=v.to_dpnp() + 1)")(lines[0]);
+  execute("@vb.takes('dpnp')\ndef add(x): x += weights");
+  const vb::Function add = function("add");
+  const auto call = [&](int which) { add(instances[which], lines[which]); };
+  call(0);
+
+  volatile int* const flag = arrived.data();
+  instances[0].sycl_queue().single_task([flag] {
+    while (*flag == 0) {
+    }
+  });
+  auto blocked = std::async(std::launch::async, call, 0);
+  EXPECT_EQ(blocked.wait_for(std::chrono::milliseconds(200)), std::future_status::timeout);
+  auto other = std::async(std::launch::async, call, 1);
+  EXPECT_EQ(other.wait_for(patience), std::future_status::ready);
+  *flag = 1;
+  blocked.get();
+  other.get();
+  execute("del weights");
+  EXPECT_TRUE(all_equal(lines[0], 2));
+  EXPECT_TRUE(all_equal(lines[1], 1));
+}
+
+TEST(Order, AFenceAfterACallNeedsNoGil) {
+  const Line x("x", 1 << 22);
+  execute("@vb.takes('dpnp')\ndef slow(x):\n  for _ in range(20): x += 1");
+  const vb::Function slow = function("slow");
+  std::future<void> fence;  // outlives the GIL, so that a failure is no hang
+  const vb::Gil gil;
+  slow(Device(), x);
+  fence = std::async(std::launch::async, [] { Kokkos::fence(); });
+  EXPECT_EQ(fence.wait_for(patience), std::future_status::ready);
+}
+
+TEST(Sharing, AnotherContextIsRefusedByName) {
+  const sycl::device device = Device().sycl_queue().get_device();
+  sycl::queue queue(sycl::context(device), device, sycl::property::queue::in_order());
+  const Device instance(queue);
+  const Kokkos::SYCLDeviceUSMSpace space(queue);
+  const Rows x(Kokkos::view_alloc("x", space, instance), 4, 6);
+  const Rows y(Kokkos::view_alloc("y", space, instance), 4, 12);
+  const auto is_refused = [&](const auto& model) {
+    return throws<std::runtime_error>([&] { model(instance, vb::in(x), vb::out(y)); },
+                                      {"default context, got another"});
+  };
+  EXPECT_TRUE(is_refused(vb::Model(self_test + ".onnx")));
+  EXPECT_TRUE(is_refused(function("vb.takes('dpnp')(lambda x, y: y + 1)")));
+  EXPECT_TRUE(is_refused(function("vb.takes('dpnp', dtype='float32')(lambda x, y: y.fill(1))")));
+  EXPECT_EQ(function("lambda x: x.size").call<int>(instance, x), 24);
+}
+#endif
 
 TEST(Sharing, AFunctionReturnsANewArray) {
   const Line x("x", 1000);

@@ -57,7 +57,7 @@ struct DeviceMemory {
   static const char* copy_bytes(const vb_instance* instance, void* to, const void* from,
                                 std::size_t bytes) {
     return error_text_of(
-        [&] { copy_raw_bytes(instance_behind<ExecutionSpace>(instance), to, from, bytes); });
+        [&] { copy_raw_bytes(working_instance<ExecutionSpace>(instance), to, from, bytes); });
   }
 
   static const char* queue_copy(const vb_instance* instance, const vb_array* destination,

@@ -18,6 +18,18 @@ __global__ void run_on_bare_stream(const Functor functor, std::int64_t count) {
 }
 #endif
 
+/// The instance behind a description, for work that may use the library's buffers.
+template <class ExecutionSpace>
+ExecutionSpace working_instance(const vb_instance* instance) {
+  auto space = instance_behind<ExecutionSpace>(instance);
+#ifdef KOKKOS_ENABLE_SYCL
+  if constexpr (!runs_on_host<ExecutionSpace>) {
+    SyclCalls::require_default_context(space.sycl_queue());
+  }
+#endif
+  return space;
+}
+
 /// Calls `functor` with each index below `count`, which is positive. `instance` may be null.
 template <class ExecutionSpace, class Functor>
 void launch(const char* label, const vb_instance* instance, std::int64_t count,
@@ -38,7 +50,8 @@ void launch(const char* label, const vb_instance* instance, std::int64_t count,
   // Without the hint, CUDA passes a large functor through a buffer, for which the host waits.
   using Policy = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<std::int64_t>,
                                      Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
-  Kokkos::parallel_for(label, Policy(instance_behind<ExecutionSpace>(instance), 0, count), functor);
+  Kokkos::parallel_for(label, Policy(working_instance<ExecutionSpace>(instance), 0, count),
+                       functor);
 }
 
 }  // namespace viewbridge::detail

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <stdexcept>
 #include <string>
 #include <vector>
 #include <viewbridge/core/error_text.hpp>
@@ -33,6 +34,14 @@ struct VIEWBRIDGE_LOCAL SyclCalls {
   static sycl::queue& queue_at(void* queue) {
     return queue != nullptr ? *static_cast<sycl::queue*>(queue)
                             : Kokkos::DefaultExecutionSpace().sycl_queue();
+  }
+
+  /// The library's buffers and kernels are in that context, and no other may use them.
+  static void require_default_context(const sycl::queue& queue) {
+    if (queue.get_context() == queue_at(nullptr).get_context()) return;
+    throw std::runtime_error(
+        "expected an instance in Kokkos's default context, got another. Make its queue with "
+        "Kokkos::SYCL().sycl_queue().get_context().");
   }
 
   static const char* wait(void* queue) {
@@ -73,6 +82,7 @@ struct VIEWBRIDGE_LOCAL SyclCalls {
     return error_text_of([&] {
       namespace oneapi = sycl::ext::oneapi::experimental;
       const sycl::queue& target = queue_at(queue);
+      require_default_context(target);
       auto text = oneapi::create_kernel_bundle_from_source(
           target.get_context(), oneapi::source_language::sycl, std::string(source));
       const oneapi::build_options exact(std::vector<std::string>{"-ffp-contract=off"});
@@ -86,6 +96,7 @@ struct VIEWBRIDGE_LOCAL SyclCalls {
   static const char* launch(void* queue, const vb_launch* launch) {
     return error_text_of([&] {
       sycl::queue& target = queue_at(queue);
+      require_default_context(target);
       const sycl::nd_range<2> grid({std::size_t{launch->blocks} * launch->threads, launch->layers},
                                    {launch->threads, 1});
       if (!target.is_in_order()) target.ext_oneapi_submit_barrier();

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "array/array.hpp"
+#include "array/errors.hpp"
 #include "array/space.hpp"
 #include "python/protocols/interface_dict.hpp"
 #include "python/sycl/sycl_queues.hpp"
@@ -54,7 +55,15 @@ nb::object usm_memory_of(nb::handle bytes, nb::handle queue) {
   carrier.attr("view") = bytes;
   carrier.attr(sycl_attribute) = write_sycl_interface(array_of(bytes), queue);
   mark_exported(view_of(bytes));
-  return nb::module_::import_("dpctl.memory").attr("as_usm_memory")(carrier);
+  try {
+    return nb::module_::import_("dpctl.memory").attr("as_usm_memory")(carrier);
+  } catch (const nb::python_error& error) {
+    // dpctl calls the interface malformed if the queue's context does not know the address.
+    if (!error.matches(PyExc_ValueError)) throw;
+    throw core::Refusal(
+        "expected SYCL memory of its platform's default context, got another. Allocate the View "
+        "on an instance of that context.");
+  }
 }
 
 Imported import_sycl_interface(nb::handle object, nb::handle interface) {
