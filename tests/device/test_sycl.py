@@ -8,6 +8,7 @@ import viewbridge as vb
 from project import HAS_SYCL, ROOT, needs_sycl, run_python
 
 if HAS_SYCL:
+    import dpctl
     import dpnp
 
 pytestmark = needs_sycl
@@ -50,3 +51,21 @@ def test_a_cast_stays_on_the_device():
     np.testing.assert_array_equal(seen, np.array([[0.1, np.nan], [3, 5]], "f"), strict=True)
     with pytest.raises(vb.ConversionError, match="too large for float32"):
         vb.takes("dpnp", dtype="float32")(lambda x: None)(vb.asview(dpnp.full(3, 1e300)))
+
+
+def test_results_and_copies_are_on_the_queue_of_their_input():
+    """dpnp would refuse to combine them with that input otherwise."""
+    x = dpnp.full((2, 3), 4.0, usm_type="shared", sycl_queue=dpctl.SyclQueue())
+    view = vb.asview(x)
+    assert (vb.Model(ROOTS)(x) + x == 6).all()
+    assert (view.to_dpnp(copy=True) + x == 8).all()
+
+    @vb.takes("dpnp", dtype={"narrow": "float32"})
+    def add(narrow, wide):
+        assert narrow.dtype == "float32"
+        wide += narrow
+
+    total = dpnp.zeros_like(x)
+    for _ in range(3):
+        add(view, vb.asview(total))
+    assert (total == 12).all()

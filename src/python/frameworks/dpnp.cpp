@@ -60,8 +60,9 @@ class Dpnp final : public Framework {
 
   nb::object copy(nb::handle view) override {
     const vb_array& array = array_of(view);
-    return share(copy_view(array, is_sycl(array) ? core::place_of(array)
-                                                 : core::choose_place(VB_SYCL_DEVICE_USM_SPACE)));
+    const core::Place place =
+        is_sycl(array) ? core::place_of(array) : core::choose_place(VB_SYCL_DEVICE_USM_SPACE);
+    return share(sycl::with_queue_of(array, copy_view(array, place)));
   }
 
  private:

@@ -8,6 +8,7 @@
 #include "python/function/abi_values.hpp"
 #include "python/function/invocation.hpp"
 #include "python/function/python_arguments.hpp"
+#include "python/sycl/sycl_queues.hpp"
 
 namespace viewbridge::python {
 namespace {
@@ -139,6 +140,10 @@ PyObject* Invocation::convert_group(const vb_group& group, bool is_dict) {
 [[gnu::noinline]] PyObject* Invocation::convert_with_care(const vb_array& given, bool is_out) {
   if (sketch_ != nullptr) return hold(sketch_->add(given, is_out));
   const vb_array* array = is_plain_ ? &given : record(given, is_out);
+  const bool is_staged = array->data != given.data;
+  if (is_staged && given.owner != nullptr && core::vendor_of(given.space) == core::Vendor::sycl) {
+    array = &array_of(hold(sycl::with_queue_of(given, make_view(*array, Role::lent))));
+  }
   if (core::is_borrowed(*array) && core::element_count(*array) != 0) {
     Token& token = care().tokens.emplace_back(Token{array_count_, *array, nb::list()});
     token.array.owner = token.owner.ptr();

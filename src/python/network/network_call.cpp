@@ -16,6 +16,7 @@
 #include "python/linalg/result_arrays.hpp"
 #include "python/numpy_api.hpp"
 #include "python/protocols/import_array.hpp"
+#include "python/sycl/sycl_queues.hpp"
 #include "python/view/values.hpp"
 
 namespace viewbridge::python {
@@ -206,7 +207,9 @@ class NetworkCall {
 
   nb::object result(std::size_t which) {
     Held& held = held_[inputs_ + which];
-    if (held.is_new && presenter_ != nullptr) return presenter_->share(held.object);
+    if (held.is_new && presenter_ != nullptr) {
+      return presenter_->share(sycl::with_queue_of(*leader_, held.object));
+    }
     return held.is_new ? present_result(maker_, std::move(held.object), nb::none()) : held.object;
   }
 

@@ -78,6 +78,12 @@ void admit_queues() {
   if (stream != nullptr && stream->vendor() == core::Vendor::sycl) stream->admit(nullptr);
 }
 
+/// Null for memory that came with no queue.
+const ProducerAndQueue* producer_of(const vb_array& array) {
+  if (array.owner != nullptr && is_view(array.owner)) return producer_of(array_of(array.owner));
+  return contents_of<ProducerAndQueue>(array.owner);
+}
+
 nb::object find_queue(const vb_array& array) {
   if (const auto* held = contents_of<ProducerAndQueue>(array.owner)) return held->queue->object;
   if (array.owner != nullptr && is_view(array.owner)) return find_queue(array_of(array.owner));
@@ -134,6 +140,15 @@ std::int32_t device_of(nb::handle queue) {
 nb::object hold_with_queue(nb::handle producer, nb::handle queue) {
   admit_queues();
   return capsule_of(ProducerAndQueue{nb::borrow(producer), remember(queue, device_of(queue))});
+}
+
+nb::object with_queue_of(const vb_array& original, nb::object view) {
+  const ProducerAndQueue* const held = producer_of(original);
+  if (held == nullptr || held->queue->object.equal(default_queue(original.device))) return view;
+  const nb::object owner = capsule_of(ProducerAndQueue{view, held->queue});
+  vb_array array = array_of(view);
+  array.owner = owner.ptr();
+  return make_view(array, view_of(view).role);
 }
 
 nb::object queue_of(const vb_array& array) {

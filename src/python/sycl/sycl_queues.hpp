@@ -20,6 +20,10 @@ std::int32_t device_of(nb::handle queue);
 /// An owner that holds `producer`. For as long as it lives, `wait_for_queues` covers `queue`.
 nb::object hold_with_queue(nb::handle producer, nb::handle queue);
 
+/// `view` is new memory on the device of `original`. Gives a View of it with the queue that
+/// `original` came with, so that dpnp can combine the two.
+nb::object with_queue_of(const vb_array& original, nb::object view);
+
 /// The queue that the memory came with, or else its device's default one. A call with an instance
 /// follows it from then on. dpnp is not moved to the instance's queue, since it refuses to combine
 /// arrays of two queues, and a model's weights are on the default one.
