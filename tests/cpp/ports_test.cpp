@@ -179,7 +179,10 @@ TEST(Order, ABlockedInstanceHoldsUpNoOtherThreadsCall) {
   function("lambda v: globals().update(weights=v.to_dpnp() + 1)")(lines[0]);
   execute("@vb.takes('dpnp')\ndef add(x): x += weights");
   const vb::Function add = function("add");
-  const auto call = [&](int which) { add(instances[which], lines[which]); };
+  const auto call = [&](int which) {
+    add(instances[which], lines[which]);
+    instances[which].fence();
+  };
   call(0);
 
   volatile int* const flag = arrived.data();
