@@ -19,18 +19,21 @@ namespace viewbridge::kernel {
 template <class Real, int width>
 inline constexpr int padded_width = parts_of(width, 64 / sizeof(Real)) * (64 / sizeof(Real));
 
-template <int count, int depth, int stride, class Real, class Input>
-KOKKOS_FORCEINLINE_FUNCTION void add_terms(Real* sums, Input x, int first_input,
-                                           const Real* matrix) {
+template <int count, int depth, int stride, class Real, class Input, class Start>
+KOKKOS_FORCEINLINE_FUNCTION void find_sums(Real* sums, int first, Input x, int first_input,
+                                           const Real* matrix, Start start) {
   constexpr int size = Packet<Real>::size;
 #ifdef __CUDA_ARCH__
   if constexpr (count > 2 * size && depth >= 4) {
-    if (quads::warp_shares(matrix)) {
-      quads::add_terms<padded_width<Real, count>, depth, stride>(sums, x, first_input, matrix);
+    if (quads::can_share(matrix, start, first)) {
+      quads::find_sums<count, padded_width<Real, count>, depth, stride>(sums, first, x, first_input,
+                                                                        matrix, start);
       return;
     }
   }
 #endif
+  VIEWBRIDGE_UNROLL_BY(count)
+  for (int n = 0; n < count; ++n) sums[n] = start[first + n];
   constexpr int packets = parts_of(count, size);
   [[maybe_unused]] constexpr int terms_at_once = parts_of(16, packets);
   VIEWBRIDGE_UNROLL_BY(terms_at_once)
@@ -53,9 +56,7 @@ template <int count, int depth, int stride, class Real, class Input, class Start
 KOKKOS_FORCEINLINE_FUNCTION void sum_block(Real* to, int first, Input x, int first_input,
                                            const Real* matrix, Start start) {
   Real sums[padded_width<Real, count>] = {};
-  VIEWBRIDGE_UNROLL_BY(count)
-  for (int n = 0; n < count; ++n) sums[n] = start[first + n];
-  add_terms<count, depth, stride>(sums, x, first_input, matrix);
+  find_sums<count, depth, stride>(sums, first, x, first_input, matrix, start);
   VIEWBRIDGE_UNROLL_BY(count)
   for (int n = 0; n < count; ++n) to[first + n] = sums[n];
 }
