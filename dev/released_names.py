@@ -6,7 +6,7 @@ import sys
 import griffe
 from griffe import BreakageKind, ParameterKind
 
-RELEASE = "b5a2b20"
+RELEASE = "6a6b02c"
 NAMELESS = (ParameterKind.positional_only, ParameterKind.var_positional, ParameterKind.var_keyword)
 
 

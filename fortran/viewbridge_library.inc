@@ -4,7 +4,7 @@ module viewbridge_library
   implicit none
   public
 
-  integer(c_int32_t), parameter :: abi_version = 7, max_rank = 8
+  integer(c_int32_t), parameter :: abi_version = 8, max_rank = 8
   integer(c_int32_t), parameter :: without_ends_rank = -1, wrong_ends_rank = -2
   integer(c_int16_t), parameter :: int_kind = 0, float_kind = 2, bool_kind = 6
   integer(c_int32_t), parameter :: tangent_derivative = 0, adjoint_derivative = 1

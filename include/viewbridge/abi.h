@@ -14,7 +14,7 @@
 extern "C" {
 #endif
 
-#define VB_ABI_VERSION 7
+#define VB_ABI_VERSION 8
 #define VB_MAX_RANK 8
 #define VB_ANY (-1)
 
@@ -248,6 +248,7 @@ struct vb_runtime {
   int32_t (*device)(void);
   void (*retain)(void* allocation);
   void (*release)(void* allocation);
+  size_t (*bytes_freed_by_release)(void* allocation); /* 0 while anything else counts it */
   void (*label)(void* allocation, void (*read)(void* context, const char* text, size_t length),
                 void* context);
   const char* (*fence)(void);
@@ -419,6 +420,8 @@ struct vb_library {
 
   /* Remembers a Kokkos for the life of the process. */
   int32_t (*attach)(const struct vb_runtime* runtime);
+  /* Releases the dead arrays that still wait, while Kokkos can free them. */
+  void (*before_finalize)(void);
   /* Runs `action` while no other thread changes the counts of a Kokkos that needs a lock. */
   void (*with_counts_locked)(void (*action)(void*), void* context);
 

@@ -10,6 +10,7 @@
 #include "call/returned_array.hpp"
 #include "call/values.hpp"
 #include "device/host_description.hpp"
+#include "device/order/retired_memory.hpp"
 #include "device/runtimes.hpp"
 #include "emulator/figures/packing.hpp"
 #include "emulator/figures/tally.hpp"
@@ -131,6 +132,7 @@ std::int32_t generate(const vb_generation* request, vb_generated* generated) {
 constexpr vb_library table{&call::latest_error,
                            &call::set_error,
                            &attach,
+                           &core::free_before_finalize,
                            &core::with_counts_locked,
                            &describe,
                            &convert,

@@ -28,7 +28,8 @@ add_test(NAME recording COMMAND sh -c [[rm -f run*.h5* && exec "$0" "$@"]] $<TAR
 set_tests_properties(recording PROPERTIES ENVIRONMENT "OMP_PROC_BIND=false;VIEWBRIDGE_RECORD=run.h5")
 add_cpp_test(process_test process_test.cpp)
 if(Kokkos_ENABLE_CUDA)
-  add_cpp_test(stream_test main.cpp exported_test.cpp graphs_test.cpp streams_test.cpp)
+  add_cpp_test(stream_test main.cpp deaths_test.cpp exported_test.cpp graphs_test.cpp
+               streams_test.cpp)
   target_compile_definitions(stream_test PRIVATE SOURCES="${root}")
   add_test(NAME stream_recording COMMAND sh -c [[rm -f streams.h5* && "$0" "$@" && test -s streams.h5]]
            $<TARGET_FILE:stream_test> --gtest_filter=*NeitherACall*/1)

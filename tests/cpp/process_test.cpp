@@ -2,6 +2,7 @@
 #include <cfenv>
 #include <clocale>
 #include <csignal>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -56,6 +57,24 @@ TEST(Process, ACallWithoutPythonOrKokkosIsAnError) {
     Kokkos::initialize();
     Kokkos::finalize();
     EXPECT_TRUE(throws<vb::ConversionError>(convert, {"Kokkos is not initialized"}));
+  };
+  EXPECT_CLEAN_EXIT(scenario);
+}
+
+TEST(Process, AViewThatPythonDroppedIsFreedBeforeKokkosEnds) {
+  const auto scenario = [] {
+    static int freed = 0;
+    Kokkos::initialize();
+    Kokkos::Tools::Experimental::set_deallocate_data_callback(
+        [](Kokkos::Tools::SpaceHandle, const char* label, const void*, std::uint64_t) {
+          freed += std::string(label) == "dropped" ? 1 : 0;
+        });
+    const vb::Session python;
+    execute("def hold(view): global held; held = view");
+    function("hold")(Kokkos::DefaultExecutionSpace(), Vector("dropped", 4));
+    execute("del held");
+    Kokkos::finalize();
+    EXPECT_EQ(freed, 1);
   };
   EXPECT_CLEAN_EXIT(scenario);
 }

@@ -44,20 +44,6 @@ class Streams : public Scene {
     call();
     prove_no_waits(call, 16);
   }
-
-  /// Its result has an owner that frees at once, and that is in `alive` until then.
-  static vb::Function foreign_maker() {
-    return define(R"(
-import weakref
-memory, alive = cupy.empty(2**28), weakref.WeakSet()
-class Foreign:
-    def __init__(self, count):
-        self.__cuda_array_interface__ = memory[:count].__cuda_array_interface__ | {"stream": None}
-def f(count):
-    alive.add(made := Foreign(count))
-    return made
-)");
-  }
 };
 
 INSTANTIATE_TEST_SUITE_P(, Streams, testing::Values("torch", "cupy"));
@@ -231,58 +217,6 @@ TEST_P(Streams, ACallSparesAnotherThreadsCapture) {
   EXPECT_FALSE(spares_capture(cover_device, true));
 }
 
-TEST_P(Streams, DeathsWaitForNoOtherStreamAndSpareCaptures) {
-  const auto expect_quiet = [&](const std::function<void()>& make,
-                                const std::function<void()>& drop) {
-    make();
-    EXPECT_TRUE(passes_blocked_stream(drop));
-    for (const bool on_other_thread : {false, true}) {
-      make();
-      EXPECT_TRUE(spares_capture(drop, on_other_thread)) << on_other_thread;
-    }
-  };
-  const auto collect = [] { execute("del held; gc.collect()"); };
-  function("lambda: None")(exec);  // before any such call, the death of 2 GiB frees them
-  for (const std::string made :
-       {"vb.zeros(9, space='CudaSpace')", "vb.zeros(2**28, space='CudaSpace')",
-        "vb.zeros(9, space='CudaUVMSpace')", "vb.zeros(9, space='CudaHostPinnedSpace')",
-        "convert(vb.zeros(9, space='CudaSpace'))", "vb.asview(full(1))",
-        "vb.linalg.inv(vb.asview(xp.diag(full(1))))"}) {
-    SCOPED_TRACE(made);
-    expect_quiet([&] { execute("held = [" + made + "]; held.append(held)"); }, collect);
-  }
-  const vb::Function keep = define("def f(view): global held; held = [view, convert(view)]");
-  expect_quiet([&] { keep(x); }, collect);
-
-  SCOPED_TRACE("from_python");
-  Vector imported;
-  expect_quiet([&] { imported = vb::from_python<Vector>(evaluate("full(1)").get()); },
-               [&] { imported = Vector(); });
-  SCOPED_TRACE("to_python");
-  vb::Object exported;
-  expect_quiet([&] { exported = vb::to_python(y); }, [&] { exported = vb::Object(); });
-}
-
-TEST_P(Streams, DeadResultsWaitForTheirOwnStreamAlone) {
-  const vb::Function make = foreign_maker();
-  const vb::Function idle = function("lambda: None");
-  const vb::Function count_alive = function("lambda: len(alive)");
-  execute("vb.fence()");
-  {
-    std::vector<Vector> results{make.call<Vector>(other, 1 << 28)};
-    while (results.size() < 1200) results.push_back(make.call<Vector>(other, 4));
-  }
-  EXPECT_TRUE(passes_blocked_stream([&] { idle(exec); }));
-  EXPECT_TRUE(spares_capture([&] { idle(exec); }, true));
-  write(other, y, 1, 10 * slow);
-  idle(exec);
-  EXPECT_TRUE(is_running(other));
-  EXPECT_EQ(count_alive.call<int>(exec), 1200);
-  idle(other);
-  EXPECT_FALSE(is_running(other));
-  EXPECT_EQ(count_alive.call<int>(exec), 0);
-}
-
 TEST_P(Streams, WhatACallAllocatesIsReusedOnItsStream) {
   const vb::Function step = define(R"(
 places, matrix = set(), vb.asview(xp.diag(full(1)))
@@ -294,19 +228,6 @@ def f():
   EXPECT_LE(std::stoi(show("len(places)")), 2);  // one is from the call that fenced
 }
 
-TEST_P(Streams, ResultsOfStreamsThatNeverComeAgainAreReleased) {
-  const vb::Function make = foreign_maker();
-  for (int round = 0; round < 1200; ++round) {
-    cudaStream_t stream = nullptr;
-    cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
-    make.call<Vector>(vb::CudaStream(stream, exec.cuda_device()), 4);
-    cudaStreamDestroy(stream);
-  }
-  EXPECT_LT(function("lambda: len(alive)").call<int>(exec), 1100);
-  execute("vb.fence()");
-  EXPECT_EQ(show("len(alive)"), "0");
-}
-
 TEST_P(Streams, ABareStreamOrdersAFunctionAndItsCasts) {
   const vb::Function step =
       define("@takes(dtype='float32')\ndef f(x, y): spin(SLOW); return x + 1");
@@ -316,11 +237,6 @@ TEST_P(Streams, ABareStreamOrdersAFunctionAndItsCasts) {
     step(stream, vb::in(x), vb::out(y));
     return read(exec, y) - 2;
   });
-}
-
-TEST_P(Streams, TheLastReferenceToAKokkosViewSparesACapture) {
-  define("def f(view): global held; held = view")(Vector("last", 4));
-  EXPECT_TRUE(spares_capture([] { execute("del held"); }, true));
 }
 
 TEST_P(Streams, AnOutputThatIsNoLongerFilledKeepsItsOtherElements) {

@@ -2,7 +2,7 @@
 
 import pytest
 
-from project import on_gpu, run_python
+from project import needs_cuda, on_gpu, run_python
 
 SCRIPT = """
 import os, resource, sys, numpy as np, viewbridge as vb
@@ -63,3 +63,36 @@ for task, expected in tasks:
 @pytest.mark.parametrize("space", ["HostSpace", on_gpu("CudaSpace")])
 def test_normal_work_follows_running_out(space):
     run_python(SCRIPT, space)
+
+
+@needs_cuda
+def test_a_call_frees_dead_arrays_once_they_hold_more_than_is_left():
+    output = run_python("""
+import slow_kernels, viewbridge as vb
+from cupy.cuda.runtime import memGetInfo, pointerGetAttributes
+simulation = slow_kernels.Cuda(True)
+simulation.call("instance", lambda _: None)
+for share in 0.1, 0.6:
+    view = vb.empty(int(share * memGetInfo()[0]), "u1", space=vb.CudaSpace)
+    address = view.data.ptr
+    del view
+    simulation.call("instance", lambda _: vb.empty(int(share * 2**25), space="CudaSpace"))
+    print(pointerGetAttributes(address).type != 0)
+del simulation
+slow_kernels.finalize()
+""")
+    assert output.split() == ["True", "False"]
+
+
+@needs_cuda
+def test_a_fence_frees_a_dropped_result_of_linalg():
+    output = run_python("""
+import viewbridge as vb
+from cupy.cuda.runtime import memGetInfo
+matrices = vb.zeros((2**25, 4, 4), space=vb.CudaSpace)
+vb.linalg.matmul(matrices, matrices)
+before = memGetInfo()[0]
+vb.fence()
+print((memGetInfo()[0] - before) / 2**30)
+""")
+    assert float(output) > 2  # of 4 GiB, the driver's pool may keep one

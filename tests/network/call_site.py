@@ -47,6 +47,7 @@ Library = struct(
     error=ctypes.CFUNCTYPE(c_void_p),
     fail=c_void_p,
     attach=c_void_p,
+    before_finalize=c_void_p,
     with_counts_locked=c_void_p,
     describe=function(c_char_p, c_void_p, Dtype, c_int32, c_int32, c_void_p, c_void_p, c_void_p),
     convert=c_void_p,

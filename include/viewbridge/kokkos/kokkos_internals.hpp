@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 #include <viewbridge/core/keeper.hpp>
+#include <viewbridge/core/library.hpp>
 #include <viewbridge/kokkos/kokkos_end.hpp>
 #include <viewbridge/kokkos/view_traits.hpp>
 #include <viewbridge/process/attributes.hpp>
@@ -159,6 +160,8 @@ class VIEWBRIDGE_LOCAL ForeignRecord final : public Record {
 
   /// Kokkos aborts when a count reaches zero after finalize, so make sure that none does.
   static void leak_all() {
+    const vb_library* const library = known_library;
+    if (library != nullptr && !KokkosEnd::is_lost()) library->before_finalize();
     KokkosGate::close();
     const std::lock_guard<std::mutex> lock(shared().mutex);
     shared().phase = Phase::ended;
@@ -172,6 +175,13 @@ class VIEWBRIDGE_LOCAL ForeignRecord final : public Record {
   ForeignRecord* older_ = nullptr;
   ForeignRecord* newer_ = nullptr;
 };
+
+/// With its header, so that an empty View counts too.
+VIEWBRIDGE_LOCAL inline std::size_t bytes_freed_by_release(void* allocation) {
+  const Record& record = *static_cast<Record*>(allocation);
+  if (record.use_count() > 1 || ForeignRecord::is_one(record)) return 0;
+  return record.size() + sizeof(Kokkos::Impl::SharedAllocationHeader);
+}
 
 /// Gives a count of `record` to a View that was built from a pointer. A constructor that takes a
 /// tracker would do, but it changes the atomic count twice more.

@@ -71,6 +71,7 @@ struct VIEWBRIDGE_LOCAL Runtime {
     table.device = &device;
     table.retain = &retain_record;
     table.release = &release_record;
+    table.bytes_freed_by_release = &bytes_freed_by_release;
     table.label = &label;
     table.fence = &fence;
     table.back_ends = back_ends;

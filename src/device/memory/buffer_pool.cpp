@@ -131,12 +131,9 @@ Block* new_block(const Kind& kind, const Place& place, const char* label) {
 
 }  // namespace
 
-std::atomic<void (*)()> free_other_idle_memory = nullptr;
-
 void free_idle_buffers() {
-  if (const auto free_other = free_other_idle_memory.load()) free_other();
   pool().make_room(0, true);
-  free_retired_memory();
+  free_dead_memory();
 }
 
 Buffer take_buffer(const vb_array& pattern, const Place& place, const char* label) {

@@ -4,8 +4,6 @@
 
 #include <viewbridge/abi.h>
 
-#include <atomic>
-
 #include "array/bindings.hpp"
 #include "array/errors.hpp"
 #include "array/space.hpp"
@@ -24,9 +22,6 @@ struct Buffer {
 /// `pattern` has no gaps and no negative strides, and `label` is a literal. With an empty one, the
 /// tools hear of no allocation.
 Buffer take_buffer(const vb_array& pattern, const Place& place, const char* label);
-
-/// Set by the linear algebra, whose dead results wait in a pool of the driver's.
-extern std::atomic<void (*)()> free_other_idle_memory;
 
 void free_idle_buffers();
 

@@ -112,7 +112,7 @@ void fence_all() {
   }
   native_backend(Vendor::hip)->wait(VB_ANY);
   wait_for_sycl_queues(VB_ANY);
-  free_retired_memory();
+  free_dead_memory();
 }
 
 void order_before_release(const Place& place, Side side) noexcept {

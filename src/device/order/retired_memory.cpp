@@ -7,11 +7,15 @@
 
 #include "array/blocking.hpp"
 #include "device/order/stream_scope.hpp"
+#include "device/runtimes.hpp"
 
 namespace viewbridge::core {
 namespace {
 
+constexpr std::size_t least_counted = std::size_t{1} << 14U;  // which also bounds their number
+
 std::atomic<std::size_t> bytes_in_retirement = 0;
+std::atomic<std::size_t> retired_bytes_of_kokkos = 0;
 
 std::vector<std::function<void()>>& retired() {
   static auto& frees = *new std::vector<std::function<void()>>;  // arrays may die during exit
@@ -22,6 +26,7 @@ void free_all_retired() {
   auto lock = lock_library();
   const std::vector<std::function<void()>> taken = std::exchange(retired(), {});
   bytes_in_retirement = 0;
+  retired_bytes_of_kokkos = 0;
   lock.unlock();
   for (const std::function<void()>& free : taken) {
     cuda::or_report_later([&] {
@@ -34,7 +39,6 @@ void free_all_retired() {
 }  // namespace
 
 void retire_memory(std::size_t bytes, std::function<void()> free) noexcept {
-  constexpr std::size_t least_counted = std::size_t{1} << 14U;  // which also bounds their number
   auto lock = lock_library();
   bytes_in_retirement += std::max(bytes, least_counted);
   retired().push_back(std::move(free));
@@ -42,11 +46,33 @@ void retire_memory(std::size_t bytes, std::function<void()> free) noexcept {
   if (retired_bytes() > most_retired_bytes && !StreamScope::has_had_instance) free_all_retired();
 }
 
+bool try_to_retire(const vb_runtime& runtime, void* allocation) noexcept {
+  if (!is_live(&runtime)) return false;
+  const std::size_t bytes = runtime.bytes_freed_by_release(allocation);
+  if (bytes == 0) return false;
+  retire_memory(bytes, [&runtime, allocation] { runtime.release(allocation); });
+  if ((retired_bytes_of_kokkos += std::max(bytes, least_counted)) > most_retired_bytes) {
+    free_all_retired();
+  }
+  return true;
+}
+
 std::size_t retired_bytes() { return bytes_in_retirement; }
 
 void free_retired_memory() {
   free_all_retired();
   cuda::report_earlier_error();
+}
+
+void free_before_finalize() noexcept {
+  if (retired_bytes_of_kokkos != 0) free_all_retired();
+}
+
+std::atomic<void (*)()> free_pooled_results = nullptr;
+
+void free_dead_memory() {
+  if (const auto free_results = free_pooled_results.load()) free_results();
+  free_retired_memory();
 }
 
 }  // namespace viewbridge::core

@@ -129,7 +129,7 @@ core::Memory allocate_shared(std::int32_t device, std::size_t bytes, Handle stre
     const core::Buffer buffer = allocate_for_graph(device, bytes, stream);
     return {buffer.array.data, [kept = buffer.keeper](void* /*data*/) {}};
   }
-  core::free_other_idle_memory = &free_all_dead_results;
+  core::free_pooled_results = &free_all_dead_results;
   free_dead_results(device, stream);
   const auto release = [device, made_on = current_stream_id(device), bytes](void* data) {
     const auto lock = core::lock_library();

@@ -6,7 +6,9 @@
 #include "array/array.hpp"
 #include "array/errors.hpp"
 #include "array/space.hpp"
+#include "device/order/retired_memory.hpp"
 #include "device/order/stream_scope.hpp"
+#include "device/runtimes.hpp"
 #include "python/capsule.hpp"
 #include "python/view/exported_views.hpp"
 
@@ -21,6 +23,14 @@ void order_before_death(View& view) {
   if (view.role == Role::lent || !core::needs_order(core::place_of(view.array))) return;
   if (view.role == Role::used_by_kokkos) return order_after_kokkos(view.array, view.origin);
   order_after_python(view.array, view.origin);
+}
+
+/// To free even the host's memory, Kokkos waits for the whole device.
+void put_off_last_release(vb_array& array) {
+  if (array.allocation != nullptr && core::has_gpu_space(array.runtime, VB_CUDA_SPACE) &&
+      core::try_to_retire(*array.runtime, array.allocation)) {
+    array.allocation = nullptr;
+  }
 }
 
 /// Its owner may free the memory now, which a capture in CUDA's global mode would not survive.
@@ -63,6 +73,7 @@ void destroy_view(PyObject* object) {
   if (view.weak_references != nullptr) PyObject_ClearWeakRefs(object);
   order_before_death(view);
   set_role(view, Role::lent);
+  put_off_last_release(view.array);
   const bool may_free_on_gpu = view.array.allocation != nullptr &&
                                core::space_info(view.array.space).vendor == core::Vendor::cuda;
   may_free_on_gpu ? drop_gpu_memory(view) : drop_memory(view);
