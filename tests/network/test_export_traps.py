@@ -7,7 +7,7 @@ from torch import nn
 from torch.nn import functional
 
 import viewbridge as vb
-from exported_files import randoms
+from exported_files import assert_close, randoms
 
 
 def assert_each_agrees(functions, x, rtol, path):
@@ -55,6 +55,19 @@ def test_numbers_keep_their_digits_in_float64(tmp_path):
         "instance_norm": lambda x: functional.instance_norm(x[:, None], eps=0.1),
     }
     assert_each_agrees(functions, randoms(7, 4), 1e-12, tmp_path / "model.onnx")
+
+
+def test_an_einsum_of_three_operands_keeps_its_rows_free(tmp_path):
+    assert torch.backends.opt_einsum.is_available()  # JAX brings it
+    form = randoms(3, 3, seed=1)
+
+    def bilinear(x):
+        return torch.einsum("nia,ab,njb->nij", x, form, x)
+
+    vb.export(bilinear, (randoms(7, 4, 3),), tmp_path / "model.onnx")
+    x = randoms(2, 4, 3)
+    assert_close(vb.Model(tmp_path / "model.onnx")(x.numpy()), bilinear(x), 1e-13)
+    assert torch.backends.opt_einsum.enabled
 
 
 def test_a_module_that_a_function_hides_is_exported_in_eval_mode_and_left_as_it_was(tmp_path):

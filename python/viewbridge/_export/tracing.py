@@ -135,9 +135,10 @@ def trace(
     while True:
         function = _Functional(original, call, values, usage, axes, frozen)
         try:
-            return Trace(
-                _program_of(function), list(function.examples), function.output_names, frozen
-            )
+            # To choose the order of an einsum, opt_einsum would fix the number of rows.
+            with torch.backends.opt_einsum.flags(enabled=False if axes else None):
+                program = _program_of(function)
+            return Trace(program, list(function.examples), function.output_names, frozen)
         except ValueNeededError as error:
             if reals := sorted(name for name in error.names if type(values[name]) is float):
                 raise ExportError(
