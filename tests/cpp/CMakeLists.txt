@@ -48,7 +48,7 @@ add_dependencies(cpp_tests plugin plugin_loader)
 add_custom_command(TARGET plugin POST_BUILD
                    COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:plugin> second_plugin.so)
 add_test(NAME plugins_share_python COMMAND plugin_loader $<TARGET_FILE:plugin> kokkos session sum
-         ./second_plugin.so kokkos session sum end_session
+         offer_import ./second_plugin.so kokkos session sum weigh_offered_import end_session
          $<TARGET_FILE:plugin> sum end_session end_kokkos)
 set_tests_properties(plugins_share_python PROPERTIES FAIL_REGULAR_EXPRESSION "error: ")
 

@@ -2,6 +2,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -90,6 +91,30 @@ TEST_P(Deaths, KokkosGetsItsMemoryBackAtAFenceOrOnceTooMuchWaits) {
   EXPECT_EQ(freed_after(half_a_gibibyte), 1);
   EXPECT_EQ(freed_after(half_a_gibibyte), 3);
   Kokkos::Tools::Experimental::set_deallocate_data_callback(nullptr);
+}
+
+TEST_P(Deaths, AnOwnerThatFreesSparesACapture) {
+  void* data = nullptr;
+  ASSERT_EQ(cudaMalloc(&data, sizeof(double)), cudaSuccess);
+  vb::Object exported =
+      vb::to_python(Vector(static_cast<double*>(data), 1), std::shared_ptr<void>(data, &cudaFree));
+  EXPECT_TRUE(spares_capture([&] { exported = vb::Object(); }, true));
+}
+
+TEST_P(Deaths, KokkosFreesNothingWhileAFunctionIsCaptured) {
+  using OnHost = Kokkos::View<double*, Kokkos::HostSpace>;
+  const vb::Function hold = define("def f(view): vb.held.append(view)");
+  execute("vb.held = []");
+  for (int round = 0; round < 2; ++round) {
+    const OnHost large(Kokkos::view_alloc(Kokkos::WithoutInitializing, "large"), 1 << 27);
+    hold(exec, Kokkos::subview(large, Kokkos::make_pair(0, 1)));
+  }
+  // A graph would keep the Views of a name that it can see.
+  const vb::Function step =
+      define("@takes(graph=True)\ndef f(x): x += 1; del getattr(vb, 'held')[:1]");
+  for (int round = 0; round < 5; ++round) step(exec, x);  // the second captures
+  EXPECT_EQ(read(exec, x), 5);
+  execute("del vb.held; vb.fence()");
 }
 
 TEST_P(Deaths, DeadResultsWaitForTheirOwnStreamAlone) {

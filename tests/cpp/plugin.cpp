@@ -5,6 +5,7 @@
 #include <Kokkos_Core.hpp>
 #include <atomic>
 #include <csignal>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <list>
@@ -180,6 +181,18 @@ void end_python() {
   require(Py_FinalizeEx() == 0, "Python failed to flush");
 }
 
+/// As a View that one library has from Python, and gives to another in C++.
+void offer_import() {
+  static const auto imported = vb::Function("numpy", "ones").call<Vector>(1);
+  const auto record = reinterpret_cast<std::uintptr_t>(vb::detail::record_of(imported));
+  vb::Function("os", "putenv")("OFFERED_RECORD", std::to_string(record));
+}
+
+void weigh_offered_import() {
+  auto* const record = reinterpret_cast<void*>(std::stoull(std::getenv("OFFERED_RECORD")));
+  require(vb::detail::bytes_freed_by_release(record) == 0, "Python's memory counts as Kokkos's");
+}
+
 struct Step {
   std::string_view name;
   void (*run)();
@@ -213,6 +226,8 @@ const Step steps[] = {
     {"convert_after_ctrl_c", &convert_after_ctrl_c},
     {"end_kokkos_during_release", &end_kokkos_during_release},
     {"import_in_finalize_hook", &import_in_finalize_hook},
+    {"offer_import", &offer_import},
+    {"weigh_offered_import", &weigh_offered_import},
     {"fork_while_gil_is_taken", &fork_while_gil_is_taken},
 };
 

@@ -69,12 +69,14 @@ TEST(Process, AViewThatPythonDroppedIsFreedBeforeKokkosEnds) {
         [](Kokkos::Tools::SpaceHandle, const char* label, const void*, std::uint64_t) {
           freed += std::string(label) == "dropped" ? 1 : 0;
         });
+    Kokkos::push_finalize_hook([] { execute("del held"); });  // which runs after viewbridge's
     const vb::Session python;
     execute("def hold(view): global held; held = view");
-    function("hold")(Kokkos::DefaultExecutionSpace(), Vector("dropped", 4));
-    execute("del held");
+    for (int round = 0; round < 2; ++round) {
+      function("hold")(Kokkos::DefaultExecutionSpace(), Vector("dropped", 4));
+    }
     Kokkos::finalize();
-    EXPECT_EQ(freed, 1);
+    EXPECT_EQ(freed, 2);
   };
   EXPECT_CLEAN_EXIT(scenario);
 }

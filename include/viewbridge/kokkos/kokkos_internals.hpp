@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <mutex>
 #include <string>
+#include <typeinfo>
 #include <utility>
 #include <viewbridge/core/keeper.hpp>
 #include <viewbridge/core/library.hpp>
@@ -91,6 +92,12 @@ class VIEWBRIDGE_LOCAL ForeignRecord final : public Record {
   }
 
   static bool is_one(const Record& record) { return record.head() == &shared().header; }
+
+  /// Whether Kokkos is finalizing, and has run our hook.
+  static bool has_ended() {
+    const std::lock_guard<std::mutex> lock(shared().mutex);
+    return shared().phase == Phase::ended;
+  }
 
   /// As early as possible: a hook that is pushed from another makes Kokkos run that one twice.
   static void watch_kokkos() {
@@ -179,7 +186,10 @@ class VIEWBRIDGE_LOCAL ForeignRecord final : public Record {
 /// With its header, so that an empty View counts too.
 VIEWBRIDGE_LOCAL inline std::size_t bytes_freed_by_release(void* allocation) {
   const Record& record = *static_cast<Record*>(allocation);
-  if (record.use_count() > 1 || ForeignRecord::is_one(record)) return 0;
+  if (record.use_count() > 1) return 0;
+  // Unlike `is_one`, the type also tells those of another library that shares this Kokkos.
+  if (typeid(record) == typeid(ForeignRecord)) return 0;
+  if (ForeignRecord::has_ended()) return 0;  // nothing would come back for it
   return record.size() + sizeof(Kokkos::Impl::SharedAllocationHeader);
 }
 

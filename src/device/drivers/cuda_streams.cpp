@@ -118,6 +118,11 @@ std::shared_lock<std::shared_mutex> OwnCapture::exclude() {
   return lock;
 }
 
+std::shared_lock<std::shared_mutex> OwnCapture::try_to_exclude() {
+  if (has_own_capture) return {};
+  return {capture_mutex(), std::try_to_lock};
+}
+
 StreamMark::~StreamMark() {
   if (event_ != nullptr) or_report_later([this] { call(stream_calls().destroy_event, event_); });
 }

@@ -53,6 +53,8 @@ class OwnCapture {
   static bool is_on_this_thread();
   /// Held around work on a whole device.
   static std::shared_lock<std::shared_mutex> exclude();
+  /// The same, but it holds nothing while any thread captures.
+  static std::shared_lock<std::shared_mutex> try_to_exclude();
 
  private:
   std::unique_lock<std::shared_mutex> lock_;

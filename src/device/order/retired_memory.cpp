@@ -23,7 +23,10 @@ std::vector<std::function<void()>>& retired() {
 }
 
 void free_all_retired() {
+  const auto no_capture = cuda::OwnCapture::try_to_exclude();
   auto lock = lock_library();
+  // A capture would make Kokkos's fence fail, which ends the process.
+  if (!no_capture && retired_bytes_of_kokkos != 0) return;
   const std::vector<std::function<void()>> taken = std::exchange(retired(), {});
   bytes_in_retirement = 0;
   retired_bytes_of_kokkos = 0;
@@ -36,24 +39,29 @@ void free_all_retired() {
   }
 }
 
+void retire(std::size_t bytes, bool is_of_kokkos, std::function<void()> free) {
+  bytes = std::max(bytes, least_counted);
+  auto lock = lock_library();
+  bytes_in_retirement += bytes;
+  if (is_of_kokkos) retired_bytes_of_kokkos += bytes;
+  retired().push_back(std::move(free));
+  lock.unlock();
+  const std::size_t limited =
+      StreamScope::has_had_instance ? retired_bytes_of_kokkos : bytes_in_retirement;
+  if (limited > most_retired_bytes) free_all_retired();
+}
+
 }  // namespace
 
 void retire_memory(std::size_t bytes, std::function<void()> free) noexcept {
-  auto lock = lock_library();
-  bytes_in_retirement += std::max(bytes, least_counted);
-  retired().push_back(std::move(free));
-  lock.unlock();
-  if (retired_bytes() > most_retired_bytes && !StreamScope::has_had_instance) free_all_retired();
+  retire(bytes, false, std::move(free));
 }
 
 bool try_to_retire(const vb_runtime& runtime, void* allocation) noexcept {
   if (!is_live(&runtime)) return false;
   const std::size_t bytes = runtime.bytes_freed_by_release(allocation);
   if (bytes == 0) return false;
-  retire_memory(bytes, [&runtime, allocation] { runtime.release(allocation); });
-  if ((retired_bytes_of_kokkos += std::max(bytes, least_counted)) > most_retired_bytes) {
-    free_all_retired();
-  }
+  retire(bytes, true, [&runtime, allocation] { runtime.release(allocation); });
   return true;
 }
 

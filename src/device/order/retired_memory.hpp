@@ -20,8 +20,8 @@ inline constexpr std::size_t most_retired_bytes = std::size_t{1} << 30U;
 /// Calls `free` later. Only until the first call with an instance may it free too much at once.
 void retire_memory(std::size_t bytes, std::function<void()> free) noexcept;
 
-/// Takes over a count of a Kokkos allocation if it is the last. Kokkos
-/// cannot ask for the room back, so no more than `most_retired_bytes` of these ever wait.
+/// Takes over a count of a Kokkos allocation if it is the last. Kokkos cannot ask for the room
+/// back, so more than `most_retired_bytes` of these wait only for the sake of a capture.
 bool try_to_retire(const vb_runtime& runtime, void* allocation) noexcept;
 
 std::size_t retired_bytes();

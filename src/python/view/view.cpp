@@ -6,6 +6,7 @@
 #include "array/array.hpp"
 #include "array/errors.hpp"
 #include "array/space.hpp"
+#include "device/drivers/cuda_driver.hpp"
 #include "device/order/retired_memory.hpp"
 #include "device/order/stream_scope.hpp"
 #include "device/runtimes.hpp"
@@ -31,6 +32,11 @@ void put_off_last_release(vb_array& array) {
       core::try_to_retire(*array.runtime, array.allocation)) {
     array.allocation = nullptr;
   }
+}
+
+bool may_free_on_gpu(const vb_array& array) {
+  return (array.allocation != nullptr || array.keeper != nullptr) &&
+         core::space_info(array.space).vendor == core::Vendor::cuda && core::cuda::is_loaded();
 }
 
 /// Its owner may free the memory now, which a capture in CUDA's global mode would not survive.
@@ -74,9 +80,7 @@ void destroy_view(PyObject* object) {
   order_before_death(view);
   set_role(view, Role::lent);
   put_off_last_release(view.array);
-  const bool may_free_on_gpu = view.array.allocation != nullptr &&
-                               core::space_info(view.array.space).vendor == core::Vendor::cuda;
-  may_free_on_gpu ? drop_gpu_memory(view) : drop_memory(view);
+  may_free_on_gpu(view.array) ? drop_gpu_memory(view) : drop_memory(view);
   PyTypeObject* type = Py_TYPE(object);
   type->tp_free(object);
   Py_DECREF(type);
