@@ -132,6 +132,22 @@ def test_an_operator_has_pytorchs_rule(tmp_path, body):
         check(model.adjoint().adjoint()(*arrays(*inputs, dy, *directions))[:2], second)
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_an_exported_clamp_has_no_slope_at_a_bound(tmp_path, dtype):
+    def clamps(x):
+        bounded = x.clamp(-1, 1) + 2 * x.clamp(min=0) + 4 * x.clamp(max=2.0)
+        return bounded + functional.hardtanh(x) + functional.hardswish(x) + x.clamp(min=x.flip(1))
+
+    def with_same_slopes(x):  # in any version of PyTorch
+        bounded = 2 * functional.hardtanh(x) + 2 * x.relu() + 4 * (2 - (2 - x).relu())
+        return bounded + x * functional.relu6(x + 3) / 6 + torch.maximum(x, x.flip(1))
+
+    vb.export(clamps, (randoms(5, 4, dtype=dtype),), tmp_path / "model.onnx")
+    x, dy = torch.tensor(X, dtype=dtype), randoms(5, 4, dtype=dtype)
+    found = vb.Model(tmp_path / "model.onnx").adjoint()(*arrays(x, dy))
+    assert_close(found, vjp(with_same_slopes, x, dy)[1], 1e-6)
+
+
 def test_a_remainder_has_slope_one_at_a_multiple(tmp_path):
     text = "(double[N] x, double[N] z) => (double[N] y) { y = Mod(x, z) }"
     x, z = np.array([0.0, 4, -4, 4, -3]), np.array([2.0, 2, 2, -2, 2])

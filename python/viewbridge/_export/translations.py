@@ -71,7 +71,16 @@ def _expm1(self: Any) -> Any:
     return _op.Mul(_op.Tanh(_op.Mul(self, half)), _op.Add(_op.Exp(self), one))
 
 
+def _clamp(self: Any, min: Any = None, max: Any = None) -> Any:
+    """PyTorch turns numbers into tensors, and writes Max and Min, whose slope at a tie is 1/2."""
+    bounds = (min, max)
+    if not self.dtype.is_floating_point() or any(len(getattr(b, "shape", ())) for b in bounds):
+        return core.aten_clamp_tensor(self, min, max)
+    return core.aten_clamp(self, min, max)
+
+
 TRANSLATIONS: dict[Any, Any] = {
+    _aten.clamp.Tensor: _clamp,
     _aten.log1p.default: _log1p,
     _aten.expm1.default: _expm1,
     _aten.slice_scatter.default: _slice_scatter,
