@@ -38,6 +38,7 @@ LEFT_OUT = {
         "test_call_site.py::*",
         "test_derivatives.py::test_a_long_sequence_*",
         "test_derivatives_as_pytorch.py::test_a_model_of_each_kind_*",
+        "test_derivatives_as_pytorch.py::test_an_exported_clamp_*",
         "test_doctor.py::test_it_tries_*",
         "test_export_traps.py::*",
         "test_exported_models.py::*float64*",
