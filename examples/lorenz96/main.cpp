@@ -102,7 +102,7 @@ class Experiment {
     repeat("training", training_steps, [&](int /*step*/) {
       step_full_model();
       lorenz96::diagnose_coupling(truth_, coupling);
-      observe(vb::in(lorenz96::slow_part(truth_)), vb::in(coupling));
+      observe(instance_, vb::in(lorenz96::slow_part(truth_)), vb::in(coupling));
     });
     emulator("fit")();
   }
@@ -114,7 +114,7 @@ class Experiment {
     Kokkos::deep_copy(slow, lorenz96::slow_part(truth_));
 
     // The first calls load the framework's kernels and make its arrays, so they are not timed.
-    for (int call = 0; call < 3; ++call) predict(vb::in(slow), vb::out(coupling));
+    for (int call = 0; call < 3; ++call) predict(instance_, vb::in(slow), vb::out(coupling));
     const vb::Model take_python_seconds = emulator("take_seconds");
     take_python_seconds();
     const Forecast emulated = forecast<Field::memory_space>("emulated forecast", predict, slow, 1);
@@ -136,7 +136,7 @@ class Experiment {
     const Field slow = slow_field("slow");
     Kokkos::deep_copy(slow, lorenz96::slow_part(truth_));
     // On a GPU the first call compiles, so it is not timed.
-    file(vb::in(slow_field("state")), vb::out(slow_field("coupling")));
+    file(instance_, vb::in(slow_field("state")), vb::out(slow_field("coupling")));
     const Forecast whole = forecast<Field::memory_space>("native forecast", file, slow, 1);
     const Forecast split = forecast<Kokkos::HostSpace>("native, 3 parts", file, slow, 3);
     if (!have_the_same_bits(whole, split)) {
@@ -235,6 +235,7 @@ class Experiment {
   }
 
   Options options_;
+  Field::execution_space instance_;
   Field truth_;
   lorenz96::Integrator full_;
 };

@@ -12,6 +12,17 @@ namespace scene {
 
 class Deaths : public Scene {
  protected:
+  void expect_quiet(const std::function<void()>& make, const std::function<void()>& drop) {
+    make();
+    EXPECT_TRUE(passes_blocked_stream(drop));
+    for (const bool on_other_thread : {false, true}) {
+      make();
+      EXPECT_TRUE(spares_capture(drop, on_other_thread)) << on_other_thread;
+    }
+  }
+
+  static void collect() { execute("del held; gc.collect()"); }
+
   /// Its result has an owner that frees at once, and that is in `alive` until then.
   static vb::Function foreign_maker() {
     return define(R"(
@@ -30,16 +41,6 @@ def f(count):
 INSTANTIATE_TEST_SUITE_P(, Deaths, testing::Values("torch", "cupy"));
 
 TEST_P(Deaths, TheyWaitForNoOtherStreamAndSpareCaptures) {
-  const auto expect_quiet = [&](const std::function<void()>& make,
-                                const std::function<void()>& drop) {
-    make();
-    EXPECT_TRUE(passes_blocked_stream(drop));
-    for (const bool on_other_thread : {false, true}) {
-      make();
-      EXPECT_TRUE(spares_capture(drop, on_other_thread)) << on_other_thread;
-    }
-  };
-  const auto collect = [] { execute("del held; gc.collect()"); };
   function("lambda: None")(exec);  // before any such call, the death of 2 GiB frees them
   for (const std::string made :
        {"vb.zeros(9, space='CudaSpace')", "vb.zeros(2**28, space='CudaSpace')",
@@ -47,15 +48,15 @@ TEST_P(Deaths, TheyWaitForNoOtherStreamAndSpareCaptures) {
         "convert(vb.zeros(9, space='CudaSpace'))", "vb.asview(full(1))",
         "vb.linalg.inv(vb.asview(xp.diag(full(1))))"}) {
     SCOPED_TRACE(made);
-    expect_quiet([&] { execute("held = [" + made + "]; held.append(held)"); }, collect);
+    expect_quiet([&] { execute("held = [" + made + "]; held.append(held)"); }, &collect);
   }
   const vb::Function keep = define("def f(view): global held; held = [view, convert(view)]");
-  expect_quiet([&] { keep(x); }, collect);
+  expect_quiet([&] { keep(x); }, &collect);
 
   const vb::Function hold = define("def f(view): global held; held = [view]; held.append(held)");
   const auto expect_quiet_end = [&](auto space) {
     SCOPED_TRACE(std::string("the last reference to a View in ") + space.name());
-    expect_quiet([&] { hold(exec, Kokkos::View<double*, decltype(space)>("last", 4)); }, collect);
+    expect_quiet([&] { hold(exec, Kokkos::View<double*, decltype(space)>("last", 4)); }, &collect);
   };
   expect_quiet_end(Kokkos::CudaSpace());
   expect_quiet_end(Kokkos::CudaHostPinnedSpace());
@@ -68,6 +69,19 @@ TEST_P(Deaths, TheyWaitForNoOtherStreamAndSpareCaptures) {
   SCOPED_TRACE("to_python");
   vb::Object exported;
   expect_quiet([&] { exported = vb::to_python(y); }, [&] { exported = vb::Object(); });
+}
+
+TEST_P(Deaths, AModelOrAGraphWaitsForNoOtherStreamAndSparesCaptures) {
+  expect_quiet(
+      [&] {
+        execute("held = takes(graph=True, dtype='float32')(lambda x, y: x + 1)");
+        const vb::Function step = function("held");
+        for (int round = 0; round < 5; ++round) step(exec, vb::in(x), vb::out(y));
+      },
+      &collect);
+  SCOPED_TRACE("an exported model");
+  execute("path = r'''" SOURCES "/python/viewbridge/_commands/self_test.onnx'''");
+  expect_quiet([] { execute("held = vb.Model(path); held(cupy.ones((37, 6)))"); }, &collect);
 }
 
 TEST_P(Deaths, KokkosGetsItsMemoryBackAtAFenceOrOnceTooMuchWaits) {
