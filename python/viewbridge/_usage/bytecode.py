@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from operator import and_
 from types import CodeType, FunctionType
+from typing import Any
 
 from viewbridge._usage import values
 from viewbridge._usage.effects import Certain, Effects
@@ -26,6 +27,15 @@ _ENDS = {"RAISE_VARARGS", "RERAISE", "WITH_EXCEPT_START"}
 _DROPS = ("POP_", "END_", "DELETE_", "JUMP", "FOR_ITER")
 _COMPUTES = ("BINARY_", "UNARY_", "COMPARE_OP", "CONTAINS_OP", "TO_BOOL", "FORMAT_", "CONVERT_")
 _JUMPS = {*dis.hasjrel, *dis.hasjabs}
+
+
+@functools.lru_cache(256)
+def _disassembled(code: CodeType) -> tuple[list[dis.Instruction], dict[int, int], list[Any]]:
+    """The instructions, the place of each offset among them, and the exception handlers."""
+    bytecode = dis.Bytecode(code)
+    steps = list(bytecode)
+    places = {step.offset: place for place, step in enumerate(steps)}
+    return steps, places, getattr(bytecode, "exception_entries", [])
 
 
 @dataclass
@@ -63,10 +73,7 @@ class Frame:
 
     def run(self, parameters: dict[str, Value], count_step: Callable[[], None]) -> Value:
         """Gives the result, and leaves in `effects.certain` what holds at every return."""
-        code = dis.Bytecode(self.function)
-        steps = list(code)
-        places = {step.offset: place for place, step in enumerate(steps)}
-        handlers = getattr(code, "exception_entries", ())
+        steps, places, handlers = _disassembled(self.function.__code__)
         self.variables = parameters
         self._go_to(0, [])
         while self.waiting:
