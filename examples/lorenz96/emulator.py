@@ -5,6 +5,9 @@ import importlib
 import time
 from typing import Any, Literal
 
+import numpy as np
+import numpy.typing as npt
+
 import viewbridge as vb
 
 # Keeps the powers of the slow variables, which reach about 15, near 1.
@@ -21,7 +24,7 @@ class Emulator:
         self.gram: Any = 0
         self.moment: Any = 0
         self.weights: Any = None
-        self.seconds = 0.0
+        self.seconds: list[float] = []
 
     @functools.cached_property
     def xp(self) -> Any:
@@ -45,12 +48,12 @@ class Emulator:
     def _predict(self, slow: Any, coupling: Any) -> None:
         start = time.perf_counter()
         coupling[...] = self.features(slow) @ self.weights
-        self.seconds += time.perf_counter() - start
+        self.seconds.append(time.perf_counter() - start)
 
-    def take_seconds(self) -> float:
-        """The time spent inside `predict` since this was last asked."""
-        seconds, self.seconds = self.seconds, 0.0
-        return seconds
+    def take_seconds(self) -> npt.NDArray[np.float64]:
+        """The time spent inside each call of `predict` since this was last asked."""
+        seconds, self.seconds = self.seconds, []
+        return np.array(seconds)
 
 
 with_numpy = Emulator("numpy")

@@ -10,6 +10,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 #include <viewbridge/kokkos.hpp>
 
 #include "model.hpp"
@@ -76,7 +77,7 @@ double seconds_for(const Action& action) {
 struct Forecast {
   Kokkos::View<double***> history;  // by member, variable and step
   double step_seconds = 0;
-  double call_seconds = 0;
+  std::vector<double> call_seconds = std::vector<double>(forecast_steps);  // by step
 
   auto at(int step) const { return Kokkos::subview(history, Kokkos::ALL, Kokkos::ALL, step); }
   auto mirror() const { return Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), history); }
@@ -118,14 +119,14 @@ class Experiment {
     const vb::Model take_python_seconds = emulator("take_seconds");
     take_python_seconds();
     const Forecast emulated = forecast<Field::memory_space>("emulated forecast", predict, slow, 1);
-    const double python_seconds = take_python_seconds.call<double>() / forecast_steps;
+    const auto python_seconds = take_python_seconds.call<std::vector<double>>();
 
     vb::Model("exporting:export")(options_.framework, vb::in(slow), coupling, exported_file);
     const Forecast native = run_file(exported_file);
 
     const double full_seconds = compare_with_truth(emulated, slow);
-    vb::Model("report:print_times")(full_seconds, emulated.step_seconds,
-                                    emulated.call_seconds - python_seconds, native.step_seconds);
+    vb::Model("report:print_times")(full_seconds, emulated.step_seconds, native.step_seconds,
+                                    emulated.call_seconds, python_seconds);
     vb::Model("report:print_native")(emulated.call_seconds, native.call_seconds,
                                      vb::in(emulated.mirror()), vb::in(native.mirror()));
   }
@@ -171,7 +172,8 @@ class Experiment {
           const auto rows = Kokkos::make_pair(members * part / parts, members * (part + 1) / parts);
           const auto x = Kokkos::subview(slow, rows, Kokkos::ALL);
           const auto u = Kokkos::subview(coupling, rows, Kokkos::ALL);
-          result.call_seconds += seconds_for([&] { predict(instance, vb::in(x), vb::out(u)); });
+          result.call_seconds[step] +=
+              seconds_for([&] { predict(instance, vb::in(x), vb::out(u)); });
         }
         Kokkos::deep_copy(rate.coupling, coupling);
         integrator.step(rate, dt);
@@ -180,7 +182,6 @@ class Experiment {
       Kokkos::deep_copy(result.at(step), state);
     });
     result.step_seconds /= forecast_steps;
-    result.call_seconds /= forecast_steps;
     return result;
   }
 

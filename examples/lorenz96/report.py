@@ -32,19 +32,25 @@ def print_errors(errors: npt.NDArray[np.float64], dt: float) -> None:
         print(f"{steps * dt:>10.2f}{emulated:>12.3f}{bare:>22.3f}")
 
 
-def print_times(full: float, emulated: float, bridge: float, native: float) -> None:
+@vb.takes("numpy")
+def print_times(full: float, emulated: float, native: float, calls: Any, inside: Any) -> None:
+    """`calls` and `inside` time each call of the emulator, from C++ and from Python."""
+    bridge = calls - inside
+    mean = bridge.mean()
     print("\nTime per step")
     print(f"  full model     {full * 1e6:9.1f} us")
     print(f"  with emulator  {emulated * 1e6:9.1f} us")
-    print(f"  in the bridge  {bridge * 1e6:9.1f} us ({bridge / emulated:.1%} of that step)")
+    print(f"  in the bridge  {mean * 1e6:9.1f} us ({mean / emulated:.1%} of that step)")
     print(f"  with the file  {native * 1e6:9.1f} us")
+    print(f"\nThe median call spends {np.median(bridge) * 1e6:.1f} us in the bridge.")
+    print("The mean includes the audits of calls 4, 8, 16 and so on, which grow ever rarer.")
 
 
 @vb.takes("numpy")
-def print_native(python_seconds: float, native_seconds: float, python: Any, native: Any) -> None:
+def print_native(python_calls: Any, native_calls: Any, python: Any, native: Any) -> None:
     print("\nTime per call of the emulator")
-    print(f"  in Python      {python_seconds * 1e6:9.1f} us")
-    print(f"  native         {native_seconds * 1e6:9.1f} us")
+    print(f"  in Python      {python_calls.mean() * 1e6:9.1f} us")
+    print(f"  native         {native_calls.mean() * 1e6:9.1f} us")
     print(f"\nThe native forecast is within {abs(native - python).max():.1e} of Python's.")
 
 

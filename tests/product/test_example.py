@@ -51,6 +51,7 @@ def assert_good_forecasts(output, folder):
     )
     assert emulated < bare / 3
     assert re.search(r"in the bridge +[\d.]+ us \([\d.]+%", output)
+    assert re.search(r"median call spends [\d.]+ us in the bridge", output)
     assert (folder / "lorenz96.png").read_bytes().startswith(b"\x89PNG")
     assert re.search(r"in Python +[\d.]+ us\n +native +[\d.]+ us", output)
     assert float(re.search(r"is within (\S+) of Python's", output)[1]) < 1e-6
